@@ -1,0 +1,35 @@
+"""The record of who changed what. Each row shares a transaction with its change."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from memory.audience import Audience, usable
+from memory.database import Session
+
+
+@dataclass(frozen=True)
+class Change:
+    at: datetime
+    person: str | None
+    action: str
+
+
+async def record(session: Session, person_id: int | None, action: str, place_id: int, item_id: int | None) -> None:
+    """The person is None when the platform doesn't say who it was."""
+    await session.run(
+        "INSERT INTO changes (person_id, action, place_id, item_id) VALUES (:person, :action, :place, :item)",
+        person=person_id,
+        action=action,
+        place=place_id,
+        item=item_id,
+    )
+
+
+async def of_item(session: Session, audience: Audience, item_id: int) -> list[Change]:
+    rows = await session.rows(
+        f"""SELECT c.at, p.name, c.action FROM changes c JOIN entries e ON e.id = c.item_id
+            LEFT JOIN people p ON p.id = c.person_id WHERE c.item_id = :id AND {usable("e")} ORDER BY c.id""",
+        id=item_id,
+        **audience.bindings,
+    )
+    return [Change(*row) for row in rows]

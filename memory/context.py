@@ -1,0 +1,106 @@
+"""What a prompt is built from: recalled entries and the thread so far, within a token budget."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from memory import entries, kinds
+from memory.audience import Audience
+from memory.budget import Budget, tokens
+from memory.entries import Filters
+from memory.records import Entry, Hit
+from memory.search import query
+from memory.store import Store
+
+_HITS = 12
+_SECURITY = re.compile(
+    r"secur|vulnerab|\bcve-|inject|\bxss\b|\bcsrf\b|credential|secret|password|\bleak|exploit|phish|breach|\bauth[nz]?\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Context:
+    rules: list[Entry]
+    # In order of priority.
+    recalled: list[Entry]
+    # Oldest first.
+    thread: list[Entry]
+    thread_is_cut: bool
+
+
+@dataclass(frozen=True)
+class Recalled:
+    """Everything that could go into the prompt, before the budget has its say."""
+
+    rules: list[Entry]
+    named: list[Entry]
+    thread_state: list[Entry]
+    # What matches the question itself, and what matches it together with the message before.
+    hits: list[Hit]
+    follow_up_hits: list[Hit]
+
+    def fit(self, thread: Sequence[Entry], budget_tokens: int) -> Context:
+        """Rules, named keys and the thread's saved state come before any chat. Old chat is the first to go."""
+        budget = Budget(budget_tokens)
+        most = budget_tokens // 4
+        taken: set[int] = set()
+
+        def fit(candidates: Sequence[Entry], limit: int) -> list[Entry]:
+            fresh = {entry.id: entry for entry in candidates if entry.id not in taken}
+            fitted = budget.fit(fresh.values(), limit)
+            taken.update(entry.id for entry in fitted)
+            return fitted
+
+        rules = fit(self.rules, budget_tokens // 2)
+        recalled = fit(self.named, most) + fit(self.thread_state, most)
+        # The last few messages are what makes sense of the question, so some room is held for them.
+        held = min(budget.left // 3, sum(tokens(line.text) + 30 for line in thread))
+        budget.left -= held
+        found = [_excerpt(hit, most) for hit in (*self.hits, *self.follow_up_hits)]
+        recalled += fit([entry for entry in found if entry.is_item and _is_important(entry)], most)
+        recalled += fit([entry for entry in found if entry.is_item], most)
+        recalled += fit([entry for entry in found if not entry.is_item], most // 2)
+        budget.left += held
+        kept: list[Entry] = []
+        for line in reversed(thread):
+            if not (fitted := budget.fit([line], most)):
+                break
+            kept += fitted
+        return Context(rules, recalled, kept[::-1], len(kept) < len(thread))
+
+
+def _is_important(item: Entry) -> bool:
+    kind = item.address.context_type
+    return (
+        item.importance >= 4
+        or kind == kinds.FAILURE
+        or (kind == kinds.LESSON and bool(_SECURITY.search(f"{item.address.feature_name} {item.text}")))
+    )
+
+
+def _excerpt(hit: Hit, most: int) -> Entry:
+    """An entry too long to go in whole starts at the passage that matched."""
+    start = hit.entry.text.find(hit.passage)
+    if tokens(hit.entry.text) <= most or start <= 0:
+        return hit.entry
+    return replace(hit.entry, text=f"…{hit.entry.text[start:]}")
+
+
+async def recall(
+    store: Store,
+    audience: Audience,
+    place_id: int,
+    thread_id: str,
+    question: str,
+    previous: str,
+    now: datetime,
+) -> Recalled:
+    async with store.reading() as session:
+        rules = await entries.rules(session, audience, place_id)
+        named = await entries.with_keys(session, audience, query.keys(question), Filters(), _HITS // 2)
+        state = await entries.saved_in_thread(session, audience, place_id, thread_id)
+    hits = await store.search(audience, question, limit=_HITS, now=now)
+    more = await store.search(audience, f"{question} {previous[:500]}", limit=_HITS // 2, now=now) if previous else []
+    return Recalled(rules, named, state, hits, more)

@@ -1,0 +1,1 @@
+"""Search by words and meaning, and the index behind it."""

@@ -1,0 +1,197 @@
+"""Finds the passages worth ranking: nearest in meaning, holding the rarest words, or next to one that does."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from memory.database import Session
+from memory.entries import Filters
+from memory.search.query import Query
+from memory.search.vectors import LARGEST_INDEXED, Model
+
+# Up to this many passages, reading them all is as quick as the index, and misses none.
+EXACT_UP_TO = 2000
+# The word search reads about this many passages, however large the store.
+_WORD_BUDGET = 1500
+_NEIGHBOURS = 2
+
+
+@dataclass(frozen=True)
+class Candidate:
+    passage_id: int
+    entry_id: int
+    is_item: bool
+    start: int
+    stop: int
+    words: list[int]
+    cosine: float | None
+    said_at: datetime
+    place_id: int
+    # The thread that it is in, or would start.
+    thread: str | None
+    asks: bool
+    from_bot: bool
+
+
+@dataclass(frozen=True)
+class Finder:
+    session: Session
+    query: Query
+    filters: Filters
+    model: Model | None
+    vector: list[float] | None
+    depth: int
+
+    @property
+    def _values(self) -> dict[str, Any]:
+        period = self.query.period
+        return {
+            "places": self.query.places,
+            "vector": self.vector,
+            "depth": self.depth,
+            "from": period.start if period else None,
+            "to": period.end if period else None,
+            **self.filters.bindings,
+        }
+
+    @property
+    def _distance(self) -> str:
+        assert self.model is not None
+        size = self.model.dimensions
+        # The subquery makes the cast happen once, not once a row.
+        return f"CAST(v.embedding AS halfvec({size})) <#> (SELECT CAST(CAST(:vector AS real[]) AS halfvec({size})))"
+
+    def _narrowing(self, entry_id: str) -> str:
+        if not self.filters.bindings.keys() - {"f_place_id"}:
+            return "true"
+        return f"EXISTS (SELECT FROM entries e WHERE e.id = {entry_id} AND {self.filters.sql})"
+
+    async def find(self) -> list[Candidate]:
+        tiers = {
+            "is_item": self.query.items if self.filters.wants_items else 0,
+            "NOT is_item": self.query.messages if self.filters.wants_messages else 0,
+        }
+        found: set[int] = set()
+        for tier, size in tiers.items():
+            if size:
+                found.update(await self._by_meaning(tier, size), await self._by_words(tier))
+                found.update(await self._by_period(tier))
+        return await self._describe("p.id = ANY(:ids)", ids=list(found)) if found else []
+
+    async def _by_meaning(self, tier: str, size: int) -> list[int]:
+        if self.model is None or self.vector is None:
+            return []
+        narrowing = self._narrowing("(SELECT entry_id FROM passages WHERE id = v.passage_id)")
+        select = f"""SELECT passage_id FROM vectors v WHERE model_id = {self.model.id} AND {tier}
+                     AND place_id = ANY(:places) AND {narrowing}"""
+        if size > EXACT_UP_TO and self.model.dimensions <= LARGEST_INDEXED:
+            found = await self.session.column(f"{select} ORDER BY {self._distance} LIMIT :depth", **self._values)
+            # The index gives up when nearly all that it finds is filtered out.
+            if len(found) == self.depth:
+                return found
+        return await self.session.column(f"{select} ORDER BY ({self._distance}) + 0 LIMIT :depth", **self._values)
+
+    async def _by_words(self, tier: str) -> list[int]:
+        terms = sorted((term for term in self.query.terms if term.passages), key=lambda term: term.passages)
+        if not terms:
+            return await self._by_author(tier)
+        rare, spent = [], 0
+        for term in terms:
+            if (spent := spent + term.passages) <= _WORD_BUDGET:
+                rare.append(term.code)
+        select = f"""SELECT id, words FROM passages p
+                     WHERE {tier} AND place_id = ANY(:places) AND {self._narrowing("p.entry_id")}"""
+        pools = [f"({select} AND words && CAST(:rare AS integer[]))"] if rare else []
+        if len(rare) < len(terms):
+            # Words too common to read out in full are looked for together, and then alone if nothing is rarer.
+            pools.append(f"({select} AND words @> CAST(:common AS integer[]) LIMIT {_WORD_BUDGET // 3})")
+            if not rare and len(terms) > 1:
+                pools.append(f"({select} AND words && CAST(:first AS integer[]) LIMIT {_WORD_BUDGET // 3})")
+        score = " + ".join(
+            f"CASE WHEN :w{n} = ANY(words) THEN CAST(:s{n} AS real) ELSE 0 END" for n in range(len(terms))
+        )
+        return await self.session.column(
+            f"""SELECT id FROM ({" UNION ALL ".join(pools)}) pool
+                ORDER BY {score} + CASE WHEN words && CAST(:authors AS integer[]) THEN 0.1 ELSE 0 END DESC,
+                         cardinality(words), id DESC LIMIT :depth""",
+            rare=rare,
+            common=[term.code for term in terms[len(rare) :][:3]],
+            first=[terms[0].code],
+            authors=self.query.authors,
+            **{f"w{n}": term.code for n, term in enumerate(terms)},
+            **{f"s{n}": term.weight for n, term in enumerate(terms)},
+            **self._values,
+        )
+
+    async def _by_author(self, tier: str) -> list[int]:
+        if not self.query.authors:
+            return []
+        return await self.session.column(
+            f"""SELECT id FROM passages p WHERE {tier} AND place_id = ANY(:places) AND {self._narrowing("p.entry_id")}
+                AND words && CAST(:authors AS integer[]) ORDER BY id + 0 DESC LIMIT :depth""",
+            authors=self.query.authors,
+            **self._values,
+        )
+
+    async def _by_period(self, tier: str) -> list[int]:
+        if self.query.period is None:
+            return []
+        distance = "0"
+        if self.model and self.vector:
+            distance = (
+                f"(SELECT {self._distance} FROM vectors v WHERE passage_id = p.id AND model_id = {self.model.id})"
+            )
+        return await self.session.column(
+            f"""SELECT id FROM (
+                    SELECT p.id FROM entries e JOIN passages p ON p.entry_id = e.id
+                    WHERE e.place_id = ANY(:places) AND e.said_at >= :from AND e.said_at < :to
+                      AND {tier} AND {self.filters.sql} LIMIT {EXACT_UP_TO}) p
+                ORDER BY {distance} + 0, id DESC LIMIT :depth""",
+            **self._values,
+        )
+
+    async def around(self, entry_ids: list[int]) -> tuple[dict[int, dict[int, int]], list[Candidate]]:
+        """For each message, the ids of those just before and after it by offset; and those as candidates."""
+        rows = await self.session.rows(_AROUND, ids=entry_ids)
+        beside = {
+            row.id: {-n: found for n, found in enumerate(row.before, 1)} | dict(enumerate(row.after, 1)) for row in rows
+        }
+        ids = list({found for offsets in beside.values() for found in offsets.values()})
+        return beside, await self._describe("p.entry_id = ANY(:ids)", ids=ids) if ids else []
+
+    async def _describe(self, where: str, **values: Any) -> list[Candidate]:
+        cosine = "NULL"
+        if self.model and self.vector:
+            cosine = (
+                f"(SELECT -({self._distance}) FROM vectors v WHERE passage_id = p.id AND model_id = {self.model.id})"
+            )
+        rows = await self.session.rows(
+            f"""SELECT p.id, p.entry_id, p.is_item, p.start, p.stop, p.words, {cosine}, e.said_at, p.place_id,
+                       coalesce(e.thread_id, e.message_id), strpos(right(e.text, 120), '?') > 0, e.role = 'bot'
+                FROM passages p JOIN entries e ON e.id = p.entry_id
+                WHERE {where} AND p.place_id + 0 = ANY(:places) AND {self.filters.sql}""",
+            **values,
+            **self._values,
+        )
+        return [Candidate(*row) for row in rows]
+
+
+def _beside(thread: str, side: str, within: str = "true") -> str:
+    order = "DESC" if side == "<" else "ASC"
+    return f"""ARRAY(SELECT n.id FROM entries n
+        WHERE n.context_type = 'message' AND n.place_id = e.place_id AND coalesce(n.thread_id, '') = {thread}
+          AND (n.said_at, n.id) {side} (e.said_at, e.id) AND {within} ORDER BY n.said_at {order}, n.id {order}
+              LIMIT {_NEIGHBOURS})"""
+
+
+_NEARBY = "n.said_at BETWEEN e.said_at - interval '30 minutes' AND e.said_at + interval '30 minutes'"
+_ROOT = """ARRAY(SELECT id FROM entries
+                 WHERE context_type = 'message' AND place_id = e.place_id AND message_id = e.thread_id)"""
+# A reply's neighbours are in its thread. Other talk has those in the channel, if they were said at about that time.
+_AROUND = f"""
+    SELECT e.id,
+        CASE WHEN e.thread_id IS NULL THEN {_beside("''", "<", _NEARBY)}
+             ELSE ({_beside("e.thread_id", "<")} || {_ROOT})[1:{_NEIGHBOURS}] END AS before,
+        coalesce(nullif({_beside("coalesce(e.thread_id, e.message_id)", ">")}, '{{}}'),
+                 CASE WHEN e.thread_id IS NULL THEN {_beside("''", ">", _NEARBY)} END, '{{}}') AS after
+    FROM entries e WHERE e.id = ANY(:ids)"""

@@ -1,0 +1,124 @@
+"""Reads a question: its words and how rare each is for this audience, its period, and whom it names."""
+
+import math
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+from memory import periods
+from memory.audience import Audience, sees
+from memory.database import Session
+from memory.search import words
+
+LONGEST = 2000
+_MOST_TERMS = 32
+_MOST_CORRECTIONS = 3
+# A store with a handful of items says little about rarity, so it is taken to have this many more.
+_ASSUMED_PASSAGES = 30
+
+
+@dataclass(frozen=True)
+class Term:
+    code: int
+    # Its inverse document frequency, as a share of the whole query's.
+    weight: float
+    passages: int
+    identifier: bool
+
+
+@dataclass(frozen=True)
+class Query:
+    terms: list[Term]
+    authors: list[int]
+    period: periods.Period | None
+    # It is nothing but identifiers, so a look-alike is no answer.
+    literal: bool
+    # What the audience can see, and how many passages of each tier that holds.
+    places: list[int]
+    items: int
+    messages: int
+
+
+def keys(text: str) -> list[str]:
+    """Whatever in the text could be a key, or a topic and key."""
+    found = [token.strip("\"'`“”‘’()[]<>*,;:!?.").lower() for token in [text, *text.split()[:100]]]
+    return list(dict.fromkeys(token for token in found if token))
+
+
+async def read(session: Session, audience: Audience, text: str, now: datetime, place_id: int | None) -> Query:
+    period = periods.find(text, now)
+    # Words that name a period can be in a text too ("on Friday"), so they count if something holds them.
+    timing = set(words.of_text(text[slice(*period.span)])) if period else set()
+    folded = words.fold(text)
+    tokens = {token: words.of_token(token) for token in words.tokens(folded)}
+    tokens |= {pair: (pair,) for pair in words.unspaced_in_query(folded)}
+    tokens = {token: found for token, found in list(tokens.items())[:200] if found}
+    names = {token: f"@{words.plain(token)}" for token in tokens}
+    wanted = [word for found in tokens.values() for word in found] + list(names.values())
+    places, counts = await _count(session, audience, place_id, [0, 1, *map(words.code, wanted)])
+    authors = {token: words.code(name) for token, name in names.items() if words.code(name) in counts}
+    unknown = [
+        token.lower()
+        for token, found in tokens.items()
+        if re.fullmatch("[A-Za-z]{5,20}", token) and token not in authors and words.code(found[0]) not in counts
+    ]
+    corrected = await _correct(session, places, unknown[:_MOST_CORRECTIONS], counts)
+    total = counts.get(0, 0) + counts.get(1, 0) + _ASSUMED_PASSAGES
+    rarity: dict[int, tuple[float, bool]] = {}
+    for token, found in tokens.items():
+        for word in found:
+            code = corrected.get(token.lower(), words.code(word))
+            held = counts.get(code, 0)
+            if not held and (word in timing or token in authors):
+                continue
+            if token in authors:
+                # A name is as common as what its owner wrote.
+                held += counts[authors[token]]
+            rarity[code] = math.log(1 + max(total - held + 0.5, 1) / (held + 0.5)), words.is_identifier(word)
+    rarest = sorted(rarity, key=lambda code: (code not in counts, -rarity[code][0]))[:_MOST_TERMS]
+    whole = sum(rarity[code][0] for code in rarest)
+    return Query(
+        terms=[Term(code, rarity[code][0] / whole, counts.get(code, 0), rarity[code][1]) for code in rarest],
+        authors=list(authors.values()),
+        period=period,
+        literal=bool(tokens)
+        and period is None
+        and all(any(map(words.is_identifier, found)) for found in tokens.values()),
+        places=places,
+        items=counts.get(1, 0),
+        messages=counts.get(0, 0),
+    )
+
+
+async def _count(
+    session: Session, audience: Audience, place_id: int | None, codes: list[int]
+) -> tuple[list[int], dict[int, int]]:
+    row = await session.one(
+        f"""WITH visible AS (SELECT ARRAY(SELECT id FROM places p WHERE {sees("p")}
+                                          AND (CAST(:place AS integer) IS NULL OR id IN (:place, 1))) AS ids)
+            SELECT ids, ARRAY(SELECT ARRAY[word, sum(passages)] FROM word_counts
+                              WHERE word = ANY(:codes) AND place_id + 0 = ANY(ids) GROUP BY word) AS counts
+            FROM visible""",
+        place=place_id,
+        codes=codes,
+        **audience.bindings,
+    )
+    return row.ids, {code: count for code, count in row.counts if count}
+
+
+async def _correct(session: Session, places: list[int], unknown: list[str], counts: dict[int, int]) -> dict[str, int]:
+    """For each word that nothing holds, the commonest near spelling that something does. Adds to `counts`."""
+    if not unknown:
+        return {}
+    options = {word: {words.code(words.stem(near)) for near in words.near_spellings(word)} for word in unknown}
+    rows = await session.rows(
+        """SELECT word, sum(passages) FROM word_counts WHERE word = ANY(:codes) AND place_id + 0 = ANY(:places)
+           GROUP BY word""",
+        codes=list(set().union(*options.values())),
+        places=places,
+    )
+    found: dict[int, int] = {row[0]: row[1] for row in rows}
+    counts.update(found)
+    return {
+        word: max(known, key=found.__getitem__) for word, codes in options.items() if (known := codes & found.keys())
+    }

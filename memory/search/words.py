@@ -1,0 +1,118 @@
+"""Splits text into the words that the index holds.
+
+PostgreSQL's parser breaks identifiers apart and can't divide Chinese or Japanese, so this is done here.
+Stored passages depend on it: a change to what `of_text` yields needs a migration that re-indexes.
+"""
+
+import functools
+import re
+import unicodedata
+import zlib
+from collections.abc import Iterator
+
+import Stemmer
+
+_HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff々"
+_HIRAGANA = "\u3041-\u309f"
+_OTHER_UNSPACED = "\u30a1-\u30fa\u30fc\uac00-\ud7af\u0e00-\u0eff"
+_UNSPACED = re.compile(f"[{_HAN}]+|[{_HIRAGANA}]+|[{_OTHER_UNSPACED}]+")
+_IS_HAN = re.compile(f"[{_HAN}]")
+_IS_HIRAGANA = re.compile(f"[{_HIRAGANA}]")
+_ASKING = re.compile("什么|甚麼|什麼|怎么|怎麼|哪里|哪裡|哪个|哪個|多少|我们|我們|请问|請問|[的了吗嗎呢是在谁誰何哪]")
+# Python's \w leaves out the vowel signs of Indic scripts.
+_LETTER = r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff])"
+_TOKEN = re.compile(rf"{_LETTER}+(?:(?:[.\-']|_+){_LETTER}+)*(?:\+\+|#(?!\w))?")
+_PART = re.compile(r"[.\-_]+")
+_CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
+_INNER_IDENTIFIER = re.compile(r"\d+(?:\.\d+)+|(?<![a-z])[a-z]{2,10}-\d+(?![\d.])")
+_VERSION = re.compile(r"^v(?=\d+\.\d)")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_CONTRACTION = re.compile(r"'(?:s|re|ll|ve|d|m)$|n't$")
+_STOP = frozenset(
+    re.findall(
+        r"\w+",
+        """a about after again all also am an and any anyone are as at be because been before being but by ca can
+        could did do does doing dont for from had has have having he her here hers him his how hows i if im in into
+        is it its just me my of on or our ours please she should so some than that thats the their theirs them then
+        there these they this those to too us very was we were what whats when whens where wheres whether which
+        while who whom whos whose why will with wo would you your yours""",
+    )
+)
+_stemmer = Stemmer.Stemmer("english")
+
+
+def code(word: str) -> int:
+    """A word as the index stores it. 0 and 1 are taken, to count passages."""
+    value = zlib.crc32(word.encode(errors="replace")) - 2**31
+    return value + 2 if value in (0, 1) else value
+
+
+def fold(text: str) -> str:
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text))).replace("’", "'")
+
+
+def is_identifier(word: str) -> bool:
+    return word.startswith("=")
+
+
+def stem(word: str) -> str:
+    return str(_stemmer.stemWord(word))
+
+
+def tokens(text: str) -> list[str]:
+    """The spaced words of folded text, as they were written."""
+    return _TOKEN.findall(_UNSPACED.sub(" ", text))
+
+
+def plain(token: str) -> str:
+    return _CONTRACTION.sub("", token.casefold()).replace("'", "")
+
+
+@functools.lru_cache(maxsize=20_000)
+def of_token(token: str) -> tuple[str, ...]:
+    """A word's stem. An identifier is kept whole, marked with `=`, and split into its parts as well."""
+    whole = _VERSION.sub("", plain(token))
+    parts = _PART.split(_VERSION.sub("", plain(_CAMEL.sub("-", token))))
+    found = [stem(part) for part in parts if part and part not in _STOP]
+    if len(parts) > 1:
+        if "_" in whole or "." in whole or any(character.isdigit() for character in whole):
+            found += dict.fromkeys(f"={name}" for name in (whole, *_INNER_IDENTIFIER.findall(whole)))
+        else:
+            found.append(stem("".join(parts)))
+    return tuple(found)
+
+
+def of_text(text: str) -> list[str]:
+    text = fold(text)
+    found = [word for token in tokens(text) for word in of_token(token)]
+    for run in _UNSPACED.findall(text):
+        found += _pairs(run)
+        if len(run) > 1 and _IS_HAN.match(run):
+            found += run
+    return found
+
+
+def unspaced_in_query(text: str) -> list[str]:
+    """Pairs of characters, without the particles and question words that would match anything."""
+    runs = _UNSPACED.findall(_ASKING.sub(" ", text)) or _UNSPACED.findall(text)
+    runs = [run for run in runs if not _IS_HIRAGANA.match(run)] or runs
+    return [pair for run in runs for pair in _pairs(run)]
+
+
+def _pairs(run: str) -> Iterator[str]:
+    return (run[start : start + 2] for start in range(max(len(run) - 1, 1)))
+
+
+def of_author(name: str) -> list[str]:
+    return [f"@{plain(part)}" for token in tokens(fold(name)) for part in _PART.split(token) if len(part) > 1]
+
+
+def near_spellings(word: str) -> set[str]:
+    """Every word one slip of the fingers away."""
+    letters = "abcdefghijklmnopqrstuvwxyz"
+    found = set()
+    for cut in range(len(word) + 1):
+        head, tail = word[:cut], word[cut:]
+        found |= {head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]}
+        found |= {head + letter + rest for letter in letters for rest in (tail, tail[1:])}
+    return {spelling for spelling in found - {word} if spelling[:1] == word[:1]}

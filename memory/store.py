@@ -1,0 +1,95 @@
+"""An open store: the database and the embedder behind it."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from datetime import UTC, datetime
+
+from memory.audience import Audience
+from memory.database import Database, Session, schema
+from memory.database.connection import as_dsn
+from memory.database.embedded import EmbeddedServer
+from memory.entries import Filters
+from memory.errors import UnavailableError
+from memory.records import Hit
+from memory.search import embedders, hybrid
+from memory.search.vectors import Vectors
+from memory.settings import StoreSettings
+
+logger = logging.getLogger(__name__)
+
+
+class Store:
+    def __init__(
+        self, settings: StoreSettings, database: Database, vectors: Vectors, server: EmbeddedServer | None
+    ) -> None:
+        self.settings = settings
+        self.vectors = vectors
+        self.server = server
+        self._database = database
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, settings: StoreSettings, *, set_up: bool = False, embed: bool = True) -> AsyncIterator["Store"]:
+        """The built-in database is always set up. An external one is only if `set_up` says so."""
+        async with AsyncExitStack() as stack:
+            server = None
+            if settings.database_url is None:
+                server = await stack.enter_async_context(EmbeddedServer(settings.home, settings.cache))
+                dsn = server.dsn()
+            else:
+                dsn = as_dsn(settings.database_url.get_secret_value())
+            database = Database(dsn)
+            stack.push_async_callback(database.close)
+            await schema.prepare(database, set_up=set_up or server is not None)
+            vectors = Vectors(database, embedders.choose(settings))
+            stack.push_async_callback(vectors.embedder.close)
+            if embed:
+                try:
+                    await vectors.connect()
+                except UnavailableError as error:
+                    logger.warning("Search goes by words alone for now. %s", error)
+            yield cls(settings, database, vectors, server)
+
+    def reading(self) -> AbstractAsyncContextManager[Session]:
+        """A session in which each statement stands alone."""
+        return self._database.session(transaction=False)
+
+    @asynccontextmanager
+    async def transaction(self, *, embed: bool = True) -> AsyncIterator[Session]:
+        """What it writes can be found by meaning as soon as it commits. Bulk writers embed afterwards instead."""
+        async with self._database.session(transaction=True) as session:
+            yield session
+            if embed:
+                await self.vectors.embed_new(session)
+
+    async def search(
+        self,
+        audience: Audience,
+        text: str,
+        filters: Filters | None = None,
+        *,
+        limit: int = 10,
+        now: datetime | None = None,
+    ) -> list[Hit]:
+        """`now` is when and in which time zone the question is asked."""
+        return await hybrid.search(
+            self._database,
+            self.vectors,
+            audience,
+            text,
+            filters or Filters(),
+            limit,
+            now or datetime.now(UTC),
+        )
+
+    async def embed_waiting(self) -> int:
+        """Embeds a round of the passages that have no vector yet, on every core. Returns how many."""
+        shares = 3
+        return sum(await asyncio.gather(*(self.vectors.catch_up(share=(share, shares)) for share in range(shares))))
+
+    async def analyse(self) -> None:
+        """After a bulk write, the planner's picture of the tables is wrong until this is run."""
+        async with self.reading() as session:
+            await session.run("ANALYZE entries, passages, vectors, word_counts, versions, places, people")

@@ -1,0 +1,74 @@
+"""Small things done to text before it is stored or shown."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import Any
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    """Text that PostgreSQL accepts."""
+    return _UNSTORABLE.sub("\ufffd", text).replace("\r\n", "\n")
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def one_line(text: str, limit: int) -> str:
+    return clip(" ".join(text[: limit * 8].split()), limit)
+
+
+def digest(*parts: str) -> str:
+    return hashlib.sha256("\x1f".join(parts).encode()).hexdigest()
+
+
+def fingerprint(text: str) -> str:
+    """The same for two spellings that differ only in case, spacing or a closing full stop."""
+    return digest(" ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".!。 "))[:16]
+
+
+def is_fingerprint(key: str) -> bool:
+    """Whether a key was made from the item's text, and so means nothing to a person."""
+    return re.fullmatch("[0-9a-f]{16}", key) is not None
+
+
+def readable(data: dict[str, Any]) -> str:
+    """An item's data as the text that is searched, shown and given to the model."""
+    title, content = data.get("title"), data.get("content")
+    lines = [value for value in (title, content) if isinstance(value, str) and value.strip()]
+    if len(lines) == 2 and " ".join(lines[1].split()).startswith(lines[0].removesuffix("…")):
+        del lines[0]
+    for name, value in data.items():
+        if not (name in ("title", "content") and isinstance(value, str)) and name != "importance":
+            lines.extend(_labelled(name.replace("_", " "), value))
+    return "\n".join(lines)
+
+
+def _labelled(label: str, value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _labelled(f"{label} {name.replace('_', ' ')}", inner)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _labelled(label, inner)
+    elif value is not None and value != "":
+        yield f"{label}: {value}"
+
+
+def split(text: str, limit: int) -> list[tuple[int, int]]:
+    """Spans of at most `limit` characters that cover the text, cut at the most natural break in reach."""
+    spans = []
+    start = 0
+    while len(text) - start > limit:
+        stop = start + limit
+        for boundary in ("\n\n", "\n", ". ", "。", " "):
+            if (found := text.rfind(boundary, start + limit // 2, stop)) >= 0:
+                stop = found + len(boundary)
+                break
+        spans.append((start, stop))
+        start = stop
+    return [*spans, (start, len(text))]
