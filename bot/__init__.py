@@ -1,0 +1,1 @@
+"""What the bot does, in terms that no platform owns."""

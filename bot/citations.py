@@ -1,0 +1,34 @@
+"""Checks the model's citations against what was recalled."""
+
+import re
+from collections.abc import Collection
+
+_CODE = r"```.*?(?:```|\Z)|`[^`\n]+`"
+_LIST = r"#?\d{1,18}(?: ?[,;] ?#?\d{1,18})*"
+# `items[0]` is no citation, and nor is the label of a Markdown link.
+_CITATION = re.compile(
+    rf"{_CODE}|(?P<space> ?)(?:(?<!\w)|(?=\[#))\[\^?(?P<ids>{_LIST})\](?P<link>\([^)\s]*\))?", re.DOTALL
+)
+_URL = re.compile(r"https?://[^\s<>|`\"“”]+")
+
+
+def check(answer: str, known: Collection[int]) -> tuple[str, list[int]]:
+    """The answer without citations of anything that wasn't recalled, and the ids that it does cite."""
+    cited: dict[int, None] = {}
+
+    def checked(found: re.Match[str]) -> str:
+        if found["ids"] is None:
+            return found[0]
+        numbers = [int(number) for number in re.findall(r"\d+", found["ids"])]
+        valid = [number for number in numbers if number in known]
+        if "#" not in found["ids"] and len(numbers) > 1 and valid != numbers:
+            # A list of numbers, such as ports.
+            return found[0]
+        cited.update(dict.fromkeys(valid))
+        return found["space"] + "".join(f"[#{number}]" for number in valid) if valid else ""
+
+    return _CITATION.sub(checked, answer).strip(), list(cited)
+
+
+def addresses(text: str) -> list[str]:
+    return [url.rstrip(".,;:!?)]'*_") for url in _URL.findall(text)]

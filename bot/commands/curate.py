@@ -1,0 +1,98 @@
+"""Commands that act on one item, named by its number."""
+
+import re
+from itertools import groupby
+
+from bot import cards
+from bot.replies import Button, Reply
+from bot.turn import Turn
+from memory import audit, curation, entries, erasure
+from memory.errors import InputError
+from memory.text import fingerprint
+
+_MOST_VERSIONS = 20
+
+
+def item_id(arguments: str, command: str) -> int:
+    if found := re.fullmatch(r"\[?#?([0-9]{1,18})\]?[.!]?", arguments):
+        return int(found[1])
+    raise InputError(f"Which item? Give its number, as in `/teamlore {command} 12`. /recall shows the numbers.")
+
+
+async def history(turn: Turn, arguments: str) -> None:
+    wanted = item_id(arguments, "history")
+    audience = await turn.audience(private=True)
+    async with turn.bot.store.transaction() as session:
+        versions = await entries.history(session, audience, wanted)
+        runs = [list(run) for _, run in groupby(versions, key=lambda version: fingerprint(version.text))]
+        shown = [
+            cards.card(run[0], turn.zone, notes=[f"Said {len(run)} times."] * (len(run) > 1))
+            for run in runs[:_MOST_VERSIONS]
+        ]
+        changes = [
+            f"{change.person or 'Someone'} {change.action} on {change.at.astimezone(turn.zone).date()}."
+            for change in await audit.of_item(session, audience, wanted)
+            if change.action != "saved"
+        ]
+        text = f"#{wanted} has {len(runs)} {'version' if len(runs) == 1 else 'versions, newest first'}."
+        older = [f"{len(runs) - _MOST_VERSIONS} older versions are not shown."] * (len(runs) > _MOST_VERSIONS)
+        reply = Reply(text=text, cards=tuple(shown), notes=(*older, *changes[-10:]))
+        await turn.reply(session, "command", reply, versions, private=True)
+
+
+async def forget(turn: Turn, arguments: str) -> None:
+    wanted = item_id(arguments, "forget")
+    actor = await turn.actor(private=True)
+    async with turn.bot.store.transaction() as session:
+        item = await curation.forget(session, actor, wanted)
+        lead = f"#{wanted} was forgotten already." if item.forgotten else f"Forgot #{wanted}."
+        restore_it = Button(label="Restore", action="restore", arguments=(wanted,))
+        reply = Reply(text=f"{lead} `/teamlore restore {wanted}` brings it back.", buttons=(restore_it,))
+        await turn.reply(session, "command", reply, private=True)
+
+
+async def restore(turn: Turn, arguments: str) -> None:
+    wanted = item_id(arguments, "restore")
+    actor = await turn.actor(private=True)
+    async with turn.bot.store.transaction() as session:
+        before = await curation.restore(session, actor, wanted)
+        item = await entries.get(session, actor.audience, wanted)
+        text = f"Restored #{wanted}." if before.forgotten else f"#{wanted} is not forgotten."
+        await turn.reply(
+            session, "command", Reply(text=text, cards=(cards.card(item, turn.zone),)), [item], private=True
+        )
+
+
+async def erase(turn: Turn, arguments: str) -> None:
+    wanted = item_id(arguments, "erase")
+    actor = await turn.actor(private=True)
+    async with turn.bot.store.transaction() as session:
+        await erasure.erase(session, actor, wanted)
+        text = f"Erased #{wanted} for good. Messages already posted in chat stay until someone deletes them."
+        await turn.reply(session, "command", Reply(text=text), private=True)
+
+
+async def share(turn: Turn, arguments: str) -> None:
+    wanted = item_id(arguments, "share")
+    actor = await turn.actor(private=True)
+    async with turn.bot.store.transaction() as session:
+        copy = await curation.share(session, actor, wanted)
+        if copy.version_id is None:
+            reply = Reply(text=f"The whole organisation can see that already, as #{copy.item_id}.")
+        else:
+            reply = Reply(
+                text=f"Shared #{wanted} with the whole organisation, as #{copy.item_id}. "
+                "Everyone can now see its text and author. Its link stays with those who can see the channel.",
+                buttons=(Button(label="Undo", action="undo", arguments=(copy.item_id, copy.version_id, 0)),),
+            )
+        await turn.reply(session, "command", reply, private=True)
+
+
+async def undo(turn: Turn, wanted: int, version_id: int, sole: int) -> None:
+    """The Undo button. A confirmation of this one item alone is rewritten, so that it no longer says "Saved"."""
+    actor = await turn.actor(private=True)
+    async with turn.bot.store.transaction() as session:
+        item = await curation.undo(session, actor, wanted, version_id)
+        state = "is forgotten" if item.forgotten else "no longer has that version"
+        reply = Reply(text=f"Undone by {turn.person.name}: #{wanted} {state}.")
+        await turn.reply(session, "command", reply, private=True, amends=bool(sole))

@@ -1,0 +1,46 @@
+"""What the bot says about itself."""
+
+from bot.replies import Reply
+from bot.settings import BotSettings
+from bot.turn import Turn
+
+HELP = """\
+I am this team's memory. Mention me or send me a direct message, and I answer with sources.
+
+Save
+  remember: the staging database is stg_eu2
+  remember rule: …   (or decision, failure, task)
+  remember: staging-db = stg_eu2   (the same key replaces; billing/owner = Ana sets a topic too)
+  /remember [kind:] text [--everyone] [--importance 1-5]
+
+Find
+  /recall words [kind:K] [topic:T] [from:@who] [in:#where] [since:WHEN] [importance:N]
+
+Look after an item, by its number
+  /teamlore history ID   every version
+  /teamlore forget ID   hide it; restore ID brings it back
+  /teamlore erase ID   remove its text for good
+  /teamlore share ID   publish it to the whole organisation
+
+In a thread, mention me and leave out the slash: @Teamlore recall staging"""
+
+
+async def show_help(turn: Turn, _: str) -> None:
+    await turn.tell("command", Reply(text=HELP))
+
+
+def introduction(settings: BotSettings, *, reads_back: int | None) -> Reply:
+    """`reads_back` is how many days of history are about to be read, if any."""
+    if settings.archive_days == 0:
+        keeps = "I keep what you tag here, and no other messages."
+    else:
+        span = f" for {settings.archive_days} days" if settings.archive_days else ""
+        past = f", starting with the last {reads_back} days" if reads_back else ""
+        keeps = f"I keep the messages here{span} so that they can be searched{past}."
+    return Reply(
+        text=f"Hello, I am Teamlore, this team's memory. {keeps} "
+        "I use them only where everyone who sees my reply may see this place too. Delete a message and I erase it.\n\n"
+        "• Write “remember: …” to save a fact.\n"
+        "• Mention me to ask a question, or search with /recall.\n"
+        "• /teamlore help shows the rest."
+    )

@@ -1,0 +1,114 @@
+"""`/recall`: ranked results that only the asker sees."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from bot import cards
+from bot.events import Mention
+from bot.replies import Button, Reply
+from bot.turn import Turn
+from memory import entries, kinds, periods, places
+from memory.audience import Audience
+from memory.entries import Filters
+from memory.errors import InputError
+from memory.records import Entry, Hit
+from memory.store import Store
+
+_LIMIT = 10
+_NAMES = "kind|topic|from|in|since|importance"
+_SPACED_TIME = r"(?:last|this|past) (?:\d+ )?\w+|\d+ \w+ ago|\d+ (?:hours?|days?|weeks?|months?|years?)"
+
+
+async def read_filters(
+    store: Store, audience: Audience, text: str, now: datetime, mentions: Sequence[Mention] = ()
+) -> tuple[str, Filters]:
+    """Splits `words kind:K topic:T from:@who in:#where since:WHEN importance:N` into the words and the filters."""
+    mentioned = {mention.label: mention.id for mention in mentions}
+    labels = "".join(f"{re.escape(label)}|" for label in sorted(mentioned, key=len, reverse=True))
+    pattern = re.compile(rf"""(?<!\S)({_NAMES}): ?(?:["“]([^"”]+)["”]|({labels}{_SPACED_TIME}|\S+))""", re.IGNORECASE)
+    filters = Filters()
+    for name, quoted, bare in pattern.findall(text):
+        value = mentioned.get(bare, quoted or bare)
+        match name.lower():
+            case "kind":
+                filters = replace(filters, context_type=kinds.context_type(value))
+            case "topic":
+                filters = replace(filters, feature_name=value.removeprefix("#"))
+            case "from":
+                filters = replace(filters, author=value.removeprefix("@"))
+            case "in":
+                async with store.reading() as session:
+                    place = await places.named(session, audience, value)
+                if place is None:
+                    raise InputError(
+                        "I have nothing from a channel of that name that you can see. Check the name after `in:`."
+                    )
+                filters = replace(filters, place_id=place.id)
+            case "since":
+                filters = replace(filters, since=periods.parse(value, now).start)
+            case _:
+                if value not in ("1", "2", "3", "4", "5"):
+                    raise InputError("Importance runs from 1 to 5. `importance:4` finds items of 4 and above.")
+                filters = replace(filters, importance=int(value))
+    return " ".join(pattern.sub(" ", text).split()), filters
+
+
+async def look_up(
+    store: Store, audience: Audience, words: str, filters: Filters, now: datetime, limit: int
+) -> list[Hit]:
+    """With no words, the latest."""
+    if words:
+        return await store.search(audience, words, filters, limit=limit, now=now)
+    async with store.reading() as session:
+        return [Hit(entry, 0.0, entry.text) for entry in await entries.latest(session, audience, filters, limit)]
+
+
+async def recall(turn: Turn, arguments: str) -> None:
+    store = turn.bot.store
+    audience = await turn.audience(private=True)
+    words, filters = await read_filters(store, audience, arguments, turn.now, turn.message.mentions)
+    if not words and filters.place_id is None and filters.feature_name is None and turn.place.kind != "direct":
+        filters = replace(filters, place_id=turn.place.id)
+    hits = await look_up(store, audience, words, filters, turn.now, _LIMIT)
+    shareable = await _shareable(turn, [hit.entry for hit in hits])
+    shown = [
+        cards.card(
+            hit.entry,
+            turn.zone,
+            passage=hit.passage,
+            buttons=[Button(label="Share to channel", action="show", arguments=(hit.entry.id,))]
+            * (hit.entry.id in shareable),
+        )
+        for hit in hits
+    ]
+    if hits:
+        text = f"{len(hits)} {'result' if len(hits) == 1 else 'results'}." if words else "The latest items."
+    else:
+        text = (
+            "Nothing found. Try other words, or fewer filters."
+            if arguments
+            else "Nothing is saved here yet. Try `remember: …`."
+        )
+    await turn.tell("command", Reply(text=text, cards=tuple(shown)), [hit.entry for hit in hits])
+
+
+async def _shareable(turn: Turn, found: list[Entry]) -> set[int]:
+    """Those that the whole channel may see, when the results are for the asker alone."""
+    if not found or not turn.message.private_route or turn.place.kind == "direct":
+        return set()
+    audience = await turn.audience(private=False)
+    async with turn.bot.store.reading() as session:
+        return {entry.id for entry in await entries.among(session, audience, [entry.id for entry in found])}
+
+
+async def show(turn: Turn, entry_id: int) -> None:
+    """The Share to channel button. The entry is read again, as the channel's audience."""
+    audience = await turn.audience(private=False)
+    async with turn.bot.store.transaction() as session:
+        found = await entries.among(session, audience, [entry_id])
+        if not found:
+            raise InputError("That can't be shown here: it is gone, or not everyone in this channel may see it.")
+        reply = Reply(text=f"{turn.person.name} shared this from memory.", cards=(cards.card(found[0], turn.zone),))
+        await turn.reply(session, "command", reply, found, private=False)

@@ -1,0 +1,142 @@
+"""What the inbox holds: things that happened on a platform, and work that follows from them."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+from uuid import UUID
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter
+
+from memory.records import PlaceKind, Ref
+from memory.text import storable
+
+# How an adapter writes a mention of the bot, whatever the app has been named.
+BOT_MENTION = "@Teamlore"
+Text = Annotated[str, AfterValidator(storable)]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Mention(Frozen):
+    kind: Literal["person", "place"]
+    id: str
+    # How it reads in the text.
+    label: Text
+
+
+class Message(Frozen):
+    place: Ref
+    place_kind: PlaceKind = "channel"
+    # For when the platform can't be asked.
+    place_name: Text | None = None
+    id: str
+    # The thread's first message. None for that message itself.
+    thread_id: str | None = None
+    author: Ref
+    author_name: Text | None = None
+    text: Text
+    mentions: tuple[Mention, ...] = ()
+    said_at: datetime
+    edited_at: datetime | None = None
+    url: str | None = None
+    to_bot: bool = False
+    from_bot: bool = False
+    # A slash command or a click: nobody else saw it, and it has no thread of its own.
+    unseen: bool = False
+    # Whether a reply can be shown to the author alone.
+    private_route: bool = False
+    # Whatever else the adapter needs in order to reply.
+    route: dict[str, str] = Field(default_factory=dict)
+
+    @property
+    def thread(self) -> str:
+        return self.thread_id or self.id
+
+
+class Said(Frozen):
+    type: Literal["said"] = "said"
+    message: Message
+
+
+class Edited(Frozen):
+    type: Literal["edited"] = "edited"
+    message: Message
+
+
+class Deleted(Frozen):
+    type: Literal["deleted"] = "deleted"
+    place: Ref
+    message_id: str
+    thread_id: str | None = None
+
+
+class Clicked(Frozen):
+    """`message` is the click itself: who, where, and how to reply."""
+
+    type: Literal["clicked"] = "clicked"
+    message: Message
+    action: str
+    arguments: tuple[int, ...] = ()
+
+
+class Kept(Frozen):
+    """Someone chose "Remember this" on `target`."""
+
+    type: Literal["kept"] = "kept"
+    message: Message
+    target: Message
+
+
+class Invited(Frozen):
+    type: Literal["invited"] = "invited"
+    place: Ref
+    place_kind: PlaceKind = "channel"
+    at: datetime
+    route: dict[str, str] = Field(default_factory=dict)
+
+
+class ReadBack(Frozen):
+    """One page of a place's history, or of a thread in it, is due to be archived."""
+
+    type: Literal["read_back"] = "read_back"
+    place: Ref
+    since: datetime
+    until: datetime
+    thread_id: str | None = None
+    cursor: str | None = None
+
+
+class Post(Frozen):
+    type: Literal["post"] = "post"
+    place: Ref
+    reply_id: UUID
+    thread_id: str | None = None
+
+
+Event = Said | Edited | Deleted | Clicked | Kept | Invited | ReadBack | Post
+EVENTS: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+
+
+def place_of(event: Event) -> Ref:
+    return event.message.place if isinstance(event, Said | Edited | Clicked | Kept) else event.place
+
+
+def filing(event: Event) -> tuple[str, str, str | None]:
+    """Within its place: what tells it from a retry, the lane it waits in, and the message whose text it holds."""
+    match event:
+        case Said(message=message) | Clicked(message=message):
+            return f"create/{message.id}", message.thread, message.id
+        case Edited(message=message):
+            return f"edit/{message.id}/{message.edited_at}", message.thread, message.id
+        case Deleted():
+            return f"delete/{event.message_id}", event.thread_id or event.message_id, None
+        case Kept(message=message, target=target):
+            return f"create/{message.id}", target.thread, target.id
+        case Invited():
+            return f"invite/{event.at}", "invite", None
+        case ReadBack():
+            return f"read/{event.until}/{event.thread_id}/{event.cursor}", "read", None
+        case Post():
+            # Apart from the thread's events, so that a reply doesn't wait for the next question's answer.
+            return f"post/{event.reply_id}", f"post/{event.thread_id}", None

@@ -1,0 +1,115 @@
+"""The language model: any server that speaks OpenAI's Chat Completions."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from bot.settings import BotSettings
+from memory.errors import TeamloreError
+from memory.text import storable
+
+_RETRIES = 2
+_LONGEST_ANSWER = 100_000
+_TOO_LONG = re.compile(
+    r"context[ _](length|window|size)|maximum (context|number of tokens)|too (long|large|many tokens)|token limit",
+    re.IGNORECASE,
+)
+# Reasoning models on local servers think aloud first.
+_THINKING = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
+
+
+class ModelError(TeamloreError):
+    """Its message completes "The language model …", and quotes nothing that the server sent."""
+
+
+class PromptTooLongError(ModelError):
+    pass
+
+
+class RequestRejectedError(ModelError):
+    pass
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    cut_off: bool
+
+
+class LanguageModel:
+    def __init__(self, settings: BotSettings, name: str) -> None:
+        # Slow to import and large in memory, and Teamlore runs without a model too.
+        import openai
+
+        self._openai = openai
+        self._name = name
+        self._seconds = settings.model_seconds
+        self._client = openai.AsyncOpenAI(
+            base_url=settings.openai_base_url,
+            api_key=settings.openai_api_key.get_secret_value() if settings.openai_api_key else "unused",
+            max_retries=_RETRIES,
+            timeout=settings.model_seconds,
+        )
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, settings: BotSettings) -> AsyncIterator["LanguageModel | None"]:
+        if settings.openai_model is None:
+            yield None
+            return
+        model = cls(settings, settings.openai_model)
+        async with model._client:
+            yield model
+
+    def deadline(self) -> float:
+        return asyncio.get_running_loop().time() + self._seconds
+
+    async def complete(self, system: str, user: str, deadline: float, **options: Any) -> Completion:
+        try:
+            async with asyncio.timeout_at(deadline):
+                response = await self._client.chat.completions.create(
+                    model=self._name,
+                    messages=[{"role": "system", "content": system}, {"role": "user", "content": user}],
+                    **options,
+                )
+        except (TimeoutError, self._openai.APITimeoutError):
+            raise ModelError("did not answer in time") from None
+        except self._openai.APIStatusError as error:
+            raise _explained(error.status_code, str(error)) from None
+        except self._openai.APIConnectionError:
+            raise ModelError("could not be reached (check OPENAI_BASE_URL)") from None
+        except (self._openai.OpenAIError, ValueError):
+            raise ModelError("sent something that is not an answer") from None
+        return _completion(response)
+
+
+def _explained(status: int, message: str) -> ModelError:
+    if status == 413 or (status in (400, 422, 500) and _TOO_LONG.search(message)):
+        return PromptTooLongError("found the prompt too long (lower TEAMLORE_CONTEXT_TOKENS)")
+    if status in (401, 403):
+        return ModelError("refused the key (check OPENAI_API_KEY)")
+    if status == 404:
+        return ModelError("was not found (check OPENAI_MODEL and OPENAI_BASE_URL)")
+    if status == 429:
+        return ModelError("is rate-limited")
+    return (RequestRejectedError if status in (400, 422, 501) else ModelError)(f"failed with HTTP {status}")
+
+
+def _completion(response: Any) -> Completion:
+    # The SDK validates nothing, and servers that are nearly compatible leave out what they like.
+    try:
+        choice = response.choices[0]
+        if choice.finish_reason == "content_filter" or getattr(choice.message, "refusal", None):
+            raise ModelError("declined to answer")
+        content = choice.message.content or ""
+        if isinstance(content, list):
+            content = "".join(part.get("text", "") for part in content)
+        text = storable(_THINKING.sub("", content)).strip()
+    except (AttributeError, IndexError, KeyError, TypeError):
+        raise ModelError("sent something that is not an answer") from None
+    if not text:
+        raise ModelError("gave an empty answer")
+    return Completion(text[:_LONGEST_ANSWER], choice.finish_reason == "length" or len(text) > _LONGEST_ANSWER)

@@ -1,0 +1,101 @@
+"""Write-back: tags become items and the rest of a message goes to the archive."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+
+from bot import tags
+from bot.events import Message
+from bot.settings import BotSettings
+from memory import archive, curation, entries, erasure, items
+from memory.audience import Audience
+from memory.database import Session
+from memory.errors import InputError, NotAllowedError
+from memory.records import Address, Person, Place, Role
+from memory.text import fingerprint
+
+
+@dataclass
+class Written:
+    saved: list[items.Saved] = field(default_factory=list)
+    # The published copy's id, by the item's.
+    published: dict[int, int] = field(default_factory=dict)
+    faults: list[str] = field(default_factory=list)
+
+
+def source(place: Place, message: Message) -> items.SaidIn:
+    return items.SaidIn(place.id, None if message.unseen else message.id, message.thread_id, message.url)
+
+
+def draft(tag: tags.Tag, place: Place, person: Person, message: Message) -> items.Draft:
+    address = Address(place.id, tag.topic or place.topic, tag.context_type, tag.key or fingerprint(tag.text))
+    method: items.Method = "direct" if message.unseen else "tag"
+    return items.Draft(
+        address,
+        items.as_data(tag.text),
+        person,
+        message.said_at,
+        tag.importance,
+        source(place, message),
+        method,
+    )
+
+
+def drafts(found: Iterable[tags.Tag], place: Place, person: Person, message: Message) -> list[tuple[items.Draft, bool]]:
+    """Each with whether to publish it. Of two tags for one address, the later counts."""
+    pairs = [(draft(tag, place, person, message), tag.everyone) for tag in found]
+    return list({pair[0].address: pair for pair in pairs}.values())
+
+
+async def save(session: Session, wanted: Iterable[tuple[items.Draft, bool]]) -> Written:
+    """One tag that is refused doesn't stop the others."""
+    written = Written()
+    for item, everyone in wanted:
+        try:
+            saved = await items.save(session, item)
+        except (InputError, NotAllowedError) as error:
+            written.faults.append(f"Not saved. {error}")
+            continue
+        if saved is None:
+            continue
+        written.saved.append(saved)
+        if everyone and saved.outcome != "outdated":
+            entry = await entries.get(session, Audience.alone(item.address.place_id), saved.item_id)
+            try:
+                written.published[saved.item_id] = (await curation.publish(session, item.author, entry)).item_id
+            except NotAllowedError as error:
+                written.faults.append(f"Saved here only. {error}")
+    return written
+
+
+def line(message: Message, author_id: int, text: str) -> archive.Line:
+    role: Role = "bot" if message.from_bot else "question" if message.to_bot else "chat"
+    return archive.Line(
+        message.id, message.thread_id, author_id, text, message.said_at, role, message.url, message.edited_at
+    )
+
+
+def is_archived(settings: BotSettings, message: Message) -> bool:
+    days = settings.archive_days
+    if message.unseen or days == 0:
+        return False
+    return days is None or message.said_at > datetime.now(UTC) - timedelta(days=days)
+
+
+def read(message: Message) -> tags.Tagged:
+    """No bot's words become an item."""
+    return tags.Tagged((), message.text.strip()) if message.from_bot else tags.find(message.text, to_bot=message.to_bot)
+
+
+async def follow_edit(
+    session: Session, place: Place, person: Person, message: Message, tagged: tags.Tagged
+) -> list[tuple[items.Draft, bool]]:
+    """Rewrites what came from an edited message, and returns the tags that the edit added."""
+    assert message.edited_at is not None
+    wanted = drafts(tagged.tags, place, person, message)
+    text = message.text.strip()
+    added = await erasure.edit_message(
+        session, source(place, message), person, message.edited_at, text, [d for d, _ in wanted]
+    )
+    await archive.rewrite(session, place, line(message, person.id, tagged.rest))
+    return [pair for pair in wanted if pair[0] in added]

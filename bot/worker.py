@@ -1,0 +1,116 @@
+"""Works through the inbox."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from bot import events, handlers, upkeep
+from bot.core import Bot
+from bot.faults import describe
+from bot.platform import RateLimitedError
+from memory import inbox
+from memory.errors import TeamloreError, UnavailableError
+
+_POLL_SECONDS = 0.25
+# Few jobs start at once, which leaves the database free for acknowledgements. A job that is
+# still running after a moment is waiting on a model or a platform, and no longer counts.
+_FRESH_JOBS = 8
+_FRESH_SECONDS = 0.2
+_MOST_JOBS = 200
+_TRIES_FOR_A_FAULT = 3
+# About an hour.
+_TRIES_FOR_AN_OUTAGE = 200
+_LONGEST_WAIT = 20
+_DRAIN_SECONDS = 20
+logger = logging.getLogger(__name__)
+
+
+class Worker:
+    def __init__(self, bot: Bot) -> None:
+        self._bot = bot
+        self._running: dict[asyncio.Task[None], tuple[inbox.Job, float]] = {}
+        self._stopping = False
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator["Worker"]:
+        """On leaving, jobs under way get time to finish. The rest stay in the inbox."""
+        claiming = asyncio.create_task(self._claim_jobs())
+        chores = [asyncio.create_task(self._renew_leases()), *upkeep.start(self._bot)]
+        try:
+            yield self
+        finally:
+            self._stopping = True
+            self._bot.wake.set()
+            await claiming
+            if self._running:
+                await asyncio.wait(self._running, timeout=_DRAIN_SECONDS)
+            left = [*self._running, *chores]
+            for task in left:
+                task.cancel()
+            await asyncio.gather(*left, return_exceptions=True)
+
+    async def until_idle(self) -> None:
+        """Returns when no event and no reply is waiting."""
+        while True:
+            async with self._bot.store.reading() as session:
+                if not await inbox.pending(session, self._bot.queues):
+                    return
+            await asyncio.sleep(0.01)
+
+    async def _claim_jobs(self) -> None:
+        while not self._stopping:
+            self._bot.wake.clear()
+            fresh = sum(time.monotonic() - started < _FRESH_SECONDS for _, started in self._running.values())
+            room = min(_FRESH_JOBS - fresh, _MOST_JOBS - len(self._running))
+            try:
+                if room > 0:
+                    async with self._bot.store.reading() as session:
+                        jobs = await inbox.claim(session, self._bot.queues, room)
+                    for job in jobs:
+                        self._start(job)
+            except Exception as error:
+                logger.warning("Can't read the inbox. %s", describe(error))
+                await asyncio.sleep(1)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._bot.wake.wait(), _POLL_SECONDS)
+
+    def _start(self, job: inbox.Job) -> None:
+        task = asyncio.create_task(self._run(job))
+        self._running[task] = job, time.monotonic()
+        task.add_done_callback(self._running.pop)
+        task.add_done_callback(lambda _: self._bot.wake.set())
+
+    async def _renew_leases(self) -> None:
+        while True:
+            await asyncio.sleep(inbox.LEASE.total_seconds() / 4)
+            if self._running:
+                with suppress(TeamloreError):
+                    async with self._bot.store.reading() as session:
+                        await inbox.renew(session, [job for job, _ in self._running.values()])
+
+    async def _run(self, job: inbox.Job) -> None:
+        failure = None
+        try:
+            await handlers.handle(self._bot, job, events.EVENTS.validate_json(job.payload))
+        except Exception as error:
+            failure = error
+        # If this can't be recorded, the lease runs out and the job is run again.
+        with suppress(UnavailableError):
+            await self._settle(job, failure)
+
+    async def _settle(self, job: inbox.Job, failure: Exception | None) -> None:
+        async with self._bot.store.reading() as session:
+            if failure is None:
+                await inbox.finish(session, job)
+                return
+            cause = describe(failure)
+            if isinstance(failure, RateLimitedError):
+                await inbox.postpone(session, job, failure.seconds, cause, counts=False)
+            elif job.attempts < (_TRIES_FOR_AN_OUTAGE if isinstance(failure, UnavailableError) else _TRIES_FOR_A_FAULT):
+                logger.warning("Job %s will be tried again. %s", job.id, cause)
+                await inbox.postpone(session, job, min(0.25 * 2**job.attempts, _LONGEST_WAIT), cause, counts=True)
+            else:
+                logger.error("Job %s is parked. %s", job.id, cause)
+                await inbox.park(session, job, cause)
