@@ -1,0 +1,99 @@
+"""The commands and their options. Each imports what it runs, so that `--help` and small commands start fast."""
+
+import asyncio
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from adapters.cli.running import run
+from adapters.settings import Settings
+from memory.errors import InputError, TeamloreError
+
+app = typer.Typer(
+    help="A memory for your team's Slack and Microsoft Teams. With no command, it opens the terminal chat.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+class Platform(StrEnum):
+    SLACK = "slack"
+
+
+@app.callback(invoke_without_command=True)
+def _default(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        chat()
+
+
+@app.command()
+def chat(
+    user: Annotated[str | None, typer.Option(help="Who you are. Default: your login name.")] = None,
+    channel: Annotated[str, typer.Option(help="The terminal channel to talk in.")] = "general",
+) -> None:
+    """Talk to the bot. Every line is said to it, from the keyboard or a pipe."""
+    from adapters.terminal import chat as terminal
+    from adapters.terminal.platform import login_name
+
+    run(terminal.chat(Settings.load(), user or login_name(), channel))
+
+
+@app.command()
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 3978,
+) -> None:
+    """Run the bot and the HTTP server. Sets up the database if need be."""
+    from adapters import server
+
+    async def serving() -> None:
+        async with server.run(Settings.load(), host, port) as running:
+            platforms = ", ".join(running.bot.platforms) or "none"
+            print(
+                f"Teamlore is listening on {running.url}. Chat platforms: {platforms}.",
+                file=sys.stderr,
+                flush=True,
+            )
+            await asyncio.Event().wait()
+
+    run(serving(), ends_by_signal=True)
+
+
+@app.command("import")
+def import_file(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A Slack export ZIP.")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Check the file and store nothing.")] = False,
+) -> None:
+    """Read a file into memory. Safe to interrupt and to repeat. It never posts."""
+    from adapters.cli import importing
+
+    run(importing.import_file(Settings.load(), file, dry_run=dry_run))
+
+
+@app.command()
+def manifest(
+    platform: Platform,
+    output: Annotated[Path | None, typer.Option(help="Write it to this file.")] = None,
+) -> None:
+    """Print the Slack app's manifest."""
+    from adapters.slack import manifest as slack
+
+    content = slack.build(Settings.load()).encode()
+    if output is None:
+        sys.stdout.buffer.write(content)
+        return
+    try:
+        output.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"Can't write {output} ({error.strerror}). Choose another --output.") from error
+
+
+def main() -> None:
+    try:
+        app(prog_name="teamlore")
+    except TeamloreError as error:
+        sys.exit(str(error))

@@ -1,0 +1,52 @@
+"""Progress bars, on standard error."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from adapters.terminal import display
+from memory.errors import UnavailableError
+from memory.search import vectors
+from memory.store import Store
+
+
+def bars() -> Progress:
+    columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    return Progress(*columns, console=display.console(stderr=True), redirect_stdout=False)
+
+
+@asynccontextmanager
+async def embedding(store: Store, progress: Progress) -> AsyncIterator[None]:
+    """Embeds what is being written while it is written, and on leaving, the rest."""
+    writing = True
+    done = 0
+    bar = progress.add_task("Indexing", total=None)
+
+    async def embed() -> None:
+        nonlocal done
+        try:
+            while True:
+                last_round = not writing
+                done += (count := await store.embed_waiting())
+                progress.update(bar, completed=done)
+                if not count:
+                    if last_round:
+                        return
+                    await asyncio.sleep(0.05)
+        except UnavailableError as error:
+            progress.console.print(f"{error} What is left is found by its words until `teamlore reindex` is run.")
+
+    task = asyncio.create_task(embed())
+    try:
+        yield
+        async with store.reading() as session:
+            progress.update(bar, total=done + await vectors.waiting(session) or 1)
+        writing = False
+        await task
+        progress.update(bar, total=done or 1, completed=done or 1)
+        await store.analyse()
+    finally:
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)

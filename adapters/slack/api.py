@@ -1,0 +1,119 @@
+"""Slack's Web API, with its failures sorted by what may be done about them."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator
+from typing import Any
+
+import aiohttp
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web.async_client import AsyncWebClient
+
+from bot.platform import RateLimitedError, RefusedError, UnclearError
+from memory.errors import UnavailableError
+
+Json = dict[str, Any]
+# A read waits this long for a rate limit before it gives up.
+_PATIENCE_SECONDS = 5
+# Slack says that after these, some of the request may have taken effect.
+_UNCLEAR = {"internal_error", "fatal_error", "request_timeout", "service_unavailable"}
+
+
+def quiet_logger() -> logging.Logger:
+    """Below WARNING, the SDK logs whole payloads."""
+    logger = logging.getLogger("teamlore.slack_sdk")
+    logger.setLevel(logging.WARNING)
+    return logger
+
+
+class SlackApi:
+    def __init__(self, token: str, url: str, http: aiohttp.ClientSession) -> None:
+        # The SDK's own retry would post twice when a connection drops.
+        self.client = AsyncWebClient(token, base_url=url, session=http, retry_handlers=[], logger=quiet_logger())
+        self._http = http
+        self._paused_until: dict[str, float] = {}
+
+    async def call(self, method: str, **arguments: Any) -> Json:
+        """One attempt."""
+        # Posts are limited per channel, and all else per method.
+        limited = f"{method}/{arguments['channel']}" if method == "chat.postMessage" else method
+        if (wait := self._paused_until.get(limited, 0) - time.monotonic()) > 0:
+            raise RateLimitedError(wait)
+        try:
+            response = await getattr(self.client, method.replace(".", "_"))(**arguments)
+        except SlackApiError as error:
+            failure = _sorted(method, error)
+            if isinstance(failure, RateLimitedError):
+                self._paused_until[limited] = time.monotonic() + failure.seconds
+            raise failure from None
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise _lost(method, error) from None
+        data: Json = response.data
+        return data
+
+    async def read(self, method: str, **arguments: Any) -> Json:
+        """A call that is safe to repeat, so a short pause or a hiccup is sat out."""
+        for pause in (0.1, 0.5):
+            try:
+                return await self.call(method, **arguments)
+            except RateLimitedError as error:
+                if error.seconds > _PATIENCE_SECONDS:
+                    raise
+                await asyncio.sleep(error.seconds + 0.01)
+            except UnavailableError:
+                await asyncio.sleep(pause)
+        return await self.call(method, **arguments)
+
+    async def each(self, method: str, field: str, **arguments: Any) -> AsyncIterator[Any]:
+        """Every page's items. A short page is not the last: only an empty cursor is."""
+        cursor = None
+        while True:
+            page = await self.read(method, cursor=cursor, **arguments)
+            for item in page.get(field) or ():
+                yield item
+            if not (cursor := next_cursor(page)):
+                return
+
+    async def respond(self, response_url: str, body: Json) -> None:
+        try:
+            async with self._http.post(response_url, json=body, allow_redirects=False) as response:
+                text = await response.text(errors="replace")
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise _lost("a response", error) from None
+        if response.status == 429:
+            raise RateLimitedError(_retry_after(response.headers))
+        if response.status >= 500:
+            raise UnclearError(f"Slack answered a response with HTTP {response.status}.")
+        if response.status != 200 or '"ok":false' in text.replace(" ", ""):
+            raise RefusedError("Slack refused a response: its address is used up or too old.")
+
+
+def next_cursor(page: Json) -> str | None:
+    return (page.get("response_metadata") or {}).get("next_cursor") or None
+
+
+def _retry_after(headers: Any) -> float:
+    try:
+        return min(max(float(headers.get("Retry-After", 1)), 0.1), 3600)
+    except ValueError:
+        return 1
+
+
+def _sorted(method: str, error: SlackApiError) -> Exception:
+    response = error.response
+    status = getattr(response, "status_code", 500)
+    data = getattr(response, "data", None)
+    code = data.get("error") if isinstance(data, dict) else None
+    if status == 429 or code in ("ratelimited", "rate_limited"):
+        return RateLimitedError(_retry_after(response.headers))
+    if status >= 500 or code is None or code in _UNCLEAR:
+        return UnclearError(f"Slack failed on {method} ({code or f'HTTP {status}'}).")
+    cure = " Update the app from `teamlore manifest slack` and reinstall it." if code == "missing_scope" else ""
+    return RefusedError(f"Slack refused {method} ({code}).{cure}")
+
+
+def _lost(what: str, error: Exception) -> UnavailableError:
+    if isinstance(error, aiohttp.ClientConnectorError):
+        return UnavailableError("Slack can't be reached. Check the network, and SLACK_API_URL if that is set.")
+    return UnclearError(f"The connection to Slack was lost during {what}.")

@@ -1,0 +1,157 @@
+"""Imports a Slack export. Each batch commits by itself, so it is safe to interrupt and to repeat."""
+
+import zipfile
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from pathlib import PurePosixPath
+
+from adapters.slack import markup
+from adapters.slack.export_file import Conversation, ExportFile, path_of
+from adapters.slack.payloads import PLATFORM, Json, Workspace
+from bot import backfill
+from bot.events import Message
+from bot.settings import BotSettings
+from memory import people, places, tenants
+from memory.database import Session
+from memory.errors import InputError
+from memory.records import Person, Place
+from memory.store import Store
+
+_BATCH = 400
+
+
+@dataclass
+class Outcome:
+    read: int = 0
+    messages: int = 0
+    items: int = 0
+    conversations: int = 0
+    private: int = 0
+    remarks: list[str] = field(default_factory=list)
+    # What could not be read. The rest was imported.
+    faults: list[str] = field(default_factory=list)
+
+
+@dataclass
+class _Team:
+    workspace: Workspace
+    connected: bool
+    profiles: dict[str, people.Profile]
+    # What people and public channels are called, by id.
+    names: dict[str, str]
+    authors: dict[str, Person] = field(default_factory=dict)
+
+
+class SlackImport:
+    def __init__(self, archive: zipfile.ZipFile, advance: Callable[[int], None]) -> None:
+        """`advance` is told of each day file's size once it is read. They add up to `size`."""
+        self._file = ExportFile(archive)
+        self._advance = advance
+        self.size = sum(day.file_size for conversation in self._file.conversations for day in conversation.days)
+        self.outcome = Outcome(
+            remarks=[f"Skipped the folder {name}: no list names it." for name in self._file.unlisted]
+        )
+
+    def check(self) -> None:
+        """Reads everything and stores nothing."""
+        teams = self._teams({})
+        for conversation in self._file.conversations:
+            self.outcome.conversations += bool(conversation.days)
+            self.outcome.read += sum(1 for _ in self._messages(teams[conversation.root], conversation))
+
+    async def run(self, store: Store, settings: BotSettings) -> None:
+        async with store.reading() as session:
+            teams = self._teams(await tenants.connected(session, PLATFORM))
+        for conversation in self._file.conversations:
+            team = teams[conversation.root]
+            async with store.transaction() as session:
+                place = await self._place(session, team, conversation)
+            if place is None:
+                continue
+            self.outcome.conversations += 1
+            self.outcome.private += not conversation.public
+            messages = self._messages(team, conversation)
+            while batch := list(islice(messages, _BATCH)):
+                async with store.reading() as session:
+                    said = [(message, await _author(session, team, message)) for message in batch]
+                async with store.transaction(embed=False) as session:
+                    archived, saved = await backfill.keep(session, settings, place, said)
+                self.outcome.read += len(batch)
+                self.outcome.messages += archived
+                self.outcome.items += saved
+        if any(team.connected for team in teams.values()):
+            self.outcome.remarks.append(
+                "This workspace is connected, so Slack decides which channels are public once `serve` runs."
+            )
+
+    def _teams(self, connected: dict[str, list[str]]) -> dict[PurePosixPath, _Team]:
+        return {root: self._team(root, connected) for root in {one.root for one in self._file.conversations}}
+
+    def _team(self, root: PurePosixPath, connected: dict[str, list[str]]) -> _Team:
+        users = list({user["id"]: user for user in reversed(list(self._file.users(root)))}.values())
+        claimed = Counter(user["team_id"] for user in users if user.get("team_id") and not user.get("is_stranger"))
+        # An export that doesn't say whose it is may be the connected workspace's, so it is treated as such.
+        ours = [team for team in claimed if team in connected] if root.parent.name != "teams" else []
+        team_id = next(iter(ours or [team for team, _ in claimed.most_common(1)] or connected), "export")
+        workspace = Workspace(team_id, frozenset(connected.get(team_id, ())))
+        own = {
+            user["id"] for user in users if user.get("is_bot") and workspace.profile(user).name.casefold() == "teamlore"
+        }
+        workspace = replace(workspace, bot_ids=workspace.bot_ids | own)
+        # What counts is what they could do when they wrote, not that they have left since.
+        profiles = {user["id"]: workspace.profile({"team_id": team_id} | user | {"deleted": False}) for user in users}
+        names = {one.id: one.name for one in self._file.conversations if one.public and one.name}
+        return _Team(
+            workspace,
+            team_id in connected,
+            profiles,
+            names | {key: one.name for key, one in profiles.items()},
+        )
+
+    async def _place(self, session: Session, team: _Team, conversation: Conversation) -> Place | None:
+        ref = team.workspace.ref(conversation.id)
+        known = await places.find(session, ref)
+        if known is None and not conversation.days:
+            return None
+        place = known or await places.ensure(session, ref, conversation.kind)
+        # An export can close a place, but never open one that was known to be private.
+        if not team.connected and (known is None or not conversation.public):
+            open_to = team.workspace.circle if conversation.public else None
+            await places.set_privacy(session, place.id, open_to, await places.now(session))
+        await tenants.expire_listing(session, PLATFORM, ref.tenant)
+        return await places.describe(session, place.id, name=None if place.name else conversation.name)
+
+    def _messages(self, team: _Team, conversation: Conversation) -> Iterator[Message]:
+        for day in conversation.days:
+            try:
+                for number, raw in enumerate(self._file.records(day), 1):
+                    try:
+                        if message := _message(team, conversation, raw):
+                            yield message
+                    except (ValueError, TypeError, AttributeError, LookupError):
+                        self.outcome.faults.append(
+                            f"{path_of(day)}: message {number} has no valid `ts`, `user` or `text`."
+                        )
+            except InputError as error:
+                self.outcome.faults.append(str(error))
+            self._advance(day.file_size)
+
+
+def _message(team: _Team, conversation: Conversation, raw: Json) -> Message | None:
+    message = team.workspace.message(conversation.id, raw, conversation.kind)
+    if message is None:
+        return None
+    text, _ = markup.to_plain(message.text, team.names, team.workspace.bot_ids)
+    return Message.model_validate(vars(message) | {"text": text})
+
+
+async def _author(session: Session, team: _Team, message: Message) -> Person:
+    key = message.author.id
+    if key not in team.authors:
+        profile = team.profiles.get(key)
+        name = profile.name if profile else message.author_name or ("An app" if message.from_bot else key)
+        person = await people.ensure(session, message.author, name)
+        team.authors[key] = replace(person, standing=profile.standing if profile else "guest", admin=False)
+    return team.authors[key]

@@ -1,0 +1,138 @@
+"""Reads the layout and the JSON of a Slack export ZIP, without unpacking it."""
+
+import codecs
+import json
+import re
+import unicodedata
+import zipfile
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any
+
+import ijson
+
+from memory.errors import InputError
+from memory.records import PlaceKind
+
+# The list that names a conversation gives its privacy. Private lists come last, and so prevail.
+_LISTS: dict[str, PlaceKind] = {
+    "channels.json": "channel",
+    "groups.json": "channel",
+    "mpims.json": "group",
+    "dms.json": "group",
+}
+_USERS = ("users.json", "org_users.json")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d\.json")
+_READ_WHOLE_UP_TO = 4 * 2**20
+# Far beyond the busiest channel's day, and small enough to stop a ZIP bomb.
+LARGEST_FILE = 2**30
+_UTF8_NAMES = 0x800
+
+
+@dataclass
+class Conversation:
+    id: str
+    name: str | None
+    kind: PlaceKind
+    public: bool
+    # The folder of the list that names it: on Enterprise Grid, one for each workspace.
+    root: PurePosixPath
+    days: list[zipfile.ZipInfo] = field(default_factory=list)
+
+
+class ExportFile:
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self._archive = archive
+        self._files = {
+            path: info
+            for info in archive.infolist()
+            if not info.is_dir() and "__MACOSX" not in (path := path_of(info)).parts and not path.name.startswith(".")
+        }
+        self.conversations: list[Conversation] = []
+        self.unlisted: list[str] = []
+        self._find_conversations()
+
+    def _find_conversations(self) -> None:
+        folders = defaultdict(list)
+        for path in sorted(self._files):
+            if _DAY.fullmatch(path.name):
+                folders[path.parent].append(self._files[path])
+        lists = [path for name in _LISTS for path in self._files if path.name == name]
+        if not lists:
+            raise InputError(
+                "This ZIP has no channels.json, so it is not a Slack export. "
+                "Make one under Workspace settings, Import/Export Data, and import that file as it is."
+            )
+        named: dict[PurePosixPath, Conversation] = {}
+        for path in lists:
+            for listed in self.records(self._files[path]):
+                if not isinstance(listed, dict) or not isinstance(listed.get("id"), str):
+                    raise InputError(f"{path} has a conversation without an id. Download the export again.")
+                name = unicodedata.normalize("NFC", str(listed.get("name") or listed["id"]))
+                kind, public = (
+                    _LISTS[path.name],
+                    path.name == "channels.json" and not listed.get("is_private"),
+                )
+                folder = path.parent / (name if path.parent / name in folders else listed["id"])
+                named[folder] = Conversation(
+                    listed["id"],
+                    name if kind == "channel" else None,
+                    kind,
+                    public,
+                    path.parent,
+                    folders.get(folder, []),
+                )
+        private = {conversation.id for conversation in named.values() if not conversation.public}
+        for conversation in named.values():
+            conversation.public &= conversation.id not in private
+        self.conversations = list(named.values())
+        self.unlisted = [str(folder) for folder in folders if folder not in named]
+
+    def users(self, root: PurePosixPath) -> Iterator[dict[str, Any]]:
+        """Those listed beside a conversation's list, then those of the organisation above it."""
+        for folder in (root, *root.parents):
+            for name in _USERS:
+                if info := self._files.get(folder / name):
+                    yield from (user for user in self.records(info) if isinstance(user, dict) and user.get("id"))
+
+    def records(self, info: zipfile.ZipInfo) -> Iterator[Any]:
+        """The items of a file that holds a JSON list. A large one is streamed."""
+        name = path_of(info)
+        if info.file_size > LARGEST_FILE:
+            raise InputError(f"{name} unpacks to more than 1 GiB, which no Slack export does.")
+        try:
+            with self._archive.open(info) as file:
+                if info.file_size <= _READ_WHOLE_UP_TO:
+                    found = json.load(file)
+                    if not isinstance(found, list):
+                        raise ValueError("it does not hold a list")
+                    yield from found
+                    return
+                if file.peek(3).startswith(codecs.BOM_UTF8):  # type: ignore[attr-defined]
+                    file.read(3)
+                if not file.peek(64).lstrip().startswith(b"["):  # type: ignore[attr-defined]
+                    raise ValueError("it does not hold a list")
+                yield from ijson.items(file, "item")
+        except (ValueError, RecursionError, ijson.JSONError) as error:
+            cause = str(error).partition("\n")[0]
+            raise InputError(f"{name} is not valid JSON ({cause}). Download the export again.") from error
+        except (zipfile.BadZipFile, zlib.error, EOFError, OSError) as error:
+            raise InputError(f"{name} is damaged inside the ZIP ({error}). Download the export again.") from error
+        except (RuntimeError, NotImplementedError) as error:
+            raise InputError(
+                f"{name} is encrypted or oddly compressed. Unpack the ZIP and zip it again plainly."
+            ) from error
+
+
+def path_of(info: zipfile.ZipInfo) -> PurePosixPath:
+    name = info.filename
+    if not info.flag_bits & _UTF8_NAMES:
+        # Slack writes UTF-8 without saying so, and zipfile then reads it as code page 437.
+        try:
+            name = name.encode("cp437").decode()
+        except UnicodeError:
+            name = info.filename
+    return PurePosixPath(unicodedata.normalize("NFC", name.replace("\\", "/")))

@@ -1,0 +1,111 @@
+"""Turns what Slack sends into events in the inbox."""
+
+from datetime import UTC, datetime
+from uuid import uuid4
+
+from adapters.slack import membership
+from adapters.slack.payloads import Json, Workspace, moment, place_kind
+from bot import events
+from bot.core import Bot
+from bot.replies import read_button
+
+SHORTCUT_REMEMBER = "remember_this"
+
+
+async def take(bot: Bot, workspace: Workspace, body: Json) -> None:
+    """Everything is committed by the time this returns. It calls no Slack method, to stay within three seconds."""
+    if body.get("type") == "event_callback":
+        # In a shared channel, the body's own team_id can be the other side's.
+        installed = (body.get("authorizations") or [body])[0].get("team_id")
+        if installed not in (None, workspace.id):
+            return
+        await membership.note(bot.store, workspace, body)
+        event = _from_event(workspace, body["event"])
+    elif "command" in body:
+        event = _from_command(workspace, body)
+    else:
+        event = _from_interaction(workspace, body)
+    if event is not None:
+        await bot.receive(event)
+
+
+def _from_event(workspace: Workspace, event: Json) -> events.Event | None:
+    if event["type"] == "member_joined_channel" and event.get("user") in workspace.bot_ids:
+        at = moment(event["event_ts"]) if "event_ts" in event else datetime.now(UTC)
+        return events.Invited(place=workspace.ref(event["channel"]), at=at)
+    if event["type"] not in ("message", "app_mention"):
+        return None
+    channel = event["channel"]
+    if event.get("subtype") == "message_deleted":
+        thread_ts = (event.get("previous_message") or {}).get("thread_ts")
+        return events.Deleted(place=workspace.ref(channel), message_id=event["deleted_ts"], thread_id=thread_ts)
+    if event.get("subtype") == "message_changed":
+        return _from_change(workspace, event)
+    message = workspace.message(channel, event, place_kind(channel, event.get("channel_type")))
+    # Editing a mention into a message sends app_mention, beside the edit itself.
+    if message is None or (event["type"] == "app_mention" and message.edited_at):
+        return None
+    return events.Said(message=message)
+
+
+def _from_change(workspace: Workspace, event: Json) -> events.Event | None:
+    channel, now, before = event["channel"], event["message"], event.get("previous_message")
+    if now.get("subtype") == "tombstone":
+        return events.Deleted(place=workspace.ref(channel), message_id=now["ts"])
+    # A link preview or a new reply changes a message too, but not its text.
+    if now.get("text") == before.get("text") if before else "edited" not in now:
+        return None
+    message = workspace.message(channel, now, place_kind(channel, event.get("channel_type")))
+    if message is None:
+        return None
+    # `edited.ts` counts whole seconds, so two quick edits would share it.
+    stamps = [moment(event[name]) for name in ("event_ts", "ts") if name in event]
+    return events.Edited(
+        message=message.model_copy(update={"edited_at": max([*stamps, message.edited_at or message.said_at])})
+    )
+
+
+def _unseen(
+    workspace: Workspace, body: Json, channel: Json, user: str, text: str, thread_ts: str | None
+) -> events.Message:
+    name = channel.get("name")
+    kind = place_kind(channel["id"], "mpim" if str(name).startswith("mpdm-") else None)
+    return events.Message(
+        place=workspace.ref(channel["id"]),
+        place_kind=kind,
+        place_name=name if kind == "channel" and name != "privategroup" else None,
+        id=f"trigger/{body.get('trigger_id') or uuid4()}",
+        thread_id=thread_ts,
+        author=workspace.ref(user),
+        text=text,
+        said_at=datetime.now(UTC),
+        url=workspace.link(channel["id"]),
+        to_bot=True,
+        unseen=True,
+        private_route=True,
+        route={"response_url": body["response_url"]} if body.get("response_url") else {},
+    )
+
+
+def _from_command(workspace: Workspace, body: Json) -> events.Event:
+    channel = {"id": body["channel_id"], "name": body.get("channel_name")}
+    text = f"{body['command']} {body.get('text') or ''}".strip()
+    if text.lower().startswith("/teamlore remember"):
+        text = f"/{text.partition(' ')[2]}"
+    return events.Said(message=_unseen(workspace, body, channel, body["user_id"], text, None))
+
+
+def _from_interaction(workspace: Workspace, body: Json) -> events.Event | None:
+    if body.get("type") not in ("block_actions", "message_action") or not body.get("channel"):
+        return None
+    raw = body.get("message") or {}
+    thread_ts = raw.get("thread_ts") or (body.get("container") or {}).get("thread_ts")
+    click = _unseen(workspace, body, body["channel"], body["user"]["id"], "", thread_ts)
+    if body["type"] == "block_actions":
+        button = read_button(body["actions"][0].get("value") or "")
+        return events.Clicked(message=click, action=button[0], arguments=button[1]) if button else None
+    if body.get("callback_id") != SHORTCUT_REMEMBER:
+        return None
+    target = workspace.message(click.place.id, raw, click.place_kind)
+    # A notice or one of Teamlore's own: the person is still owed the reason.
+    return events.Kept(message=click, target=target or click.model_copy(update={"from_bot": True}))

@@ -1,0 +1,70 @@
+"""Applies announced changes of membership and privacy at once, ahead of anything waiting in the inbox.
+
+An announcement only ever closes a place or discards what was known, so a late or repeated one is harmless.
+"""
+
+from adapters.slack.payloads import PLATFORM, Json, Workspace, place_kind
+from memory import people, places, tenants
+from memory.database import Session
+from memory.store import Store
+
+_MEMBERS_CHANGED = {
+    "member_joined_channel",
+    "member_left_channel",
+    "channel_join",
+    "channel_leave",
+    "group_join",
+}
+_PLACE_CHANGED = {
+    "channel_shared",
+    "channel_unshared",
+    "channel_convert_to_public",
+    "channel_rename",
+    "group_rename",
+}
+_CLOSED = {"channel_convert_to_private", "channel_deleted", "group_deleted"}
+_BOT_REMOVED = {"channel_left", "group_left"}
+_ABOUT_A_PLACE = _MEMBERS_CHANGED | _PLACE_CHANGED | _CLOSED | _BOT_REMOVED
+
+
+async def note(store: Store, workspace: Workspace, body: Json) -> None:
+    event = body["event"]
+    name = event.get("subtype") if event["type"] == "message" else event["type"]
+    hinted = event.get("channel_type") == "group" or body.get("is_ext_shared_channel")
+    if name == "user_change":
+        async with store.transaction() as session:
+            await _person_changed(session, workspace, event["user"])
+    elif name == "channel_id_changed":
+        async with store.transaction() as session:
+            await places.renumber(
+                session, workspace.ref(event["old_channel_id"]), workspace.ref(event["new_channel_id"]).id
+            )
+    elif (name in _ABOUT_A_PLACE or hinted) and "channel" in event:
+        async with store.reading() as session:
+            await _place_changed(session, workspace, body, name)
+
+
+async def _person_changed(session: Session, workspace: Workspace, user: Json) -> None:
+    """Slack sends this for every change of status or picture. Only a change of standing matters."""
+    now = workspace.profile(user)
+    known = await people.find(session, now.ref)
+    await people.announce_change(session, now.ref)
+    if known is not None and known.standing != now.standing:
+        await tenants.announce_change(session, PLATFORM, workspace.id)
+
+
+async def _place_changed(session: Session, workspace: Workspace, body: Json, name: str | None) -> None:
+    event = body["event"]
+    channel = event["channel"]["id"] if isinstance(event["channel"], dict) else event["channel"]
+    place = await places.ensure(session, workspace.ref(channel), place_kind(channel, event.get("channel_type")))
+    # An ordinary message also tells that its channel is private or shared, in case the announcement was missed.
+    close = name in _CLOSED or (event.get("channel_type") == "group" and place.open_to is not None)
+    if name in _ABOUT_A_PLACE or close:
+        await places.announce_change(session, place.id, close=close)
+    if body.get("is_ext_shared_channel") or name == "channel_shared":
+        await places.set_members_only(session, place.id, False, await places.now(session))
+    if name in ("channel_convert_to_public", "channel_rename"):
+        await tenants.expire_listing(session, PLATFORM, workspace.id)
+    is_bot = event.get("user") in workspace.bot_ids
+    if name in _BOT_REMOVED or (is_bot and name in ("member_joined_channel", "member_left_channel")):
+        await places.set_removed(session, place.id, name != "member_joined_channel")

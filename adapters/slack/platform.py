@@ -1,0 +1,175 @@
+"""Slack, as the bot sees a platform."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from datetime import datetime, timedelta
+
+from adapters.slack import blocks, markup
+from adapters.slack.api import Json, SlackApi, next_cursor
+from adapters.slack.directory import Directory
+from adapters.slack.payloads import PLATFORM, POST_TYPE
+from bot.events import Message, ReadBack
+from bot.platform import Page, Part, RefusedError
+from bot.replies import Envelope
+from memory import people, places
+from memory.audience import Audience
+from memory.errors import TeamloreError, UnavailableError
+from memory.records import Person, Place, Ref
+from memory.store import Store
+
+_SLOW_AFTER_SECONDS = 1.0
+_WORKING_EMOJI = "eyes"
+# The database's clock and Slack's may differ.
+_CLOCK_SLACK = timedelta(minutes=2)
+
+
+class Slack:
+    name = PLATFORM
+    queue = PLATFORM
+    has_history = True
+
+    def __init__(self, api: SlackApi, directory: Directory, store: Store) -> None:
+        self._api = api
+        self._directory = directory
+        self._store = store
+
+    async def resolve(self, message: Message) -> Message:
+        workspace = await self._directory.workspace()
+        names = {}
+        for user in markup.mentioned(message.text, "@") - workspace.bot_ids:
+            async with self._store.reading() as session:
+                person = await people.find(session, workspace.ref(user))
+            with suppress(UnavailableError):
+                names[user] = (person or await self._directory.person(workspace.ref(user))).name
+        for channel in markup.mentioned(message.text, "#"):
+            async with self._store.reading() as session:
+                place = await places.find(session, workspace.ref(channel))
+            # Slack leaves the name out for readers who may not know it, so only a public one is filled in.
+            if place and place.name and place.open_to:
+                names[channel] = place.name
+        text, mentions = markup.to_plain(message.text, names, workspace.bot_ids)
+        return message.model_copy(update={"text": text, "mentions": mentions})
+
+    async def place(self, place: Place) -> Place:
+        return await self._directory.place(place)
+
+    async def person(self, ref: Ref, place: Place) -> Person:
+        return await self._directory.person(ref)
+
+    async def audience(self, place: Place, asker: Ref | None, *, private: bool) -> Audience:
+        return await self._directory.audience(place, asker, private=private)
+
+    async def _messages(self, place: Place, raws: Sequence[Json]) -> list[Message]:
+        workspace = await self._directory.workspace()
+        found = (workspace.message(place.ref.id, raw, place.kind) for raw in raws)
+        return [await self.resolve(message) for message in found if message]
+
+    async def thread(self, place: Place, thread_id: str) -> Sequence[Message] | None:
+        try:
+            replies = self._api.each("conversations.replies", "messages", channel=place.ref.id, ts=thread_id, limit=999)
+            # Every page may repeat the parent.
+            return await self._messages(place, list({raw["ts"]: raw async for raw in replies}.values()))
+        except (RefusedError, UnavailableError):
+            return None
+
+    async def history(self, place: Place, request: ReadBack) -> Page:
+        window = {"oldest": f"{request.since.timestamp():.6f}", "latest": f"{request.until.timestamp():.6f}"}
+        arguments = {
+            "channel": place.ref.id,
+            "cursor": request.cursor,
+            "limit": 200,
+            "include_all_metadata": True,
+            **window,
+        }
+        if request.thread_id:
+            page = await self._api.call("conversations.replies", ts=request.thread_id, **arguments)
+        else:
+            page = await self._api.call("conversations.history", **arguments)
+        raws = page.get("messages") or []
+        threads = [] if request.thread_id else [raw["ts"] for raw in raws if raw.get("reply_count")]
+        return Page(await self._messages(place, raws), threads, next_cursor(page))
+
+    @asynccontextmanager
+    async def working(self, message: Message) -> AsyncIterator[None]:
+        """Bots have no typing indicator, so a slow answer is shown by a reaction on the question."""
+        finished = asyncio.Event()
+        reaction = {"channel": message.place.id, "timestamp": message.id, "name": _WORKING_EMOJI}
+
+        async def react() -> None:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(finished.wait(), _SLOW_AFTER_SECONDS)
+            if finished.is_set() or message.unseen:
+                return
+            with suppress(TeamloreError):
+                await self._api.call("reactions.add", **reaction)
+            await finished.wait()
+            with suppress(TeamloreError):
+                await self._api.call("reactions.remove", **reaction)
+
+        reacting = asyncio.create_task(react())
+        try:
+            yield
+        finally:
+            finished.set()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(reacting, 3)
+
+    def render(self, envelope: Envelope) -> list[Json]:
+        return blocks.messages(envelope.reply)
+
+    async def post(self, place: Place, envelope: Envelope, part: Part) -> str | None:
+        # An unfurled link is fetched by Slack, which could carry memory out in its address.
+        body = {**part.body, "unfurl_links": False, "unfurl_media": False, "mrkdwn": False}
+        if envelope.private:
+            await self._whisper(place, envelope, part, body)
+            return None
+        metadata = {"event_type": POST_TYPE, "event_payload": {"id": part.tag}}
+        try:
+            posted = await self._api.call(
+                "chat.postMessage", channel=place.ref.id, thread_ts=part.thread_id, metadata=metadata, **body
+            )
+        except RefusedError:
+            # A command's own address can post where the bot is not a member.
+            if "response_url" not in envelope.route:
+                raise
+            await self._api.respond(
+                envelope.route["response_url"],
+                {**body, "response_type": "in_channel", "replace_original": False},
+            )
+            return None
+        return str(posted["ts"])
+
+    async def _whisper(self, place: Place, envelope: Envelope, part: Part, body: Json) -> None:
+        assert envelope.asker is not None
+        if url := envelope.route.get("response_url"):
+            thread = {"thread_ts": part.thread_id} if part.thread_id else {}
+            how = (
+                {"replace_original": True}
+                if envelope.amends
+                else {"response_type": "ephemeral", "replace_original": False, **thread}
+            )
+            with suppress(RefusedError):
+                await self._api.respond(url, {**body, **how})
+                return
+        await self._api.call(
+            "chat.postEphemeral",
+            channel=place.ref.id,
+            user=envelope.asker.id,
+            thread_ts=part.thread_id,
+            **part.body,
+        )
+
+    async def find_post(self, place: Place, envelope: Envelope, part: Part, since: datetime) -> str | None:
+        if envelope.private:
+            raise RefusedError("A reply that one person sees can't be looked up.")
+        oldest = f"{(since - _CLOCK_SLACK).timestamp():.6f}"
+        arguments = {"channel": place.ref.id, "oldest": oldest, "include_all_metadata": True, "limit": 200}
+        if part.thread_id:
+            posts = self._api.each("conversations.replies", "messages", ts=part.thread_id, **arguments)
+        else:
+            posts = self._api.each("conversations.history", "messages", **arguments)
+        mine = [
+            raw async for raw in posts if ((raw.get("metadata") or {}).get("event_payload") or {}).get("id") == part.tag
+        ]
+        return str(mine[0]["ts"]) if mine else None

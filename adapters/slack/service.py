@@ -1,0 +1,120 @@
+"""Connects Slack to the bot through Bolt, over HTTP or Socket Mode."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import aiohttp
+from aiohttp import web
+from slack_bolt import BoltResponse
+from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
+from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
+from slack_bolt.async_app import AsyncApp
+
+from adapters.settings import Settings
+from adapters.slack import intake
+from adapters.slack.api import Json, SlackApi, quiet_logger
+from adapters.slack.directory import POLL_EVERY, Directory
+from adapters.slack.platform import Slack
+from bot import upkeep
+from bot.core import Bot
+from bot.faults import describe
+from bot.platform import RefusedError
+from memory.errors import SetupError, UnavailableError
+
+logger = logging.getLogger(__name__)
+
+
+class SlackService:
+    def __init__(self, bot: Bot, settings: Settings, api: SlackApi) -> None:
+        self._bot = bot
+        self._settings = settings
+        self._api = api
+        self._socket: AsyncSocketModeHandler | None = None
+        self.directory = Directory(api, bot.store)
+        secret = settings.slack_signing_secret
+        # Bolt acknowledges before a listener runs, and drops events when its own authorisation fails. So there
+        # are no listeners: `before_authorize` runs right after the signature check, commits, and answers.
+        self._bolt = AsyncApp(
+            name="teamlore",
+            client=api.client,
+            signing_secret=secret.get_secret_value() if secret else None,
+            request_verification_enabled=secret is not None,
+            before_authorize=self._commit,
+            logger=quiet_logger(),
+        )
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, bot: Bot, settings: Settings) -> AsyncIterator["SlackService"]:
+        assert settings.slack_bot_token is not None
+        async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=20)) as http:
+            api = SlackApi(settings.slack_bot_token.get_secret_value(), settings.slack_api_url, http)
+            service = cls(bot, settings, api)
+            try:
+                await service.directory.workspace()
+            except RefusedError as error:
+                raise SetupError(
+                    f"{error} Copy SLACK_BOT_TOKEN again from the app's OAuth & Permissions page."
+                ) from None
+            except UnavailableError as error:
+                logger.warning("Starting without Slack, and trying again. %s", error)
+            bot.platforms[Slack.name] = Slack(api, service.directory, bot.store)
+            yield service
+
+    def mount(self, app: web.Application) -> None:
+        if self._settings.slack_signing_secret:
+            app.router.add_post("/slack/events", self._over_http)
+
+    @asynccontextmanager
+    async def listening(self) -> AsyncIterator[None]:
+        tasks = [upkeep.every(POLL_EVERY.total_seconds() / 4, self.directory.list_channels)]
+        try:
+            if token := self._settings.slack_app_token:
+                self._socket = AsyncSocketModeHandler(self._bolt, token.get_secret_value(), logger=quiet_logger())
+                self._socket.client.wss_uri = await self._first_socket(token.get_secret_value())
+                tasks.append(asyncio.create_task(self._socket.client.connect()))  # type: ignore[no-untyped-call]
+            yield
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+            if self._socket is not None:
+                await self._socket.client.close()  # type: ignore[no-untyped-call]
+
+    async def _first_socket(self, token: str) -> str | None:
+        """Left to itself, the SDK would retry a wrong token for ever."""
+        try:
+            return str((await self._api.read("apps.connections.open", app_token=token))["url"])
+        except RefusedError as error:
+            raise SetupError(f"{error} SLACK_APP_TOKEN must be an app-level token with connections:write.") from None
+        except UnavailableError:
+            return None
+
+    async def is_ready(self) -> bool:
+        await self.directory.workspace()
+        return self._socket is None or await self._socket.client.is_connected()
+
+    async def _over_http(self, request: web.Request) -> web.Response:
+        if not request.headers.get("X-Slack-Request-Timestamp", "").isdecimal():
+            return web.json_response({"detail": "The request is not signed by Slack."}, status=401)
+        try:
+            bolt_request = await to_bolt_request(request)
+        except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
+            return web.json_response({"detail": "The body is not a Slack payload."}, status=400)
+        return await to_aiohttp_response(await self._bolt.async_dispatch(bolt_request))
+
+    async def _commit(self, body: Json) -> BoltResponse:
+        """Anything but 200 makes Slack send the event again."""
+        if body.get("type") == "url_verification":
+            return BoltResponse(status=200, body={"challenge": body.get("challenge")})
+        try:
+            await intake.take(self._bot, await self.directory.workspace(), body)
+        except (ValueError, TypeError, AttributeError, LookupError) as error:
+            logger.warning("A Slack payload could not be read. %s", describe(error))
+            return BoltResponse(status=400, body={"detail": "The body is not a Slack payload."})
+        except Exception as error:
+            logger.warning("A Slack event was not acknowledged. %s", describe(error))
+            return BoltResponse(status=503, body="")
+        return BoltResponse(status=200, body="")

@@ -1,0 +1,47 @@
+"""Draws replies in a terminal."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from rich.console import Console
+from rich.markdown import Markdown
+from rich.text import Text
+
+from bot.replies import Button, Reply
+
+# Stored text must not be able to move the cursor or retitle the window.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    return _CONTROL.sub("\ufffd", text)
+
+
+def console(*, stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def show(output: Console, reply: Reply, number: Callable[[Button], int] | None = None) -> None:
+    """`number` gives each button what to type for it. Without that, buttons are left out."""
+
+    def line(text: str, style: str = "", indent: str = "") -> None:
+        if text:
+            output.print(Text(indent + printable(text).replace("\n", f"\n{indent}"), style))
+
+    def buttons(offered: Sequence[Button], indent: str = "") -> None:
+        if number is not None:
+            line("   ".join(f"/{number(button)} {button.label}" for button in offered), "cyan", indent)
+
+    line(reply.text)
+    if reply.markdown and output.is_terminal:
+        output.print(Markdown(printable(reply.markdown), hyperlinks=False), soft_wrap=False)
+    else:
+        line(reply.markdown)
+    for card in reply.cards:
+        line(card.text, "bold", "  ")
+        for detail in (f"{card.label} · {card.byline}", card.url or "", *card.notes):
+            line(detail, "dim", "    ")
+        buttons(card.buttons, "    ")
+    for note in reply.notes:
+        line(note, "dim")
+    buttons(reply.buttons)

@@ -1,0 +1,1 @@
+"""The Slack manifest and the Teams app package."""

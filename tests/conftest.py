@@ -1,0 +1,143 @@
+import asyncio
+import itertools
+import os
+from contextlib import AsyncExitStack
+
+import aiohttp
+import asyncpg
+import hypothesis
+import pytest
+
+from adapters import server
+from adapters.settings import Settings
+from memory.database.embedded import EmbeddedServer
+from memory.store import Store
+from tests.fakes.http import on_loopback
+from tests.fakes.model import FakeModel
+from tests.fakes.slack import FakeSlack
+from tests.fakes.slack_chat import SlackChat
+from tests.support import Seeds
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
+hypothesis.settings.load_profile("seeded")
+_OURS = ("TEAMLORE_", "OPENAI_", "SLACK_", "TEAMS_", "DATABASE_URL", "CONTEXT_API_KEY")
+_CACHE = Settings.load(os.environ).cache
+_names = (f"test_{number}" for number in itertools.count())
+
+
+@pytest.fixture(autouse=True)
+def _isolated(monkeypatch, tmp_path):
+    """No test reads the developer's settings or touches their data."""
+    for name in [name for name in os.environ if name.startswith(_OURS)]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("TEAMLORE_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("TEAMLORE_CACHE", str(_CACHE))
+    monkeypatch.chdir(tmp_path)
+
+
+async def _execute(dsn, *statements):
+    connection = await asyncpg.connect(dsn)
+    for statement in statements:
+        await connection.execute(statement)
+    await connection.close()
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    """The built-in server, with a migrated template for tests to clone."""
+    embedded = EmbeddedServer(tmp_path_factory.mktemp("pg"), _CACHE)
+
+    async def start():
+        await embedded.__aenter__()
+        await _execute(embedded.dsn(), "ALTER SYSTEM SET fsync = off", "SELECT pg_reload_conf()", "CREATE DATABASE ready")
+        async with Store.open(Settings(database_url=embedded.dsn("ready")), set_up=True, embed=False):
+            pass
+
+    asyncio.run(start())
+    yield embedded
+    asyncio.run(embedded.__aexit__())
+
+
+@pytest.fixture
+async def new_database(postgres):
+    made = []
+
+    async def new(template="ready"):
+        made.append(next(_names))
+        await _execute(postgres.dsn(), f"CREATE DATABASE {made[-1]} TEMPLATE {template} STRATEGY file_copy")
+        return postgres.dsn(made[-1])
+
+    yield new
+    await _execute(postgres.dsn(), *(f"DROP DATABASE {name} WITH (FORCE)" for name in made))
+
+
+@pytest.fixture
+async def database_url(new_database):
+    return await new_database()
+
+
+@pytest.fixture
+async def store(database_url):
+    async with Store.open(Settings(database_url=database_url)) as opened:
+        assert opened.vectors.model is not None, "the embedding model did not load"
+        yield opened
+
+
+@pytest.fixture
+def seeds(store):
+    return Seeds(store)
+
+
+@pytest.fixture
+async def http():
+    async with aiohttp.ClientSession() as session:
+        yield session
+
+
+@pytest.fixture
+async def model():
+    fake = FakeModel()
+    async with on_loopback(fake.app) as url:
+        fake.url = f"{url}/v1"
+        fake.settings = {"openai_model": "fake", "openai_base_url": fake.url, "openai_api_key": "model-key"}
+        yield fake
+        fake.gate.set()
+
+
+@pytest.fixture
+async def fake_slack(http):
+    fake = FakeSlack()
+    async with on_loopback(fake.app) as fake.url:
+        yield SlackChat(fake, http)
+    assert fake.violations == []
+
+
+@pytest.fixture
+async def serve(database_url, model, fake_slack):
+    """Starts the server for some chats, after stopping the one before. It asks for the fakes so that they outlive it."""
+    async with AsyncExitStack() as stack:
+
+        async def start(*chats, **overrides):
+            await stack.aclose()
+            values = {"database_url": database_url, **model.settings}
+            for chat in chats:
+                values |= chat.settings
+            running = await stack.enter_async_context(server.run(Settings(**values | overrides), "127.0.0.1", 0))
+            for chat in chats:
+                chat.server = running
+            return running
+
+        yield start
+        model.gate.set()
+
+
+@pytest.fixture
+async def slack(serve, fake_slack):
+    await serve(fake_slack)
+    return fake_slack
+
+
+@pytest.fixture(params=["slack"])
+def chat(request):
+    """A scenario that asks for this runs on every chat platform."""
+    return request.getfixturevalue(request.param)

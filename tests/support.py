@@ -1,0 +1,95 @@
+"""Factories and probes that several tests share."""
+
+import asyncio
+import os
+import sys
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from uuid import uuid4
+
+import asyncpg
+
+from memory import archive, items, people, places
+from memory.audience import Audience
+from memory.records import Actor, Address, Ref
+from memory.text import fingerprint
+
+
+class Seeds:
+    """Puts things in a store directly."""
+
+    def __init__(self, store):
+        self.store = store
+
+    async def place(self, name="general", *, public=True):
+        async with self.store.transaction() as session:
+            place = await places.ensure(session, Ref("slack", "T1", name.upper()))
+            await places.set_privacy(session, place.id, "slack:T1" if public else None, await places.now(session))
+            return await places.describe(session, place.id, name=name)
+
+    async def person(self, name="Ana", standing="member", *, admin=False):
+        async with self.store.transaction() as session:
+            return (await people.record(session, [people.Profile(Ref("slack", "T1", name), name, standing, admin)]))[0]
+
+    async def actor(self, place, name="Ana", **how):
+        return Actor(await self.person(name, **how), Audience.shared(place.id))
+
+    async def item(self, place, text, *, key=None, kind="reference", by="Ana", at=None, message=None, thread=None, **more):
+        address = Address(place.id, more.pop("topic", place.topic), kind, key or fingerprint(text))
+        source = items.SaidIn(place.id, message or uuid4().hex, thread)
+        draft = items.Draft(
+            address, items.as_data(text), await self.person(by), at or datetime.now(UTC), source=source, **{"method": "tag"} | more
+        )
+        async with self.store.transaction() as session:
+            return await items.save(session, draft)
+
+    async def message(self, place, text, *, by="Ana", at=None, message=None, thread=None):
+        line = archive.Line(message or uuid4().hex, thread, (await self.person(by)).id, text, at or datetime.now(UTC))
+        async with self.store.transaction() as session:
+            return await archive.add(session, place, [line])
+
+    async def found(self, query, audience=None, filters=None, **options):
+        return [hit.entry.text for hit in await self.store.search(audience or Audience.shared(), query, filters, **options)]
+
+
+async def sql(database_url, statement, *arguments):
+    connection = await asyncpg.connect(database_url, server_settings={"search_path": "teamlore, public"})
+    try:
+        return [tuple(row) for row in await connection.fetch(statement, *arguments)]
+    finally:
+        await connection.close()
+
+
+async def tables_holding(database_url, text):
+    """Every table with that text anywhere in a row."""
+    tables = await sql(database_url, "SELECT tablename FROM pg_tables WHERE schemaname = 'teamlore' ORDER BY 1")
+    searches = [f"SELECT '{name}' FROM {name} t WHERE strpos(lower(t::text), lower($1)) > 0" for (name,) in tables]
+    return sorted(name for (name,) in await sql(database_url, " UNION ".join(searches), text))
+
+
+async def eventually(condition, seconds=30):
+    async with asyncio.timeout(seconds):
+        while not (result := await value if asyncio.iscoroutine(value := condition()) else value):
+            await asyncio.sleep(0.02)
+    return result
+
+
+@dataclass
+class Ran:
+    code: int
+    out: str
+    err: str
+
+
+async def spawn(*arguments, **settings):
+    environment = os.environ | {f"TEAMLORE_{name.upper()}": str(value) for name, value in settings.items()}
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.PIPE)
+    return await asyncio.create_subprocess_exec(sys.executable, "-m", "adapters.cli", *map(str, arguments), env=environment, **pipes)
+
+
+async def teamlore(*arguments, stdin="", **settings):
+    """Runs the command as a user would."""
+    process = await spawn(*arguments, **settings)
+    out, err = await asyncio.wait_for(process.communicate(stdin.encode()), 180)
+    assert "Traceback" not in err.decode(), err.decode()
+    return Ran(process.returncode, out.decode(), err.decode())
