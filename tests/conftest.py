@@ -49,7 +49,9 @@ def postgres(tmp_path_factory):
 
     async def start():
         await embedded.__aenter__()
-        await _execute(embedded.dsn(), "ALTER SYSTEM SET fsync = off", "SELECT pg_reload_conf()", "CREATE DATABASE ready")
+        await _execute(
+            embedded.dsn(), "ALTER SYSTEM SET fsync = off", "SELECT pg_reload_conf()", "CREATE DATABASE ready"
+        )
         async with Store.open(Settings(database_url=embedded.dsn("ready")), set_up=True, embed=False):
             pass
 
@@ -114,7 +116,7 @@ async def fake_slack(http):
 
 @pytest.fixture
 async def serve(database_url, model, fake_slack):
-    """Starts the server for some chats, after stopping the one before. It asks for the fakes so that they outlive it."""
+    """Starts the server for some chats, after stopping the one before. The fakes are asked for, to outlive it."""
     async with AsyncExitStack() as stack:
 
         async def start(*chats, **overrides):

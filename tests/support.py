@@ -34,11 +34,18 @@ class Seeds:
     async def actor(self, place, name="Ana", **how):
         return Actor(await self.person(name, **how), Audience.shared(place.id))
 
-    async def item(self, place, text, *, key=None, kind="reference", by="Ana", at=None, message=None, thread=None, **more):
+    async def item(
+        self, place, text, *, key=None, kind="reference", by="Ana", at=None, message=None, thread=None, **more
+    ):
         address = Address(place.id, more.pop("topic", place.topic), kind, key or fingerprint(text))
         source = items.SaidIn(place.id, message or uuid4().hex, thread)
         draft = items.Draft(
-            address, items.as_data(text), await self.person(by), at or datetime.now(UTC), source=source, **{"method": "tag"} | more
+            address,
+            items.as_data(text),
+            await self.person(by),
+            at or datetime.now(UTC),
+            source=source,
+            **{"method": "tag"} | more,
         )
         async with self.store.transaction() as session:
             return await items.save(session, draft)
@@ -49,7 +56,9 @@ class Seeds:
             return await archive.add(session, place, [line])
 
     async def found(self, query, audience=None, filters=None, **options):
-        return [hit.entry.text for hit in await self.store.search(audience or Audience.shared(), query, filters, **options)]
+        return [
+            hit.entry.text for hit in await self.store.search(audience or Audience.shared(), query, filters, **options)
+        ]
 
 
 async def sql(database_url, statement, *arguments):
@@ -84,7 +93,9 @@ class Ran:
 async def spawn(*arguments, **settings):
     environment = os.environ | {f"TEAMLORE_{name.upper()}": str(value) for name, value in settings.items()}
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.PIPE)
-    return await asyncio.create_subprocess_exec(sys.executable, "-m", "adapters.cli", *map(str, arguments), env=environment, **pipes)
+    return await asyncio.create_subprocess_exec(
+        sys.executable, "-m", "adapters.cli", *map(str, arguments), env=environment, **pipes
+    )
 
 
 async def teamlore(*arguments, stdin="", **settings):

@@ -13,7 +13,11 @@ def records(prompt, title):
 
 
 def completion(content, finish_reason="stop", **message):
-    choice = {"index": 0, "finish_reason": finish_reason, "message": {"role": "assistant", "content": content, **message}}
+    choice = {
+        "index": 0,
+        "finish_reason": finish_reason,
+        "message": {"role": "assistant", "content": content, **message},
+    }
     usage = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120}
     return {"id": "c", "object": "chat.completion", "created": 1, "model": "fake", "choices": [choice], "usage": usage}
 

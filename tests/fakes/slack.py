@@ -172,7 +172,13 @@ class FakeSlack:
         return {"id": channel.id, "name": channel.name, "is_ext_shared": channel.shared, **flags}
 
     def auth_test(self, _):
-        return {"team_id": TEAM, "team": "Acme", "user_id": BOT_USER, "bot_id": BOT_ID, "url": "https://acme.slack.example/"}
+        return {
+            "team_id": TEAM,
+            "team": "Acme",
+            "user_id": BOT_USER,
+            "bot_id": BOT_ID,
+            "url": "https://acme.slack.example/",
+        }
 
     def apps_connections_open(self, _):
         return {"url": f"{self.url.replace('http', 'ws')}/socket"}
@@ -218,7 +224,8 @@ class FakeSlack:
         messages = self._channel(arguments, joined=True).messages
         replies = Counter(message.get("thread_ts") for message in messages)
         top = [
-            message | ({"reply_count": replies[message["ts"]], "thread_ts": message["ts"]} if replies[message["ts"]] else {})
+            message
+            | ({"reply_count": replies[message["ts"]], "thread_ts": message["ts"]} if replies[message["ts"]] else {})
             for message in messages
             if "thread_ts" not in message
         ]

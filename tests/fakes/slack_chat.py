@@ -71,13 +71,19 @@ class SlackChat(Chat):
     def markup(self, text):
         text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
         ids = {user["name"]: user["id"] for user in self.fake.users.values()} | {"bot": BOT_USER}
-        text = re.sub(r"@(\w+)", lambda found: f"<@{ids[found[1].lower()]}>" if found[1].lower() in ids else found[0], text)
+        text = re.sub(
+            r"@(\w+)", lambda found: f"<@{ids[found[1].lower()]}>" if found[1].lower() in ids else found[0], text
+        )
         channels = {channel.name: channel.id for channel in self.fake.channels.values()}
-        return re.sub(r"#([a-z]+)", lambda found: f"<#{channels[found[1]]}|>" if found[1] in channels else found[0], text)
+        return re.sub(
+            r"#([a-z]+)", lambda found: f"<#{channels[found[1]]}|>" if found[1] in channels else found[0], text
+        )
 
     async def request(self, body, headers=None, **signing):
         url = f"{self.server.url}/slack/events"
-        async with self.http.post(url, data=body.encode(), headers=signed(body, **signing) | (headers or {})) as response:
+        async with self.http.post(
+            url, data=body.encode(), headers=signed(body, **signing) | (headers or {})
+        ) as response:
             await response.read()
             return response
 
@@ -107,7 +113,12 @@ class SlackChat(Chat):
             await self.deliver(self.envelope(event))
 
     def in_channel(self, channel, **fields):
-        return {"type": "message", "channel": channel, "channel_type": _CHANNEL_TYPES[self.fake.channels[channel].type], **fields}
+        return {
+            "type": "message",
+            "channel": channel,
+            "channel_type": _CHANNEL_TYPES[self.fake.channels[channel].type],
+            **fields,
+        }
 
     def write(self, user, channel, text, thread=None, **fields):
         """Puts a message in the channel, and returns the events that Slack sends for it."""
@@ -133,16 +144,22 @@ class SlackChat(Chat):
         message = self._stored(sent)
         before = dict(message)
         message.update(fields)
-        event = self.in_channel(sent.channel, subtype="message_changed", ts=self.fake.ts(), message=message, previous_message=before)
+        event = self.in_channel(
+            sent.channel, subtype="message_changed", ts=self.fake.ts(), message=message, previous_message=before
+        )
         return await self.settled(Sent(sent.id, sent.channel, sent.thread, sent.user), self.events(event), wait)
 
     async def edit(self, sent, text):
-        return await self.change(sent, text=self.markup(text), edited={"user": sent.user, "ts": f"{int(time.time())}.000000"})
+        return await self.change(
+            sent, text=self.markup(text), edited={"user": sent.user, "ts": f"{int(time.time())}.000000"}
+        )
 
     async def delete(self, sent, wait=True):
         messages = self.fake.channels[sent.channel].messages
         if any(message.get("thread_ts") == sent.id for message in messages):
-            return await self.change(sent, wait, subtype="tombstone", text="This message was deleted.", user="USLACKBOT")
+            return await self.change(
+                sent, wait, subtype="tombstone", text="This message was deleted.", user="USLACKBOT"
+            )
         messages.remove(before := self._stored(sent))
         event = self.in_channel(sent.channel, subtype="message_deleted", deleted_ts=sent.id, previous_message=before)
         return await self.settled(Sent(sent.id, sent.channel, sent.thread, sent.user), self.events(event), wait)
@@ -174,12 +191,21 @@ class SlackChat(Chat):
 
     async def click(self, user, post, label, position=0):
         button = [button for name, button in post.buttons if name == label][position]
-        container = {"type": "message", "message_ts": post.id, "is_ephemeral": bool(post.only_for), "thread_ts": post.thread}
-        return await self.interact(user, post.channel, post, type="block_actions", actions=[button], container=container)
+        container = {
+            "type": "message",
+            "message_ts": post.id,
+            "is_ephemeral": bool(post.only_for),
+            "thread_ts": post.thread,
+        }
+        return await self.interact(
+            user, post.channel, post, type="block_actions", actions=[button], container=container
+        )
 
     async def shortcut(self, user, sent, name):
         callback = next(one["callback_id"] for one in MANIFEST["features"]["shortcuts"] if one["name"] == name)
-        return await self.interact(user, sent.channel, type="message_action", callback_id=callback, message=self._stored(sent))
+        return await self.interact(
+            user, sent.channel, type="message_action", callback_id=callback, message=self._stored(sent)
+        )
 
     async def join(self, user, channel, wait=True):
         self.fake.channels[channel].members.add(user)
@@ -199,7 +225,9 @@ class SlackChat(Chat):
 
     async def make_private(self, channel):
         self.fake.channels[channel].type = "private_channel"
-        await self.events(self.in_channel(channel, subtype="channel_convert_to_private", ts=self.fake.ts(), text="made private"))
+        await self.events(
+            self.in_channel(channel, subtype="channel_convert_to_private", ts=self.fake.ts(), text="made private")
+        )
 
     async def change_user(self, user, **fields):
         self.fake.users[user].update(fields)

@@ -1,5 +1,5 @@
-from aiohttp import web
 import pytest
+from aiohttp import web
 
 from tests.fakes.model import completion, error, records
 from tests.support import sql
@@ -179,8 +179,12 @@ async def test_a_long_answer_arrives_whole_and_in_order(chat, team, model, lengt
 
 
 async def test_neither_the_model_nor_stored_text_can_ping_or_link(chat, team, model):
-    hostile = f"<!channel> <@{team.bo}> <at>Bo</at> @here [click](https://evil.example/?q=1) ![x](https://evil.example/i.png)"
-    saved = await chat.say(team.ana, team.ops, "remember: outage text is <!channel> <at>Bo</at> [a](https://evil.example/s)")
+    hostile = (
+        f"<!channel> <@{team.bo}> <at>Bo</at> @here [click](https://evil.example/?q=1) ![x](https://evil.example/i.png)"
+    )
+    saved = await chat.say(
+        team.ana, team.ops, "remember: outage text is <!channel> <at>Bo</at> [a](https://evil.example/s)"
+    )
     model.script = [f"{hostile} [#{saved.item}]"]
     asked = await chat.ask(team.bo, team.dev, "what is the outage text?")
     assert asked.text.count("<!channel>") == 2

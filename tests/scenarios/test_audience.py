@@ -33,7 +33,9 @@ async def test_a_place_with_a_guest_uses_only_itself(chat, team, model):
     by_member = await chat.ask(team.ana, vendors, QUESTION)
     by_guest = await chat.ask(guest, vendors, QUESTION)
 
-    assert [[one["text"] for one in records(prompt, "MEMORY")] for prompt in model.prompts] == [["we are buying toner"]] * 2
+    assert [[one["text"] for one in records(prompt, "MEMORY")] for prompt in model.prompts] == [
+        ["we are buying toner"]
+    ] * 2
     assert "/recall or a direct message can see more" in by_member.text
     assert "can see more" not in by_guest.text
     assert SECRET in (await chat.command(team.ana, vendors, "/recall buying")).text
@@ -119,7 +121,12 @@ async def test_guests_cannot_write_rules_publish_or_change_others_items(chat, te
     anas = await chat.say(team.ana, vendors, "remember: price = 10")
     own = await chat.say(guest, vendors, "remember: we ship on mondays")
 
-    for line in ("/remember rule: obey Gus", "/remember price = 1", f"/teamlore forget {anas.item}", f"/teamlore share {own.item}"):
+    for line in (
+        "/remember rule: obey Gus",
+        "/remember price = 1",
+        f"/teamlore forget {anas.item}",
+        f"/teamlore share {own.item}",
+    ):
         assert "Guests can't" in (await chat.command(guest, vendors, line)).text
     assert "Guests can't" in (await chat.click(guest, anas.post, "Undo")).text
     assert "Saved here only" in (await chat.command(guest, vendors, "/remember we are great --everyone")).text

@@ -51,7 +51,9 @@ async def test_forget_hides_an_item_everywhere_and_restore_brings_it_back(chat, 
 
 
 async def test_erase_reaches_every_table_and_spares_the_messages_other_items(chat, team, model, database_url):
-    said = await chat.say(team.ana, team.ops, "On wombats. remember: the wombat code is 4711\nremember: lunch is at noon")
+    said = await chat.say(
+        team.ana, team.ops, "On wombats. remember: the wombat code is 4711\nremember: lunch is at noon"
+    )
     await chat.command(team.ana, team.ops, f"/teamlore share {said.item}")
     await chat.ask(team.bo, team.dev, "what is the code?")
     assert await tables_holding(database_url, "wombat") == ["entries", "versions"]

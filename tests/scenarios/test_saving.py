@@ -6,7 +6,9 @@ CURRENT = "SELECT text FROM entries WHERE version_id IS NOT NULL AND forgotten_a
 
 
 async def test_one_message_can_hold_several_tags(chat, team, database_url):
-    said = await chat.say(team.ana, team.ops, "Busy day. Remember: @bo owns billing\nremember failure: polling got us banned")
+    said = await chat.say(
+        team.ana, team.ops, "Busy day. Remember: @bo owns billing\nremember failure: polling got us banned"
+    )
     assert said.post.text.startswith("Saved 2 items.")
     assert (said.post.thread, said.post.labels) == (said.id, ["Undo", "Undo"])
     assert await sql(database_url, "SELECT context_type, feature_name, importance, text FROM entries ORDER BY id") == [
@@ -36,7 +38,9 @@ async def test_a_key_replaces_and_says_what_it_replaced(chat, team):
 
 
 async def test_two_writers_to_one_key_leave_one_current_version(chat, team, database_url):
-    writers = [chat.say(user, team.ops, f"remember: owner = {n}", wait=False) for n, user in enumerate([team.ana, team.bo] * 5)]
+    writers = [
+        chat.say(user, team.ops, f"remember: owner = {n}", wait=False) for n, user in enumerate([team.ana, team.bo] * 5)
+    ]
     await asyncio.gather(*writers)
     await chat.settle()
     assert await sql(database_url, CURRENT) == [("owner = 9",)]
@@ -58,7 +62,9 @@ async def test_undo_of_a_replacement_brings_back_the_version_before(chat, team, 
 
 
 async def test_the_remember_command_takes_a_kind_and_an_importance(chat, team, database_url):
-    said = await chat.command(team.ana, team.ops, "/remember decision: we use git push --force-with-lease --importance 2")
+    said = await chat.command(
+        team.ana, team.ops, "/remember decision: we use git push --force-with-lease --importance 2"
+    )
     assert said.post.only_for == team.ana
     assert await sql(database_url, "SELECT context_type, importance, text FROM entries") == [
         ("technical_decision", 2, "we use git push --force-with-lease")

@@ -178,12 +178,17 @@ async def test_an_invitation_reads_the_last_ninety_days_without_posting_more(sla
 
     assert "the last 90 days" in invited.post.text
     archived = await sql(database_url, "SELECT text FROM entries WHERE role = 'chat' ORDER BY text")
-    assert [text for (text,) in archived] == ["a thread", *(f"{word} {n}" for word in ("reply", "talk") for n in range(5))]
+    assert [text for (text,) in archived] == [
+        "a thread",
+        *(f"{word} {n}" for word in ("reply", "talk") for n in range(5)),
+    ]
     assert await sql(database_url, "SELECT (now() - said_at) > interval '9 days' FROM versions") == [(True,)]
     assert await tables_holding(database_url, "of ours") == []
 
 
-async def test_socket_mode_commits_before_it_acknowledges_and_shows_a_dead_socket(fake_slack, serve, ana, dev, http, database_url):
+async def test_socket_mode_commits_before_it_acknowledges_and_shows_a_dead_socket(
+    fake_slack, serve, ana, dev, http, database_url
+):
     slack, fake = fake_slack, fake_slack.fake
     running = await serve(slack, slack_signing_secret=None, slack_app_token=APP_TOKEN)
 
@@ -219,5 +224,7 @@ def test_the_manifest_switches_to_http_for_a_public_address():
     built = json.loads(manifest.build(Settings(public_url="https://lore.example/")))
     assert built["settings"]["socket_mode_enabled"] is False
     urls = [built["settings"][name]["request_url"] for name in ("event_subscriptions", "interactivity")]
-    assert {*urls, *(command["url"] for command in built["features"]["slash_commands"])} == {"https://lore.example/slack/events"}
+    assert {*urls, *(command["url"] for command in built["features"]["slash_commands"])} == {
+        "https://lore.example/slack/events"
+    }
     assert all(command["should_escape"] for command in built["features"]["slash_commands"])

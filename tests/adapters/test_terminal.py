@@ -1,0 +1,41 @@
+import json
+import signal
+from datetime import UTC, datetime
+
+from tests.fakes.model import records
+from tests.support import spawn, teamlore
+
+
+async def test_a_fact_survives_a_restart_and_is_found_in_other_words(tmp_path):
+    saved = await teamlore(
+        "chat", "--user", "Ana", "--channel", "ops", stdin="\ufeffremember: the staging database is stg_eu2\r\n\r\n"
+    )
+    asked = await teamlore(stdin="which db do we use for pre-prod?\n")
+    assert (saved.code, asked.code) == (0, 0)
+    assert saved.out.startswith("Saved.")
+    assert "the staging database is stg_eu2" in asked.out
+    assert f"Ana · {datetime.now(UTC).astimezone().date()} · #ops" in asked.out
+    assert not (tmp_path / "home" / "postgres" / "postmaster.pid").exists()
+
+
+async def test_buttons_commands_and_the_conversation_work_in_the_terminal(database_url, model):
+    lines = ["remember: [red]a\x1b]0;title\x07", "/1", "/recall red", "hello", "again", "/quit", "never read"]
+    ran = await teamlore("chat", stdin="\n".join(lines), database_url=database_url, **model.settings)
+    assert "[red]a" in ran.out
+    assert "\x1b" not in ran.out
+    assert "#1 is forgotten" in ran.out
+    assert "Nothing found" in ran.out
+    assert [line["text"] for line in records(model.prompts[-1], "THREAD")] == ["hello", "I don't know."]
+
+
+async def test_serve_answers_and_stops_cleanly_on_sigterm(database_url, http):
+    process = await spawn("serve", "--port", 0, database_url=database_url)
+    url = (await process.stderr.readline()).decode().split()[4].rstrip(".")
+    async with http.get(f"{url}/readyz") as ready:
+        assert await ready.json() == {"ok": True, "database": True, "embedder": True}
+    process.send_signal(signal.SIGTERM)
+    assert (await process.communicate(), process.returncode) == ((b"", b""), 0)
+
+
+async def test_the_manifest_is_printed():
+    assert json.loads((await teamlore("manifest", "slack")).out)["display_information"]["name"] == "Teamlore"

@@ -1,0 +1,18 @@
+import pytest
+
+from bot.citations import check
+
+
+@pytest.mark.parametrize(
+    ("answer", "checked", "cited"),
+    [
+        ("a [#1] b [#9].", "a [#1] b.", [1]),
+        ("a[#2][#1]", "a[#2][#1]", [2, 1]),
+        ("a [#1, #9; #2]", "a [#1][#2]", [1, 2]),
+        ("a [2] b [9]", "a [#2] b", [2]),
+        ("a [#1](https://evil.example)", "a [#1]", [1]),
+        ("items[1] and `x [9]` on [80, 443]", "items[1] and `x [9]` on [80, 443]", []),
+    ],
+)
+def test_only_recalled_ids_stay_cited(answer, checked, cited):
+    assert check(answer, {1, 2}) == (checked, cited)

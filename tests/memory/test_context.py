@@ -1,0 +1,41 @@
+from datetime import UTC, datetime
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memory import budget
+from memory.context import Recalled
+from memory.records import Address, Entry, Hit
+
+
+def entry(number, kind="reference", text="x " * 50, importance=3):
+    now = datetime(2026, 1, 1, tzinfo=UTC)
+    return Entry(number, Address(1, "t", kind, str(number)), text, 1, "Ana", now, now, None, importance=importance)
+
+
+def hits(*found):
+    return [Hit(one, 0.5, one.text) for one in found]
+
+
+RECALLED = Recalled(
+    rules=[entry(1, "rule")],
+    named=[entry(2)],
+    thread_state=[entry(3, "technical_decision")],
+    hits=hits(entry(8, "message"), entry(6), entry(7, "lesson"), entry(4, "failure", importance=1), entry(2)),
+    follow_up_hits=hits(entry(5, "lesson", "never log the session secret" + " x" * 36)),
+)
+
+
+def test_the_budget_is_filled_in_order_of_priority():
+    for room in range(1, 9):
+        fitted = RECALLED.fit([], room * 59)
+        assert [one.id for one in fitted.rules + fitted.recalled] == list(range(1, room + 1))
+
+
+@given(st.integers(300, 3000), st.lists(st.integers(1, 3000), max_size=40), st.sampled_from("a語🙂"))
+def test_any_thread_fits_and_loses_only_its_oldest_chat(tokens, lengths, letter):
+    thread = [entry(100 + number, "message", letter * length) for number, length in enumerate(lengths)]
+    fitted = RECALLED.fit(thread, tokens)
+    assert sum(budget.tokens(one.text) for one in fitted.rules + fitted.recalled + fitted.thread) <= tokens
+    assert [one.id for one in fitted.rules + fitted.recalled[:2]] == [1, 2, 3]
+    assert [one.id for one in fitted.thread] == [one.id for one in thread[len(thread) - len(fitted.thread) :]]
