@@ -30,6 +30,7 @@ class Server:
 async def run(settings: Settings, host: str, port: int) -> AsyncIterator[Server]:
     """On leaving, it stops accepting events first, and then lets the worker finish."""
     settings.check_slack()
+    settings.check_teams(host)
     async with AsyncExitStack() as stack:
         store = await stack.enter_async_context(Store.open(settings, set_up=True))
         bot = Bot(store, settings, await stack.enter_async_context(LanguageModel.open(settings)))
@@ -44,6 +45,10 @@ async def run(settings: Settings, host: str, port: int) -> AsyncIterator[Server]
             slack.mount(app)
             checks["slack"] = slack.is_ready
             listeners.append(slack.listening())
+        if settings.teams_app_id or settings.teams_dev:
+            from adapters.teams.service import TeamsService
+
+            (await stack.enter_async_context(TeamsService.open(bot, settings))).mount(app)
         _mount_health(app, checks)
         worker = await stack.enter_async_context(Worker(bot).running())
         for listener in listeners:

@@ -20,7 +20,9 @@ DAYS = 90
 async def invited(bot: Bot, event: Invited) -> None:
     place = await turn.locate(bot, event.place)
     kept = bot.settings.archive_days
-    days = min(DAYS, DAYS if kept is None else kept) if bot.platforms[place.ref.platform].has_history else 0
+    days = (
+        min(DAYS, DAYS if kept is None else kept) if await bot.platforms[place.ref.platform].has_history(place) else 0
+    )
     async with bot.store.transaction() as session:
         if await places.claim_introduction(session, place.id):
             hello = Envelope(

@@ -35,7 +35,7 @@ class Bot:
     async def enqueue(self, session: Session, event: events.Event) -> None:
         ref = events.place_of(event)
         place = await places.ensure(session, ref, _kind(event))
-        identity, lane, message_id = events.filing(event)
+        identity, lane, message_id = events.filing(event, place.kind)
         await inbox.add(
             session,
             identity=f"{place.id}/{identity}",

@@ -39,6 +39,8 @@ class Message(Frozen):
     mentions: tuple[Mention, ...] = ()
     said_at: datetime
     edited_at: datetime | None = None
+    # The author's, if the platform sends it along.
+    timezone: str | None = None
     url: str | None = None
     to_bot: bool = False
     from_bot: bool = False
@@ -62,6 +64,7 @@ class Said(Frozen):
 class Edited(Frozen):
     type: Literal["edited"] = "edited"
     message: Message
+    undeleted: bool = False
 
 
 class Deleted(Frozen):
@@ -69,6 +72,8 @@ class Deleted(Frozen):
     place: Ref
     message_id: str
     thread_id: str | None = None
+    # Given by a platform on which a deletion can be taken back.
+    at: datetime | None = None
 
 
 class Clicked(Frozen):
@@ -122,21 +127,28 @@ def place_of(event: Event) -> Ref:
     return event.message.place if isinstance(event, Said | Edited | Clicked | Kept) else event.place
 
 
-def filing(event: Event) -> tuple[str, str, str | None]:
+def filing(event: Event, kind: PlaceKind) -> tuple[str, str, str | None]:
     """Within its place: what tells it from a retry, the lane it waits in, and the message whose text it holds."""
+
+    def lane(message_id: str, thread_id: str | None) -> str:
+        # In a chat, the top level is itself one conversation.
+        return thread_id or (message_id if kind == "channel" else "")
+
     match event:
         case Said(message=message) | Clicked(message=message):
-            return f"create/{message.id}", message.thread, message.id
+            return f"create/{message.id}", lane(message.id, message.thread_id), message.id
         case Edited(message=message):
-            return f"edit/{message.id}/{message.edited_at}", message.thread, message.id
+            # An undelete must outlive the deletion before it, which discards what waits for that message.
+            holds = None if event.undeleted else message.id
+            return f"edit/{message.id}/{message.edited_at}", lane(message.id, message.thread_id), holds
         case Deleted():
-            return f"delete/{event.message_id}", event.thread_id or event.message_id, None
+            return f"delete/{event.message_id}/{event.at}", lane(event.message_id, event.thread_id), None
         case Kept(message=message, target=target):
-            return f"create/{message.id}", target.thread, target.id
+            return f"create/{message.id}", lane(target.id, target.thread_id), target.id
         case Invited():
             return f"invite/{event.at}", "invite", None
         case ReadBack():
             return f"read/{event.until}/{event.thread_id}/{event.cursor}", "read", None
         case Post():
             # Apart from the thread's events, so that a reply doesn't wait for the next question's answer.
-            return f"post/{event.reply_id}", f"post/{event.thread_id}", None
+            return f"post/{event.reply_id}", f"post/{event.thread_id if kind == 'channel' else ''}", None

@@ -15,10 +15,11 @@ async def handle(bot: Bot, job: Job, event: events.Event) -> None:
         case events.Said():
             await _said(bot, job, event.message)
         case events.Edited():
-            await _edited(bot, job, event.message)
+            await _edited(bot, job, event)
         case events.Deleted():
             async with bot.store.transaction() as session:
-                await erasure.delete_message(session, (await places.ensure(session, event.place)).id, event.message_id)
+                place = await places.ensure(session, event.place)
+                await erasure.delete_message(session, place.id, event.message_id, event.at)
         case events.Clicked():
             clicking = await turn.begin(bot, job, event.message)
             await commands.run(clicking, lambda: buttons.click(clicking, event))
@@ -63,13 +64,15 @@ async def _write_back(taken: Turn, tagged: tags.Tagged) -> marks.MessageMarks:
     return marked
 
 
-async def _edited(bot: Bot, job: Job, message: events.Message) -> None:
+async def _edited(bot: Bot, job: Job, event: events.Edited) -> None:
     """An edit never brings a second answer. Only a tag that it adds is confirmed."""
-    message = await bot.platforms[message.place.platform].resolve(message)
+    message = await bot.platforms[event.message.place.platform].resolve(event.message)
     tagged = saving.read(message)
     taken = await turn.begin(bot, job, message, standing=bool(tagged.tags))
     async with bot.store.transaction() as session:
         await session.lock(taken.place.id)
+        if event.undeleted and message.edited_at is not None:
+            await marks.undelete(session, taken.place.id, message.id, message.edited_at)
         marked = await marks.on_message(session, taken.place.id, message.id)
         if marked.outdates(message.edited_at) or marked.edited_at == message.edited_at:
             return

@@ -51,8 +51,6 @@ class Platform(Protocol):
     name: str
     # The inbox queue that its events wait in. Processes that serve the same queue share its work.
     queue: str
-    # Whether `history` can read what was said before the bot came.
-    has_history: bool
 
     async def resolve(self, message: Message) -> Message:
         """The message as plain text. An event is committed before there is time to look names up."""
@@ -66,8 +64,17 @@ class Platform(Protocol):
     async def audience(self, place: Place, asker: Ref | None, *, private: bool) -> Audience:
         """Who can see a reply there. When that can't be established, the place alone."""
 
+    async def reach(self, ref: Ref, place: Place) -> Audience:
+        """All that someone can read now, away from chat. `place` is where they were last known."""
+
     async def thread(self, place: Place, thread_id: str) -> Sequence[Message] | None:
         """A whole thread without Teamlore's own messages, or None if it can't be read."""
+
+    def hears_all(self, place: Place) -> bool:
+        """Whether every message there is delivered, and not only those that mention the bot."""
+
+    async def has_history(self, place: Place) -> bool:
+        """Whether `history` can read what was said before the bot came."""
 
     async def history(self, place: Place, request: ReadBack) -> Page: ...
 

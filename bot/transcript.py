@@ -38,10 +38,12 @@ def is_answer(line: Entry) -> bool:
 async def read(bot: Bot, place: Place, thread_id: str, audience: Audience) -> tuple[list[Entry], bool]:
     async with bot.store.reading() as session:
         stored = await archive.thread(session, audience, place.id, thread_id, LONGEST)
-    fetched = await bot.platforms[place.ref.platform].thread(place, thread_id)
+    platform = bot.platforms[place.ref.platform]
+    fetched = await platform.thread(place, thread_id)
     if fetched is None:
         async with bot.store.reading() as session:
-            return stored, await archive.has_seen(session, place.id, thread_id)
+            whole = platform.hears_all(place) and bot.settings.archive_days != 0
+            return stored, whole and await archive.has_seen(session, place.id, thread_id)
     lines = await _as_entries(bot, place, fetched[-LONGEST:], {line.address.context_key: line.id for line in stored})
     return sorted([*lines, *filter(is_answer, stored)], key=lambda line: line.said_at), True
 

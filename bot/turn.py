@@ -31,7 +31,7 @@ class Turn:
 
     @property
     def zone(self) -> tzinfo:
-        return periods.zone(self.person.timezone)
+        return periods.zone(self.message.timezone or self.person.timezone)
 
     @property
     def now(self) -> datetime:

@@ -56,10 +56,13 @@ async def withhold_message(session: Session, place_id: int, message_id: str) -> 
     await _drop_message(session, place_id, message_id)
 
 
-async def delete_message(session: Session, place_id: int, message_id: str) -> None:
-    """The message was deleted on its platform: what came from it goes too."""
+async def delete_message(session: Session, place_id: int, message_id: str, at: datetime | None = None) -> None:
+    """The message was deleted on its platform: what came from it goes too. `at` is given where that can be undone."""
     await session.lock(place_id)
-    await marks.leave(session, place_id, "deleted", message_id)
+    edited_at = (await marks.on_message(session, place_id, message_id)).edited_at
+    if at is not None and edited_at is not None and edited_at > at:
+        return
+    await marks.leave(session, place_id, "deleted", message_id, at)
     versions = await _versions_from(session, place_id, message_id)
     for version in versions:
         await audit.record(session, None, "deleted its message", place_id, version.item_id)

@@ -1,7 +1,7 @@
 """Marks without text, which keep a retry, a thread read or an old export from bringing text back."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
 from memory.database import Session
@@ -11,6 +11,8 @@ from memory.text import digest
 # A message is `deleted` or `edited` on its platform, or `withheld` because an item from it was erased.
 # An address is `erased`.
 Kind = Literal["deleted", "edited", "withheld", "erased"]
+# A platform dates an edit a little earlier on the message than in the event that announces it.
+_ANNOUNCING = timedelta(seconds=3)
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class MessageMarks:
 
     def bars(self, edited_at: datetime | None) -> bool:
         """Whether such a copy must stay out of the archive and of prompts."""
-        return self.withheld or self.outdates(edited_at)
+        return self.withheld or self.outdates(edited_at and edited_at + _ANNOUNCING)
 
 
 def subject_of(address: Address) -> str:
@@ -41,6 +43,16 @@ async def leave(session: Session, place_id: int, kind: Kind, subject: str, at: d
         place=place_id,
         kind=kind,
         subject=subject,
+        at=at,
+    )
+
+
+async def undelete(session: Session, place_id: int, message_id: str, at: datetime) -> None:
+    """Its author took the deletion back."""
+    await session.run(
+        "DELETE FROM marks WHERE place_id = :place AND subject = :subject AND kind = 'deleted' AND at < :at",
+        place=place_id,
+        subject=message_id,
         at=at,
     )
 

@@ -88,3 +88,26 @@ def _columns(profile: Profile) -> dict[str, Any]:
 
 async def announce_change(session: Session, ref: Ref) -> None:
     await session.run(f"UPDATE people SET changed_at = clock_timestamp() WHERE {_IS_REF}", **vars(ref))
+
+
+async def memberships(session: Session, person_id: int) -> dict[int, bool]:
+    """Whether they are in each place, where that is recent enough to act on."""
+    rows = await session.rows(
+        """SELECT m.place_id, m.present FROM memberships m JOIN places p ON p.id = m.place_id WHERE m.person_id = :id
+           AND m.checked_at >= greatest(p.changed_at, clock_timestamp() - CAST(:trusted AS interval))""",
+        id=person_id,
+        trusted=TRUSTED_FOR,
+    )
+    return dict(rows)
+
+
+async def record_memberships(session: Session, person_id: int, present: dict[int, bool], read_at: datetime) -> None:
+    await session.run(
+        """INSERT INTO memberships
+           SELECT :id, *, :read_at FROM unnest(CAST(:places AS integer[]), CAST(:present AS boolean[])) ORDER BY 2
+           ON CONFLICT (person_id, place_id) DO UPDATE SET present = excluded.present, checked_at = :read_at""",
+        id=person_id,
+        places=list(present),
+        present=list(present.values()),
+        read_at=read_at,
+    )

@@ -68,6 +68,17 @@ async def ids(session: Session, platform: str, tenant: str, external_ids: list[s
     )
 
 
+async def having(session: Session, platform: str, tenant: str, details: Mapping[str, Any]) -> list[Place]:
+    """A tenant's places with these details. For adapters to work out an audience, and never to be shown."""
+    rows = await session.rows(
+        "SELECT * FROM places WHERE platform = :platform AND tenant = :tenant AND details @> CAST(:details AS jsonb)",
+        platform=platform,
+        tenant=tenant,
+        details=json.dumps(dict(details)),
+    )
+    return [_place(row) for row in rows]
+
+
 async def named(session: Session, audience: Audience, name: str) -> Place | None:
     """The one visible place with this platform id or name."""
     rows = await session.rows(

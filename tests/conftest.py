@@ -1,12 +1,14 @@
 import asyncio
 import itertools
 import os
+import ssl
 from contextlib import AsyncExitStack
 
 import aiohttp
 import asyncpg
 import hypothesis
 import pytest
+import trustme
 
 from adapters import server
 from adapters.settings import Settings
@@ -16,6 +18,8 @@ from tests.fakes.http import on_loopback
 from tests.fakes.model import FakeModel
 from tests.fakes.slack import FakeSlack
 from tests.fakes.slack_chat import SlackChat
+from tests.fakes.teams import FakeTeams
+from tests.fakes.teams_chat import TeamsChat
 from tests.support import Seeds
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
@@ -114,8 +118,26 @@ async def fake_slack(http):
     assert fake.violations == []
 
 
+@pytest.fixture(scope="session")
+def tls(tmp_path_factory):
+    """MSAL speaks only HTTPS, so the token endpoint gets a certificate from an authority of our own."""
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(bundle := tmp_path_factory.mktemp("tls") / "ca.pem")
+    return context, bundle
+
+
 @pytest.fixture
-async def serve(database_url, model, fake_slack):
+async def fake_teams(http, tls, monkeypatch):
+    fake = FakeTeams()
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tls[1]))
+    async with on_loopback(fake.app) as fake.url, on_loopback(fake.login, tls[0]) as fake.login_url:
+        yield TeamsChat(fake, http)
+    assert fake.violations == []
+
+
+@pytest.fixture
+async def serve(database_url, model, fake_slack, fake_teams):
     """Starts the server for some chats, after stopping the one before. The fakes are asked for, to outlive it."""
     async with AsyncExitStack() as stack:
 
@@ -139,7 +161,13 @@ async def slack(serve, fake_slack):
     return fake_slack
 
 
-@pytest.fixture(params=["slack"])
+@pytest.fixture
+async def teams(serve, fake_teams):
+    await serve(fake_teams)
+    return fake_teams
+
+
+@pytest.fixture(params=["slack", "teams"])
 def chat(request):
     """A scenario that asks for this runs on every chat platform."""
     return request.getfixturevalue(request.param)

@@ -22,6 +22,7 @@ app = typer.Typer(
 
 class Platform(StrEnum):
     SLACK = "slack"
+    TEAMS = "teams"
 
 
 @app.callback(invoke_without_command=True)
@@ -79,11 +80,17 @@ def manifest(
     platform: Platform,
     output: Annotated[Path | None, typer.Option(help="Write it to this file.")] = None,
 ) -> None:
-    """Print the Slack app's manifest."""
+    """Print the Slack app's manifest, or build the Teams app package."""
     from adapters.slack import manifest as slack
+    from adapters.teams import package
 
-    content = slack.build(Settings.load()).encode()
+    settings = Settings.load()
+    content = slack.build(settings).encode() if platform is Platform.SLACK else package.build(settings)
+    if platform is Platform.TEAMS and settings.teams_app_id is None:
+        print("TEAMS_APP_ID is not set, so this package is for review only. Set it and build again.", file=sys.stderr)
     if output is None:
+        if platform is Platform.TEAMS and sys.stdout.isatty():
+            raise InputError("The Teams package is a ZIP file. Add --output app.zip.")
         sys.stdout.buffer.write(content)
         return
     try:

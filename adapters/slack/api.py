@@ -10,6 +10,7 @@ import aiohttp
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
+from adapters.waiting import retry_after
 from bot.platform import RateLimitedError, RefusedError, UnclearError
 from memory.errors import UnavailableError
 
@@ -82,7 +83,7 @@ class SlackApi:
         except (aiohttp.ClientError, TimeoutError) as error:
             raise _lost("a response", error) from None
         if response.status == 429:
-            raise RateLimitedError(_retry_after(response.headers))
+            raise RateLimitedError(retry_after(response.headers.get("Retry-After")))
         if response.status >= 500:
             raise UnclearError(f"Slack answered a response with HTTP {response.status}.")
         if response.status != 200 or '"ok":false' in text.replace(" ", ""):
@@ -93,20 +94,13 @@ def next_cursor(page: Json) -> str | None:
     return (page.get("response_metadata") or {}).get("next_cursor") or None
 
 
-def _retry_after(headers: Any) -> float:
-    try:
-        return min(max(float(headers.get("Retry-After", 1)), 0.1), 3600)
-    except ValueError:
-        return 1
-
-
 def _sorted(method: str, error: SlackApiError) -> Exception:
     response = error.response
     status = getattr(response, "status_code", 500)
     data = getattr(response, "data", None)
     code = data.get("error") if isinstance(data, dict) else None
     if status == 429 or code in ("ratelimited", "rate_limited"):
-        return RateLimitedError(_retry_after(response.headers))
+        return RateLimitedError(retry_after(response.headers.get("Retry-After")))
     if status >= 500 or code is None or code in _UNCLEAR:
         return UnclearError(f"Slack failed on {method} ({code or f'HTTP {status}'}).")
     cure = " Update the app from `teamlore manifest slack` and reinstall it." if code == "missing_scope" else ""

@@ -1,10 +1,11 @@
 """Slack, as the bot sees a platform."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from datetime import datetime, timedelta
 
+from adapters import waiting
 from adapters.slack import blocks, markup
 from adapters.slack.api import Json, SlackApi, next_cursor
 from adapters.slack.directory import Directory
@@ -27,7 +28,6 @@ _CLOCK_SLACK = timedelta(minutes=2)
 class Slack:
     name = PLATFORM
     queue = PLATFORM
-    has_history = True
 
     def __init__(self, api: SlackApi, directory: Directory, store: Store) -> None:
         self._api = api
@@ -60,6 +60,9 @@ class Slack:
     async def audience(self, place: Place, asker: Ref | None, *, private: bool) -> Audience:
         return await self._directory.audience(place, asker, private=private)
 
+    async def reach(self, ref: Ref, place: Place) -> Audience:
+        return await self._directory.of_person(ref)
+
     async def _messages(self, place: Place, raws: Sequence[Json]) -> list[Message]:
         workspace = await self._directory.workspace()
         found = (workspace.message(place.ref.id, raw, place.kind) for raw in raws)
@@ -72,6 +75,12 @@ class Slack:
             return await self._messages(place, list({raw["ts"]: raw async for raw in replies}.values()))
         except (RefusedError, UnavailableError):
             return None
+
+    def hears_all(self, place: Place) -> bool:
+        return True
+
+    async def has_history(self, place: Place) -> bool:
+        return True
 
     async def history(self, place: Place, request: ReadBack) -> Page:
         window = {"oldest": f"{request.since.timestamp():.6f}", "latest": f"{request.until.timestamp():.6f}"}
@@ -90,30 +99,18 @@ class Slack:
         threads = [] if request.thread_id else [raw["ts"] for raw in raws if raw.get("reply_count")]
         return Page(await self._messages(place, raws), threads, next_cursor(page))
 
-    @asynccontextmanager
-    async def working(self, message: Message) -> AsyncIterator[None]:
+    def working(self, message: Message) -> AbstractAsyncContextManager[None]:
         """Bots have no typing indicator, so a slow answer is shown by a reaction on the question."""
-        finished = asyncio.Event()
         reaction = {"channel": message.place.id, "timestamp": message.id, "name": _WORKING_EMOJI}
 
-        async def react() -> None:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(finished.wait(), _SLOW_AFTER_SECONDS)
-            if finished.is_set() or message.unseen:
-                return
+        async def react(finished: asyncio.Event) -> None:
             with suppress(TeamloreError):
                 await self._api.call("reactions.add", **reaction)
             await finished.wait()
             with suppress(TeamloreError):
                 await self._api.call("reactions.remove", **reaction)
 
-        reacting = asyncio.create_task(react())
-        try:
-            yield
-        finally:
-            finished.set()
-            with suppress(TimeoutError):
-                await asyncio.wait_for(reacting, 3)
+        return nullcontext() if message.unseen else waiting.after(_SLOW_AFTER_SECONDS, react)
 
     def render(self, envelope: Envelope) -> list[Json]:
         return blocks.messages(envelope.reply)

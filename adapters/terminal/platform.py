@@ -52,7 +52,6 @@ async def local_person(store: Store, person: Ref) -> Person:
 
 class Terminal:
     name = TERMINAL
-    has_history = False
 
     def __init__(self, store: Store, output: Console, user: str, channel: str) -> None:
         # A queue of its own, so that two terminals never get each other's replies.
@@ -104,8 +103,17 @@ class Terminal:
     async def audience(self, place: Place, asker: Ref | None, *, private: bool) -> Audience:
         return Audience.shared(place.id)
 
+    async def reach(self, ref: Ref, place: Place) -> Audience:
+        return Audience.shared()
+
     async def thread(self, place: Place, thread_id: str) -> Sequence[Message] | None:
         return list(self._said) if thread_id == self._thread else None
+
+    def hears_all(self, place: Place) -> bool:
+        return True
+
+    async def has_history(self, place: Place) -> bool:
+        return False
 
     async def history(self, place: Place, request: events.ReadBack) -> Page:
         return Page()

@@ -68,6 +68,10 @@ class SlackChat(Chat):
     def _add(self, channel):
         return self.fake.channels.setdefault(channel.id, channel).id
 
+    @staticmethod
+    def citation(item):
+        return f"[#{item}]"
+
     def markup(self, text):
         text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
         ids = {user["name"]: user["id"] for user in self.fake.users.values()} | {"bot": BOT_USER}

@@ -16,7 +16,7 @@ async def test_a_fact_from_one_channel_answers_a_question_in_another(chat, team,
 
     assert [(one["author"], one["text"]) for one in records(model.prompts[0], "MEMORY")] == [("Ana", FACT)]
     assert (asked.post.channel, asked.post.thread, asked.post.only_for) == (team.dev, asked.id, None)
-    assert f"From memory: {FACT} [#{saved.item}]" in asked.text
+    assert f"From memory: {FACT} {chat.citation(saved.item)}" in asked.text
     assert "Ana · 20" in asked.text
     assert saved.id.replace(".", "") in asked.post.links[0]
 
@@ -99,14 +99,16 @@ async def test_a_citation_of_something_not_recalled_is_removed(chat, team, model
     secret = await chat.say(team.ana, team.board, "remember: we are buying Initech")
     model.script = [f"It is stg_eu2 [#{saved.item}], and more [#{secret.item}][#999]."]
     asked = await chat.ask(team.bo, team.dev, QUESTION)
-    assert asked.text.startswith(f"It is stg_eu2 [#{saved.item}], and more.")
+    assert asked.text.startswith(f"It is stg_eu2 {chat.citation(saved.item)}, and more.")
     assert "Initech" not in asked.text
 
 
 async def test_twenty_questions_about_a_fact_leave_one_item(chat, team, database_url):
     await chat.say(team.ana, team.ops, f"remember: {FACT}")
     for number in range(20):
-        await chat.ask(team.bo, team.dev, f"what is the staging database, take {number}?", wait=False)
+        await chat.ask(
+            team.bo, (team.dev, team.ops)[number % 2], f"what is the staging database, take {number}?", wait=False
+        )
     await chat.settle()
     assert len(chat.posts) == 21
     assert await sql(database_url, "SELECT count(*) FROM versions") == [(1,)]

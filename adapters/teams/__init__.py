@@ -1,0 +1,1 @@
+"""Microsoft Teams. Only this package imports botbuilder and MSAL."""

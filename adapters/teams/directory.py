@@ -1,0 +1,168 @@
+"""Who is who in Teams, and who can see what. Whatever can't be established counts as closed."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from dataclasses import replace
+
+from adapters.teams import payloads
+from adapters.teams.api import NotThereError, TeamsApi, path
+from adapters.teams.membership import CHANNEL_TYPES
+from adapters.teams.payloads import PLATFORM, Json
+from bot.platform import RefusedError
+from memory import people, places
+from memory.audience import ORGANISATION, Audience
+from memory.errors import UnavailableError
+from memory.records import Person, Place, Ref
+from memory.store import Store
+from memory.text import storable
+
+_LOOKUPS_AT_ONCE = 8
+logger = logging.getLogger(__name__)
+
+
+def address(place: Place, *segments: str) -> str:
+    """On the connector that last sent a verified activity from this place."""
+    if "service_url" not in place.details:
+        raise RefusedError("Teams has not yet sent anything from that place.")
+    return f"{place.details['service_url'].rstrip('/')}/v3/{path(*segments)}"
+
+
+class Directory:
+    def __init__(self, api: TeamsApi, store: Store) -> None:
+        self._api = api
+        self._store = store
+        self._lookups = asyncio.Semaphore(_LOOKUPS_AT_ONCE)
+
+    async def place(self, place: Place) -> Place:
+        if place.kind != "channel" or "team_id" not in place.details:
+            return place
+        if "described" not in place.details:
+            with suppress(RefusedError):
+                place = await self._describe(place)
+        return await self._open_if_standard(place)
+
+    async def _describe(self, place: Place) -> Place:
+        team_id = place.details["team_id"]
+        details: Json = {"described": True}
+        if "group_id" not in place.details:
+            with suppress(RefusedError):
+                details["group_id"] = (await self._api.get(address(place, "teams", team_id))).get("aadGroupId")
+        channels = (await self._api.get(address(place, "teams", team_id, "conversations"))).get("conversations") or ()
+        listed: Json = next((channel for channel in channels if channel.get("id") == place.ref.id), {})
+        if (listed_type := str(listed.get("type")).lower()) in CHANNEL_TYPES:
+            details["type"] = listed_type
+        # A team's first channel has the team's id and no name.
+        name = listed.get("name") or ("General" if place.ref.id == team_id else None)
+        async with self._store.reading() as session:
+            return await places.describe(session, place.id, name=name and storable(name), details=details)
+
+    async def _open_if_standard(self, place: Place) -> Place:
+        """A channel of unknown type counts as private."""
+        team_id = place.details["team_id"]
+        standard = place.details.get("type", "standard" if place.ref.id == team_id else None) == "standard"
+        open_to = payloads.circle(place.ref.tenant, team_id) if standard else None
+        if open_to == place.open_to:
+            return place
+        async with self._store.reading() as session:
+            await places.set_privacy(session, place.id, open_to, await places.now(session))
+            return await places.get(session, place.id)
+
+    async def member(self, place: Place, conversation_id: str, member_id: str) -> people.Profile:
+        """Asked of the conversation itself: botbuilder's helpers would ask the team, even in a private channel."""
+        async with self._lookups:
+            found = await self._api.get(address(place, "conversations", conversation_id, "members", member_id))
+        if "id" not in found:
+            raise RefusedError("Teams did not say who that member is.")
+        return payloads.profile(place.ref.tenant, found)
+
+    async def person(self, ref: Ref, place: Place) -> Person:
+        async with self._store.reading() as session:
+            if known := await people.trusted(session, PLATFORM, ref.tenant, [ref.id]):
+                return known[ref.id]
+            read_at = await places.now(session)
+        try:
+            profile = replace(await self.member(place, place.ref.id, ref.id), ref=ref)
+        except RefusedError as error:
+            # That says nothing of their standing elsewhere, so it is not recorded.
+            async with self._store.reading() as session:
+                person = await people.ensure(session, ref, ref.id)
+            return replace(person, standing="gone" if isinstance(error, NotThereError) else "guest")
+        async with self._store.reading() as session:
+            return (await people.record(session, [profile], read_at))[0]
+
+    async def audience(self, place: Place, asker: Ref | None, *, private: bool) -> Audience:
+        try:
+            if asker is not None and (private or place.kind == "direct"):
+                reach = await self.reach(asker, place)
+                return replace(reach, places=reach.places | {place.id})
+            if await self._members_only(place):
+                team = (
+                    {payloads.circle(place.ref.tenant, place.details["team_id"])} if place.kind == "channel" else set()
+                )
+                return Audience(frozenset({place.id}), frozenset({ORGANISATION, *team}))
+        except (RefusedError, UnavailableError) as error:
+            logger.warning("Using place %s alone, as its audience is not known. %s", place.id, error)
+        return Audience.alone(place.id)
+
+    async def _members_only(self, place: Place) -> bool:
+        team_id = place.details.get("team_id")
+        if place.kind == "direct" or place.details.get("type") == "shared" or (place.kind == "channel" and not team_id):
+            return False
+        async with self._store.reading() as session:
+            if (known := await places.members_only(session, place.id)) is not None:
+                return known
+            read_at = await places.now(session)
+        roster = await self._roster(place, place.ref.id)
+        result = bool(roster) and all(member.standing == "member" for member in roster)
+        if result and team_id and place.open_to is None:
+            # Someone in the channel but not in its team would mean that it is shared after all.
+            result = {member.ref for member in roster} <= {member.ref for member in await self._roster(place, team_id)}
+        async with self._store.reading() as session:
+            await places.set_members_only(session, place.id, result, read_at)
+        return result
+
+    async def _roster(self, place: Place, conversation_id: str) -> list[people.Profile]:
+        url, query, members = address(place, "conversations", conversation_id, "pagedmembers"), {"pageSize": "500"}, []
+        while True:
+            page = await self._api.get(url, **query)
+            members += [payloads.profile(place.ref.tenant, member) for member in page.get("members") or ()]
+            if not page.get("continuationToken"):
+                return members
+            query["continuationToken"] = page["continuationToken"]
+
+    async def reach(self, ref: Ref, place: Place) -> Audience:
+        """Their teams' standard channels and their group chats. Never a private channel: its roster is unconfirmed."""
+        person = await self.person(ref, place)
+        if person.standing == "gone":
+            return Audience()
+        async with self._store.reading() as session:
+            known = [one for one in await places.having(session, PLATFORM, ref.tenant, {}) if not one.removed]
+        teams = {one.open_to: one for one in sorted(known, key=lambda one: -one.id) if one.open_to}
+        groups = [one for one in known if one.kind == "group"]
+        present = await self._presence(person, [*teams.values(), *groups])
+        circles = {circle for circle, one in teams.items() if circle and one.id in present}
+        own = {one.id for one in known if one.open_to in circles} | (present & {one.id for one in groups})
+        own |= {place.id} if place.kind == "direct" else set()
+        return Audience(frozenset(own), frozenset(circles | ({ORGANISATION} if person.standing == "member" else set())))
+
+    async def _presence(self, person: Person, candidates: list[Place]) -> set[int]:
+        """The ids of those places whose team or chat has this person in it."""
+        async with self._store.reading() as session:
+            present = await people.memberships(session, person.id)
+            read_at = await places.now(session)
+
+        async def ask(place: Place) -> dict[int, bool]:
+            try:
+                await self.member(place, place.details.get("team_id", place.ref.id), person.ref.id)
+            except RefusedError:
+                return {place.id: False}
+            except UnavailableError:
+                return {}
+            return {place.id: True}
+
+        answers = await asyncio.gather(*(ask(place) for place in candidates if place.id not in present))
+        if fresh := {place_id: found for answer in answers for place_id, found in answer.items()}:
+            async with self._store.reading() as session:
+                await people.record_memberships(session, person.id, fresh, read_at)
+        return {place_id for place_id, found in (present | fresh).items() if found}

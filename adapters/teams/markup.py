@@ -1,0 +1,134 @@
+"""A Teams message's text or HTML, as plain text. Quotes and code stay recognisable, so they hold no tags."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from html.parser import HTMLParser
+
+from bot.events import BOT_MENTION, Mention
+
+_BLOCKS = {"p", "div", "li", "tr", "ul", "ol", "table", "h1", "h2", "h3", "h4", "h5", "h6"}
+_EMPTY = {"br", "hr", "img"}
+_KNOWN = _BLOCKS | _EMPTY | {"at", "span", "a", "b", "i", "u", "s", "em", "strong", "strike", "td", "th", "tbody"}
+_KNOWN |= {"thead", "code", "pre", "codeblock", "blockquote", "quoted", "emoji", "attachment"}
+_DEEPEST = 50
+
+
+@dataclass(frozen=True)
+class Mentioned:
+    """Someone or something that the activity says is mentioned."""
+
+    id: str
+    label: str
+    is_bot: bool = False
+    is_place: bool = False
+
+
+@dataclass
+class _Open:
+    tag: str
+    attributes: dict[str, str | None]
+    text: list[str] = field(default_factory=list)
+
+
+def to_plain(text: str, mentioned: Sequence[Mentioned], *, is_html: bool) -> tuple[str, tuple[Mention, ...]]:
+    reader = _Reader(mentioned, is_html)
+    reader.feed(text)
+    reader.close()
+    while len(reader.open) > 1:
+        reader.end()
+    plain = "".join(reader.open[0].text).replace("\xa0", " ")
+    return re.sub(r"[ \t]+\n", "\n", plain).strip(), tuple(reader.mentions)
+
+
+class _Reader(HTMLParser):
+    def __init__(self, mentioned: Sequence[Mentioned], is_html: bool) -> None:
+        super().__init__()
+        self._unused = list(mentioned)
+        self._is_html = is_html
+        self._previous: Mentioned | None = None
+        self.open = [_Open("", {})]
+        self.mentions: list[Mention] = []
+
+    def _write(self, text: str) -> None:
+        if text:
+            self.open[-1].text.append(text)
+
+    def _new_line(self) -> None:
+        if self.open[-1].text and not self.open[-1].text[-1].endswith("\n"):
+            self._write("\n")
+
+    def handle_data(self, data: str) -> None:
+        if data.strip():
+            self._previous = self._previous if self._in_mention() else None
+        if self._is_html and not any(element.tag in ("pre", "codeblock") for element in self.open):
+            data = "" if "\n" in data and not data.strip(" \t\r\n") else re.sub(r"[\r\n]+", " ", data)
+        self._write(data)
+
+    def _in_mention(self) -> bool:
+        return any(_is_mention(element) for element in self.open)
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag not in _KNOWN:
+            # In plain text, `List<String>` is not markup.
+            self._write("" if self._is_html else self.get_starttag_text() or "")
+        elif tag in _EMPTY:
+            image = dict(attrs)
+            self._write(
+                "\n" if tag != "img" else image.get("alt") or "" if "Emoji" in str(image.get("itemtype")) else ""
+            )
+        elif len(self.open) < _DEEPEST:
+            self.open.append(_Open(tag, dict(attrs)))
+
+    def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self.handle_starttag(tag, attrs)
+        if self.open[-1].tag == tag:
+            self.end()
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag not in _KNOWN:
+            self._write("" if self._is_html else f"</{tag}>")
+        elif any(element.tag == tag for element in self.open):
+            while self.end() != tag:
+                pass
+
+    def end(self) -> str:
+        element = self.open.pop()
+        tag, inner = element.tag, "".join(element.text)
+        in_block_of_code = any(outer.tag in ("pre", "codeblock") for outer in self.open)
+        if _is_mention(element):
+            self._write(self._mention(inner.strip(), literal=tag == "at"))
+        elif tag in _BLOCKS or tag in ("blockquote", "pre", "codeblock", "quoted"):
+            self._new_line()
+            if tag in ("pre", "codeblock") and not in_block_of_code:
+                inner = f"```\n{inner.strip(chr(10))}\n```"
+            elif tag in ("blockquote", "quoted"):
+                inner = "\n".join(f"> {line}" for line in inner.strip().splitlines())
+            self._write(("- " if tag == "li" else "") + inner.rstrip("\n") + "\n")
+        elif tag == "code" and not in_block_of_code:
+            self._write(f"```\n{inner}\n```" if "\n" in inner else f"`{inner}`")
+        elif tag == "a" and (href := element.attributes.get("href")) and inner.strip() not in href:
+            self._write(f"{inner} ({href})")
+        else:
+            self._write(
+                (element.attributes.get("alt") or inner) if tag == "emoji" else inner + " " * (tag in ("td", "th"))
+            )
+        return tag
+
+    def _mention(self, label: str, *, literal: bool) -> str:
+        """Only the span that the activity says is the bot is the bot: its name elsewhere is just a word."""
+        who = next((one for one in self._unused if one.label == label), None)
+        if who is None:
+            return f"<at>{label}</at>" if literal and not self._is_html else label
+        self._unused.remove(who)
+        # Teams marks each word of a name as a mention of its own.
+        continues, self._previous = self._previous is not None and self._previous.id == who.id, who
+        if who.is_bot:
+            return "" if continues else BOT_MENTION
+        whole = f"{self.mentions.pop().label} {label}" if continues else label
+        self.mentions.append(Mention(kind="place" if who.is_place else "person", id=who.id, label=whole))
+        return label
+
+
+def _is_mention(element: _Open) -> bool:
+    return element.tag == "at" or str(element.attributes.get("itemtype")).endswith("/Mention")

@@ -1,0 +1,133 @@
+"""Teams, as the bot sees a platform."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from datetime import datetime
+
+from adapters import waiting
+from adapters.teams import cards, payloads
+from adapters.teams.api import TeamsApi
+from adapters.teams.directory import Directory, address
+from adapters.teams.graph import Graph
+from adapters.teams.payloads import PLATFORM, Json
+from bot.events import Mention, Message, ReadBack
+from bot.platform import Page, Part, RefusedError
+from bot.replies import Envelope
+from memory import archive, people, places
+from memory.audience import Audience
+from memory.errors import TeamloreError, UnavailableError
+from memory.records import Person, Place, Ref
+from memory.store import Store
+
+_SLOW_AFTER_SECONDS = 0.4
+# The indicator fades after a few seconds.
+_TYPING_EVERY_SECONDS = 3
+
+
+class Teams:
+    name = PLATFORM
+    queue = PLATFORM
+
+    def __init__(self, api: TeamsApi, graph: Graph | None, store: Store) -> None:
+        self._api = api
+        self._graph = graph
+        self._store = store
+        self._directory = Directory(api, store)
+
+    async def _place_of(self, message: Message) -> Place:
+        async with self._store.reading() as session:
+            return await places.ensure(session, message.place)
+
+    async def resolve(self, message: Message) -> Message:
+        place = await self._directory.place(await self._place_of(message))
+        if message.author_name and not message.from_bot:
+            # The roster may be closed to the bot, and then this is the only name there is.
+            async with self._store.reading() as session:
+                await people.ensure(session, message.author, message.author_name)
+        acted_on = message.to_bot or "remember" in message.text.lower()
+        mentions = [await self._identified(place, one) if acted_on else one for one in message.mentions]
+        return message.model_copy(update={"url": payloads.link(place, message), "mentions": tuple(mentions)})
+
+    async def _identified(self, place: Place, mention: Mention) -> Mention:
+        """A mention carries the connector's id for a person, and people are known by their directory id."""
+        if mention.id.startswith("29:"):
+            with suppress(RefusedError, UnavailableError):
+                member = await self._directory.member(place, place.ref.id, mention.id)
+                return mention.model_copy(update={"id": member.ref.id})
+        return mention
+
+    async def place(self, place: Place) -> Place:
+        return await self._directory.place(place)
+
+    async def person(self, ref: Ref, place: Place) -> Person:
+        return await self._directory.person(ref, place)
+
+    async def audience(self, place: Place, asker: Ref | None, *, private: bool) -> Audience:
+        return await self._directory.audience(place, asker, private=private)
+
+    async def reach(self, ref: Ref, place: Place) -> Audience:
+        return await self._directory.reach(ref, place)
+
+    def hears_all(self, place: Place) -> bool:
+        return place.kind != "channel" or (bool(place.details.get("hears_all")) and place.open_to is not None)
+
+    async def thread(self, place: Place, thread_id: str) -> Sequence[Message] | None:
+        """Graph is asked only for what Teams didn't deliver."""
+        if self._graph is None or place.kind != "channel":
+            return None
+        async with self._store.reading() as session:
+            archived = self._store.settings.archive_days != 0 and await archive.has_seen(session, place.id, thread_id)
+        with suppress(RefusedError, UnavailableError):
+            return None if archived and self.hears_all(place) else await self._graph.thread(place, thread_id)
+        return None
+
+    async def has_history(self, place: Place) -> bool:
+        with suppress(RefusedError, UnavailableError):
+            if self._graph is not None:
+                await self._graph.check(place)
+                return True
+        return False
+
+    async def history(self, place: Place, request: ReadBack) -> Page:
+        return await self._graph.history(place, request) if self._graph else Page()
+
+    def working(self, message: Message) -> AbstractAsyncContextManager[None]:
+        async def type_on(finished: asyncio.Event) -> None:
+            with suppress(TeamloreError):
+                place = await self._place_of(message)
+                while not finished.is_set():
+                    await self._send(place, _conversation(place, message.thread), {"type": "typing"})
+                    await waiting.has_finished(finished, _TYPING_EVERY_SECONDS)
+
+        # Everyone would see the bot typing in answer to a question that only one of them saw.
+        return nullcontext() if message.private_route else waiting.after(_SLOW_AFTER_SECONDS, type_on)
+
+    def render(self, envelope: Envelope) -> list[Json]:
+        return cards.activities(envelope.reply, private=envelope.private)
+
+    async def post(self, place: Place, envelope: Envelope, part: Part) -> str | None:
+        if envelope.private:
+            # If this is refused, nothing is sent: the channel is no fallback.
+            body = part.body | {"recipient": {"id": envelope.route["recipient"], "isTargeted": True}}
+            await self._send(place, envelope.route["conversation"], body, isTargetedActivity="true")
+            return None
+        if envelope.amends and "card" in envelope.route:
+            with suppress(RefusedError):
+                return await self._send(
+                    place, envelope.route["conversation"], part.body, replacing=envelope.route["card"]
+                )
+        return await self._send(place, _conversation(place, part.thread_id), part.body)
+
+    async def _send(self, place: Place, conversation: str, body: Json, replacing: str = "", **query: str) -> str | None:
+        url = address(place, "conversations", conversation, "activities", *filter(None, [replacing]))
+        activity = body | {"from": {"id": place.details["bot_id"]}, "conversation": {"id": conversation}}
+        sent = await self._api.send("PUT" if replacing else "POST", url, place.ref.id, activity, **query)
+        return str(sent["id"]) if "id" in sent else None
+
+    async def find_post(self, place: Place, envelope: Envelope, part: Part, since: datetime) -> str | None:
+        raise RefusedError("Teams has no way to look a post up, so an unclear one is counted and not sent again.")
+
+
+def _conversation(place: Place, thread_id: str | None) -> str:
+    return f"{place.ref.id};messageid={thread_id}" if thread_id and place.kind == "channel" else place.ref.id

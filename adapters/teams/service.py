@@ -1,0 +1,71 @@
+"""Connects Teams to the bot: `POST /api/messages`."""
+
+import json
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+
+import aiohttp
+from aiohttp import web
+
+from adapters.settings import Settings
+from adapters.teams import verification
+from adapters.teams.api import TeamsApi, Tokens
+from adapters.teams.graph import Graph
+from adapters.teams.intake import Intake
+from adapters.teams.platform import Teams
+from adapters.teams.verification import UnverifiedError, Verifier
+from bot.core import Bot
+from bot.faults import describe
+
+logger = logging.getLogger(__name__)
+
+
+class TeamsService:
+    def __init__(self, bot: Bot, verifier: Verifier | None) -> None:
+        """With no verifier it is in development mode."""
+        self._bot = bot
+        self._verifier = verifier
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, bot: Bot, settings: Settings) -> AsyncIterator["TeamsService"]:
+        async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=20)) as http:
+            if settings.teams_dev:
+                bot.platforms[Teams.name] = Teams(TeamsApi(http, None), None, bot.store)
+                yield cls(bot, None)
+                return
+            app_id, tenant = settings.teams_app_id, settings.teams_tenant_id
+            assert app_id is not None
+            assert tenant is not None
+            with closing(Tokens(settings)) as tokens:
+                api = TeamsApi(http, tokens)
+                bot.platforms[Teams.name] = Teams(api, Graph(api, settings.teams_graph_url, app_id), bot.store)
+                yield cls(bot, Verifier(http, settings.teams_openid_url, app_id, tenant))
+
+    def mount(self, app: web.Application) -> None:
+        app.router.add_post("/api/messages", self._receive)
+
+    async def _receive(self, request: web.Request) -> web.Response:
+        try:
+            status, body = await self._take(request)
+        except web.HTTPException:
+            raise
+        except UnverifiedError as error:
+            return web.json_response({"detail": str(error)}, status=401)
+        except (ValueError, TypeError, AttributeError, LookupError, RecursionError) as error:
+            logger.warning("A Teams activity could not be read. %s", describe(error))
+            return web.json_response({"detail": "The body is not a Teams activity."}, status=400)
+        except Exception as error:
+            logger.warning("A Teams activity was not acknowledged. %s", describe(error))
+            return web.json_response({"detail": "Not stored. Send it again."}, status=503)
+        return web.Response(status=status) if body is None else web.json_response(body, status=status)
+
+    async def _take(self, request: web.Request) -> tuple[int, verification.Json | None]:
+        claims = await self._verifier.claims(request.headers.get("Authorization", "")) if self._verifier else {}
+        activity = json.loads(await request.read())
+        if self._verifier:
+            self._verifier.check(claims, activity)
+        else:
+            verification.check_local(request, activity)
+        return await Intake(self._bot, min(verification.tenants_of(activity), default="dev"), activity).take()

@@ -1,0 +1,247 @@
+"""Microsoft's side of Teams: signing keys, the token endpoint, the Bot Connector and Graph."""
+
+import asyncio
+import json
+import time
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+import jwt
+from aiohttp import web
+from cryptography.hazmat.primitives.asymmetric import rsa
+
+from tests.fakes.chat import Post
+
+APP_ID, PASSWORD = "11111111-2222-3333-4444-555555555555", "client-secret"
+TENANT, BOT = "aaaaaaaa-0000-0000-0000-000000000001", f"28:{APP_ID}"
+KEYS = {name: rsa.generate_private_key(65537, 2048) for name in ("first", "second", "stranger")}
+_LIMITS = ((7, 1), (8, 2), (60, 30))
+
+
+@dataclass
+class Conversation:
+    id: str
+    # standard, private, shared, groupChat or personal.
+    type: str
+    members: set
+    team: str | None = None
+    name: str | None = None
+    tells_type: bool = True
+    messages: list = field(default_factory=list)
+
+
+class FakeTeams:
+    def __init__(self):
+        self.url = self.login_url = None
+        self.published = {"first": ["msteams"]}
+        self.users = {}
+        self.teams = defaultdict(set)
+        self.conversations = {}
+        self.posts = []
+        self.typing = []
+        self.calls = Counter()
+        self.violations = []
+        # By handler: an HTTP status, "drop" (after accepting) or "lose" (before).
+        self.faults = defaultdict(list)
+        self.graph_allowed = False
+        self.targeted_allowed = True
+        self.signed = True
+        self.enforce_rate = True
+        self.gates = defaultdict(asyncio.Event)
+        self._post_times = defaultdict(list)
+        self._last_id = 0
+        self.app, self.login = web.Application(), web.Application()
+        messages = "/graph/teams/{group}/channels/{id}/messages"
+        for method, route, handler in (
+            ("GET", "/openid", self.openid),
+            ("GET", "/keys", self.keys),
+            ("POST", "/v3/conversations/{id}/activities", self.post),
+            ("PUT", "/v3/conversations/{id}/activities/{activity}", self.update),
+            ("GET", "/v3/conversations/{id}/pagedmembers", self.roster),
+            ("GET", "/v3/conversations/{id}/members/{member}", self.member),
+            ("GET", "/v3/teams/{team}", self.team),
+            ("GET", "/v3/teams/{team}/conversations", self.channels),
+            ("GET", messages, self.graph),
+            ("GET", messages + "/{root}", self.graph),
+            ("GET", messages + "/{root}/replies", self.graph),
+            ("GET", "/graph/chats/{id}/messages", self.graph),
+        ):
+            self.app.router.add_route(method, route, self._guarded(handler))
+        self.login.router.add_get(f"/{TENANT}/v2.0/.well-known/openid-configuration", self._guarded(self.discovery))
+        self.login.router.add_post(f"/{TENANT}/oauth2/v2.0/token", self._guarded(self.token))
+
+    def message_id(self):
+        self._last_id = max(self._last_id + 1, time.time_ns() // 10**6)
+        return str(self._last_id)
+
+    def sign(self, key="first", kid=None, **claims):
+        standard = {"iss": "https://api.botframework.com", "aud": APP_ID, "exp": int(time.time()) + 600}
+        claims = {name: value for name, value in (standard | {"serviceurl": f"{self.url}/"} | claims).items() if value}
+        return jwt.encode(claims, KEYS[key], "RS256", {"kid": kid or key})
+
+    def _guarded(self, handler):
+        name = handler.__name__
+
+        async def guarded(request):
+            typing = name == "post" and (await request.json())["type"] == "typing"
+            self.calls[name] += 1
+            if name in self.gates:
+                await self.gates[name].wait()
+            scope = {"v3": "https://api.botframework.com", "graph": "https://graph.microsoft.com"}.get(
+                request.path.split("/")[1]
+            )
+            if scope and request.headers.get("Authorization") != (
+                f"Bearer for {scope}/.default" if self.signed else None
+            ):
+                self.violations.append(f"{name} with the wrong token")
+                raise web.HTTPUnauthorized
+            fault = self.faults[name].pop(0) if self.faults[name] and not typing else None
+            if isinstance(fault, int):
+                return web.json_response({"error": {}}, status=fault, headers={"Retry-After": "1"})
+            result = {} if fault == "lose" else await handler(request)
+            if fault is not None:
+                request.transport.abort()
+            return web.json_response(result)
+
+        return guarded
+
+    async def openid(self, _):
+        return {"issuer": "https://api.botframework.com", "jwks_uri": f"{self.url}/keys"}
+
+    async def keys(self, _):
+        return {
+            "keys": [
+                jwt.algorithms.RSAAlgorithm.to_jwk(KEYS[name].public_key(), as_dict=True)
+                | {"kid": name, "endorsements": channels}
+                for name, channels in self.published.items()
+            ]
+        }
+
+    async def discovery(self, _):
+        base = f"{self.login_url}/{TENANT}"
+        return {
+            "issuer": f"{base}/v2.0",
+            "authorization_endpoint": f"{base}/authorize",
+            "token_endpoint": f"{base}/oauth2/v2.0/token",
+        }
+
+    async def token(self, request):
+        form = await request.post()
+        if (form["grant_type"], form["client_id"], form["client_secret"]) != ("client_credentials", APP_ID, PASSWORD):
+            raise web.HTTPUnauthorized(text='{"error": "invalid_client"}', content_type="application/json")
+        return {"token_type": "Bearer", "expires_in": 3600, "access_token": f"for {form['scope']}"}
+
+    def _members(self, request):
+        conversation_id = request.match_info["id"]
+        if ";" in conversation_id:
+            raise web.HTTPBadRequest
+        if conversation_id in self.teams:
+            return self.teams[conversation_id]
+        conversation = self.conversations[conversation_id]
+        return self.teams[conversation.team] if conversation.type == "standard" else conversation.members
+
+    async def roster(self, request):
+        members = sorted(self._members(request))
+        if getattr(self.conversations.get(request.match_info["id"]), "type", None) == "shared":
+            raise web.HTTPForbidden
+        start = int(request.query.get("continuationToken", 0))
+        page = [
+            {"objectId" if name == "aadObjectId" else name: value for name, value in self.users[one].items()}
+            for one in members
+        ]
+        return {
+            "members": page[start : start + 2],
+            "continuationToken": str(start + 2) if members[start + 2 :] else None,
+        }
+
+    async def member(self, request):
+        for one in self._members(request):
+            if request.match_info["member"] in (one, self.users[one]["id"]):
+                return self.users[one]
+        raise web.HTTPNotFound
+
+    async def team(self, request):
+        return {"id": request.match_info["team"], "aadGroupId": "group-1"}
+
+    async def channels(self, request):
+        found = [one for one in self.conversations.values() if one.team == request.match_info["team"]]
+        return {
+            "conversations": [
+                {"id": one.id, "name": one.name} | ({"type": one.type} if one.tells_type else {}) for one in found
+            ]
+        }
+
+    async def graph(self, request):
+        if not self.graph_allowed:
+            raise web.HTTPForbidden
+        messages, root = self.conversations[request.match_info["id"]].messages, request.match_info.get("root")
+        if root and not request.path.endswith("/replies"):
+            return next(message for message in messages if message["id"] == root)
+        found, start = [one for one in messages[::-1] if one["replyToId"] == root], int(request.query.get("skip", 0))
+        more = {"@odata.nextLink": str(request.url.update_query(skip=start + 2))} if found[start + 2 :] else {}
+        return {"value": found[start : start + 2], **more}
+
+    async def _read(self, request):
+        activity = await request.json()
+        place, _, thread = request.match_info["id"].partition(";messageid=")
+        conversation = self.conversations[place]
+        times = self._post_times[place]
+        if self.enforce_rate and any(len(times) >= n and time.monotonic() - times[-n] < span for n, span in _LIMITS):
+            self.calls["rate limited"] += 1
+            raise web.HTTPTooManyRequests(headers={"Retry-After": "1"})
+        times.append(time.monotonic())
+        if len(json.dumps(activity, ensure_ascii=False).encode("utf-16-le")) > 40_000:
+            self.violations.append("too large")
+            raise web.HTTPRequestEntityTooLarge(40_000, 0)
+        if thread and conversation.team is None:
+            self.violations.append("a thread in a chat")
+        post = Post(place, thread or None, "", raw=activity)
+        if request.query.get("isTargetedActivity") == "true":
+            if not self.targeted_allowed or conversation.type == "personal":
+                raise web.HTTPForbidden
+            post.only_for = activity["recipient"]["id"].removeprefix("29:")
+        for attachment in activity.get("attachments", ()):
+            card = attachment["content"]
+            assert (card["version"], activity.get("text")) == ("1.5", None)
+            post.text = "\n".join(self._lines(card["body"], post)).replace("\u200b", "").replace("\xa0", " ")
+            mentions = [one for one in card["msteams"].get("entities", ()) if one["text"] in json.dumps(card["body"])]
+            post.pings += [one["mentioned"]["id"] for one in mentions]
+        post.pings += [one["mentioned"]["id"] for one in activity.get("entities", ()) if one["type"] == "mention"]
+        return post
+
+    def _lines(self, elements, post):
+        for element in elements:
+            if element["type"] == "Container":
+                yield from self._lines(element["items"], post)
+            elif element["type"] == "ActionSet":
+                assert {action["type"] for action in element["actions"]} == {"Action.Execute"}
+                post.buttons += [(action["title"], action) for action in element["actions"]]
+            elif element["type"] == "TextBlock":
+                yield element["text"].replace("<at>", "").replace("</at>", "")
+            elif element["type"] == "Input.Text":
+                yield element.get("value", "")
+            else:
+                post.links += [run["selectAction"]["url"] for run in element["inlines"] if "selectAction" in run]
+                line = "".join(run["text"] for run in element["inlines"])
+                if "<at>" in line or "{{DATE" in line:
+                    self.violations.append(f"live markup: {line[:80]}")
+                yield line
+
+    async def post(self, request):
+        post = await self._read(request)
+        if post.raw["type"] == "typing":
+            self.typing.append((post.channel, post.thread))
+            return {}
+        post.id = self.message_id()
+        self.posts.append(post)
+        if post.only_for is None:
+            own = {"from": {"application": {"id": APP_ID}}, "body": {"contentType": "text", "content": post.text}}
+            self.conversations[post.channel].messages.append({"id": post.id, "replyToId": post.thread, **own})
+        return {"id": post.id}
+
+    async def update(self, request):
+        post = await self._read(request)
+        original = next(one for one in self.posts if one.id == request.match_info["activity"])
+        original.text, original.buttons, post.id = post.text, post.buttons, original.id
+        self.posts.append(post)
+        return {"id": post.id}
