@@ -1,14 +1,17 @@
 """The HTTP server that every adapter is mounted on."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 from aiohttp import web
 
+from adapters.api import routes as api
 from adapters.settings import Settings
 from bot.core import Bot
+from bot.faults import describe
 from bot.model import LanguageModel
 from bot.worker import Worker
 from memory import places
@@ -17,6 +20,7 @@ from memory.store import Store
 
 Check = Callable[[], Awaitable[bool]]
 LARGEST_BODY = 2**20
+_LONGEST_ADDRESS = 2**17
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,7 @@ async def run(settings: Settings, host: str, port: int) -> AsyncIterator[Server]
             from adapters.teams.service import TeamsService
 
             (await stack.enter_async_context(TeamsService.open(bot, settings))).mount(app)
+        api.mount(app, bot)
         _mount_health(app, checks)
         worker = await stack.enter_async_context(Worker(bot).running())
         for listener in listeners:
@@ -59,7 +64,8 @@ async def run(settings: Settings, host: str, port: int) -> AsyncIterator[Server]
 @asynccontextmanager
 async def _listening(app: web.Application, host: str, port: int) -> AsyncIterator[str]:
     # No access log: an address can hold a search's words.
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=5)
+    logging.getLogger("aiohttp.server").addFilter(_without_content)
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=5, max_line_size=_LONGEST_ADDRESS)
     await runner.setup()
     try:
         try:
@@ -69,6 +75,13 @@ async def _listening(app: web.Application, host: str, port: int) -> AsyncIterato
         yield f"http://{f'[{host}]' if ':' in host else host}:{runner.addresses[0][1]}"
     finally:
         await runner.cleanup()
+
+
+def _without_content(record: logging.LogRecord) -> bool:
+    """aiohttp quotes the request that it failed on, keys and all."""
+    if record.exc_info and record.exc_info[1]:
+        record.msg, record.args, record.exc_info = f"A request failed. {describe(record.exc_info[1])}", (), None
+    return True
 
 
 def _store_checks(store: Store) -> dict[str, Check]:

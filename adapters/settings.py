@@ -36,9 +36,19 @@ class Settings(BotSettings):
     teams_graph_url: str = Field(
         "https://graph.microsoft.com/v1.0", pattern=r"^https?://.", description="Where earlier messages are read."
     )
+    url: str | None = Field(
+        None, pattern=r"^https?://.", description="A Teamlore server, for the command line and MCP to use."
+    )
     public_url: str | None = Field(
         None, pattern=r"^https?://.", description="The address at which others reach this server."
     )
+
+    def check_local(self, command: str) -> None:
+        if self.url is not None:
+            raise SetupError(
+                f"{command} works on the store itself, which TEAMLORE_URL doesn't reach. "
+                "Run it where the server runs, with TEAMLORE_URL unset."
+            )
 
     def check_slack(self) -> None:
         """Only `serve` needs these to agree."""

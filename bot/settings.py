@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import Field, SecretStr, field_validator
 
+from memory.records import Person
 from memory.settings import StoreSettings
 
 
@@ -20,6 +21,14 @@ class BotSettings(StoreSettings):
     admins: frozenset[str] = Field(
         frozenset(), description="User ids, separated by commas, who count as admins besides Slack's own."
     )
+
+    context_api_key: SecretStr | None = Field(
+        None,
+        description="The Context API's shared key. Unset: the API is closed. With `TEAMLORE_URL`, the key to send.",
+    )
+
+    def is_listed_admin(self, person: Person) -> bool:
+        return person.ref.id in self.admins and person.standing == "member"
 
     @field_validator("admins", mode="before")
     @classmethod

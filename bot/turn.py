@@ -111,8 +111,7 @@ async def identify(bot: Bot, place: Place, message: Message, *, standing: bool, 
     if not message.from_bot and (standing or known is None or known.name == known.ref.id):
         try:
             person = await bot.platforms[place.ref.platform].person(message.author, place)
-            listed = person.ref.id in bot.settings.admins and person.standing == "member"
-            return replace(person, admin=person.admin or listed)
+            return replace(person, admin=person.admin or bot.settings.is_listed_admin(person))
         except UnavailableError:
             if standing and attempts < _TRIES_FOR_STANDING:
                 raise

@@ -40,7 +40,7 @@ async def _set_forgotten(session: Session, actor: Actor, item_id: int, *, forgot
     if copies:
         published = replace(item.address, place_id=places.ORGANISATION_ID)
         if actor.person.standing == "member" or not forgotten:
-            permissions.check_write(actor.person, published, from_chat=actor.via == "chat")
+            permissions.check_write(actor.person, published, needs_admin=actor.via != "local")
         await session.lock(places.ORGANISATION_ID)
     moment = await places.now(session) if forgotten else None
     for changed in (item_id, *copies):
@@ -71,7 +71,7 @@ async def undo(session: Session, actor: Actor, item_id: int, version_id: int) ->
     permissions.check_replace(actor.person, rows[0].author_id)
     for row in rows:
         if actor.person.standing == "member":
-            permissions.check_write(actor.person, replace(item.address, place_id=row.place_id), from_chat=True)
+            permissions.check_write(actor.person, replace(item.address, place_id=row.place_id), needs_admin=True)
         await session.lock(row.place_id)
         await session.run("DELETE FROM links WHERE new_version_id = :id", id=row.id)
         await session.run("UPDATE versions SET undone = true WHERE id = :id", id=row.id)
@@ -110,7 +110,7 @@ async def publish(session: Session, person: Person, item: Entry) -> items.Saved:
         # The default topic is the channel's name, which is not being published.
         topic = places.DEFAULT_TOPIC
     address = replace(item.address, place_id=places.ORGANISATION_ID, feature_name=topic)
-    permissions.check_write(person, address, from_chat=True)
+    permissions.check_write(person, address, needs_admin=True)
     await session.lock(places.ORGANISATION_ID)
     existing = await items.at(session, address)
     if existing is not None and existing.forgotten_at is None and existing.text == item.text:

@@ -176,6 +176,26 @@ async def with_keys(session: Session, audience: Audience, keys: list[str], filte
     return await select(session, audience, where, tail, keys=keys, bare=bare, limit=limit, **filters.bindings)
 
 
+async def at_address(session: Session, audience: Audience, feature_name: str, context_type: str, key: str) -> Entry:
+    """Several places can hold the same three names. The organisation's item comes first, then the latest."""
+    where = """lower(e.context_key) = lower(:key) AND e.context_type <> 'message'
+               AND e.context_type = :type AND lower(e.feature_name) = lower(:topic)"""
+    tail = "ORDER BY (e.context_key, e.feature_name) = (:key, :topic) DESC, e.place_id = 1 DESC, e.said_at DESC LIMIT 1"
+    if found := await select(session, audience, where, tail, key=key, type=context_type, topic=feature_name):
+        return found[0]
+    raise NotFoundError("at that address")
+
+
+async def count(session: Session, audience: Audience, where: str, /, **values: Any) -> int:
+    total: int = await session.value(
+        f"""SELECT count(*) FROM entries e LEFT JOIN versions v ON v.id = e.version_id
+            WHERE {where} AND {current("e")}""",
+        **values,
+        **audience.bindings,
+    )
+    return total
+
+
 async def rules(session: Session, audience: Audience, place_id: int) -> list[Entry]:
     """The place's own rules, then the organisation's."""
     where = "e.context_type = 'rule' AND e.place_id IN (:place, :organisation)"

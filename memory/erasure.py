@@ -142,7 +142,7 @@ async def _rewrite(session: Session, version: Row, draft: items.Draft) -> None:
         follows = not moved or (copy.siblings == 1 and await items.at(session, address) is None)
         try:
             # An edit must not publish what its author couldn't have.
-            permissions.check_write(draft.author, address, from_chat=True)
+            permissions.check_write(draft.author, address, needs_admin=True)
         except NotAllowedError:
             follows = False
         if follows:

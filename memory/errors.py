@@ -26,4 +26,4 @@ class NotFoundError(TeamloreError):
 
     def __init__(self, what: int | str) -> None:
         name = f"#{what}" if isinstance(what, int) else what
-        super().__init__(f"There is no item {name} that you can see. Search for it to check the number.")
+        super().__init__(f"There is no item {name} that you can see. Search for it, and check what you typed.")

@@ -72,10 +72,10 @@ async def at(session: Session, address: Address) -> Row | None:
     return await session.row(f"SELECT * FROM entries WHERE {_IS_ADDRESS}", **vars(address))
 
 
-async def save(session: Session, draft: Draft, *, from_chat: bool = True) -> Saved | None:
+async def save(session: Session, draft: Draft, *, needs_admin: bool = True) -> Saved | None:
     """Returns None if the address was erased after this was said."""
     validate(draft.address, draft.data)
-    permissions.check_write(draft.author, draft.address, from_chat=from_chat)
+    permissions.check_write(draft.author, draft.address, needs_admin=needs_admin)
     return await write(session, draft, changed_by=draft.author)
 
 

@@ -41,5 +41,11 @@ def context_type(kind: str) -> str:
     return WRITABLE.get(singular, word if word in _NAMES else kind)
 
 
+def known(kind: str) -> str | None:
+    """Likewise, but None for a word that names no kind which can be saved."""
+    found = {"semantic": FACT, "episodic": NOTE}.get(kind.casefold()) or context_type(kind)
+    return found if found in _NAMES else None
+
+
 def default_importance(kind: str) -> int:
     return {FAILURE: 5, RULE: 4, DECISION: 4}.get(kind, 3)

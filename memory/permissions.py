@@ -7,15 +7,15 @@ from memory.places import ORGANISATION_ID
 from memory.records import Actor, Address, Entry, Person
 
 
-def check_write(person: Person, address: Address, *, from_chat: bool) -> None:
-    """May they put an item at this address?"""
+def check_write(person: Person, address: Address, *, needs_admin: bool) -> None:
+    """May they put an item at this address? Whoever holds the shared key or the store itself is trusted with rules."""
     published = address.place_id == ORGANISATION_ID
     if person.standing != "member":
         if published:
             raise NotAllowedError("Guests can't publish to the whole organisation. Ask a full member to share it.")
         if address.context_type == kinds.RULE:
             raise NotAllowedError("Guests can't write rules. Save it as a fact, or ask a full member.")
-    if published and address.context_type == kinds.RULE and from_chat and not person.admin:
+    if published and address.context_type == kinds.RULE and needs_admin and not person.admin:
         raise NotAllowedError("An organisation-wide rule needs an admin. Ask one, or keep the rule to one channel.")
 
 
@@ -32,7 +32,7 @@ def check_change(actor: Actor, item: Entry) -> None:
     if not item.is_item:
         raise NotAllowedError(f"#{item.id} is a chat message, not an item. Edit or delete it where it was posted.")
     check_replace(person, item.author_id)
-    check_write(person, item.address, from_chat=actor.via == "chat")
+    check_write(person, item.address, needs_admin=actor.via != "local")
     if item.organisation_wide or item.author_id == person.id:
         return
     if actor.via != "chat":

@@ -56,6 +56,7 @@ class Actor:
 
     person: Person
     audience: Audience
+    # `key` is a personal key. `local` is the shared key, the command line or Python.
     via: Literal["chat", "key", "local"] = "chat"
 
 

@@ -1,5 +1,6 @@
 """Settings, from the environment or `.env`. Each layer adds its own fields to the one below."""
 
+import getpass
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -25,6 +26,14 @@ def variable(field: str) -> str:
 def _default_cache() -> Path:
     # Root runs PostgreSQL as another user, who can't reach programs under root's home.
     return Path("/var/cache/teamlore") if os.geteuid() == 0 else platformdirs.user_cache_path("teamlore")
+
+
+def login_name() -> str:
+    """Whom the command line and Python write as."""
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return "you"
 
 
 def _environment() -> dict[str, str | None]:

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from datetime import UTC, datetime
 
+from memory import entries
 from memory.audience import Audience
 from memory.database import Database, Session, schema
 from memory.database.connection import as_dsn
@@ -27,7 +28,7 @@ class Store:
         self.settings = settings
         self.vectors = vectors
         self.server = server
-        self._database = database
+        self.database = database
 
     @classmethod
     @asynccontextmanager
@@ -54,12 +55,12 @@ class Store:
 
     def reading(self) -> AbstractAsyncContextManager[Session]:
         """A session in which each statement stands alone."""
-        return self._database.session(transaction=False)
+        return self.database.session(transaction=False)
 
     @asynccontextmanager
     async def transaction(self, *, embed: bool = True) -> AsyncIterator[Session]:
         """What it writes can be found by meaning as soon as it commits. Bulk writers embed afterwards instead."""
-        async with self._database.session(transaction=True) as session:
+        async with self.database.session(transaction=True) as session:
             yield session
             if embed:
                 await self.vectors.embed_new(session)
@@ -75,7 +76,7 @@ class Store:
     ) -> list[Hit]:
         """`now` is when and in which time zone the question is asked."""
         return await hybrid.search(
-            self._database,
+            self.database,
             self.vectors,
             audience,
             text,
@@ -83,6 +84,13 @@ class Store:
             limit,
             now or datetime.now(UTC),
         )
+
+    async def look_up(self, audience: Audience, text: str, filters: Filters, *, limit: int, now: datetime) -> list[Hit]:
+        """`search`, or with no words, the latest."""
+        if text.strip():
+            return await self.search(audience, text, filters, limit=limit, now=now)
+        async with self.reading() as session:
+            return [Hit(entry, 0.0, entry.text) for entry in await entries.latest(session, audience, filters, limit)]
 
     async def embed_waiting(self) -> int:
         """Embeds a round of the passages that have no vector yet, on every core. Returns how many."""

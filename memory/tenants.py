@@ -69,3 +69,11 @@ async def announce_change(session: Session, platform: str, tenant: str) -> None:
         platform=platform,
         tenant=tenant,
     )
+
+
+async def last_change(session: Session, platform: str, tenant: str) -> object:
+    """A value that differs whenever a place has been added or a change announced."""
+    row = await session.one(
+        f"SELECT max(changed_at), count(*) FROM places WHERE {_IS_TENANT}", platform=platform, tenant=tenant
+    )
+    return tuple(row)

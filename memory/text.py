@@ -6,6 +6,8 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
+# Bookkeeping, which would only be noise in a search or a prompt.
+_UNREAD = ("importance", "context_pointers", "owner_id", "layout")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -23,7 +25,7 @@ def one_line(text: str, limit: int) -> str:
 
 
 def digest(*parts: str) -> str:
-    return hashlib.sha256("\x1f".join(parts).encode()).hexdigest()
+    return hashlib.sha256("\x1f".join(parts).encode(errors="replace")).hexdigest()
 
 
 def fingerprint(text: str) -> str:
@@ -43,12 +45,14 @@ def readable(data: dict[str, Any]) -> str:
     if len(lines) == 2 and " ".join(lines[1].split()).startswith(lines[0].removesuffix("…")):
         del lines[0]
     for name, value in data.items():
-        if not (name in ("title", "content") and isinstance(value, str)) and name != "importance":
+        if not (name in ("title", "content") and isinstance(value, str)) and name not in _UNREAD:
             lines.extend(_labelled(name.replace("_", " "), value))
     return "\n".join(lines)
 
 
 def _labelled(label: str, value: Any) -> Iterator[str]:
+    # A label is repeated for every value under it.
+    label = label[-60:]
     if isinstance(value, dict):
         for name, inner in value.items():
             yield from _labelled(f"{label} {name.replace('_', ' ')}", inner)

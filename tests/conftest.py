@@ -20,7 +20,7 @@ from tests.fakes.slack import FakeSlack
 from tests.fakes.slack_chat import SlackChat
 from tests.fakes.teams import FakeTeams
 from tests.fakes.teams_chat import TeamsChat
-from tests.support import Seeds
+from tests.support import Api, Seeds
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 hypothesis.settings.load_profile("seeded")
@@ -165,6 +165,12 @@ async def slack(serve, fake_slack):
 async def teams(serve, fake_teams):
     await serve(fake_teams)
     return fake_teams
+
+
+@pytest.fixture
+async def api(serve, fake_slack, fake_teams, http):
+    """The Context API, on a server that has both platforms."""
+    return Api(http, (await serve(fake_slack, fake_teams, context_api_key=Api.KEY)).url)
 
 
 @pytest.fixture(params=["slack", "teams"])

@@ -104,3 +104,31 @@ async def teamlore(*arguments, stdin="", **settings):
     out, err = await asyncio.wait_for(process.communicate(stdin.encode()), 180)
     assert "Traceback" not in err.decode(), err.decode()
     return Ran(process.returncode, out.decode(), err.decode())
+
+
+class Api:
+    KEY = "shared-key"
+
+    def __init__(self, http, url):
+        self.http, self.url = http, url
+        self.settings = {"url": url, "context_api_key": self.KEY}
+
+    async def call(self, method, path, key=KEY, body=None, data=None, **query):
+        headers = {} if key is None else {"X-API-Key": key}
+        url = f"{self.url}/api/v1/knowledge{path}"
+        async with self.http.request(method, url, headers=headers, json=body, data=data, params=query) as response:
+            return response.status, await response.json()
+
+    async def get(self, path, key=KEY, **query):
+        status, body = await self.call("GET", path, key, **query)
+        assert status == 200, body
+        return body
+
+    async def put(self, name, content, context_type="reference", topic="billing", key=KEY, **data):
+        names = {"feature_name": topic, "context_type": context_type, "context_key": name}
+        status, body = await self.call("POST", "/context", key, names | {"context_data": {"content": content, **data}})
+        assert (status, body["ok"]) == (200, True), body
+        return body["id"]
+
+    async def found(self, query, key=KEY, **more):
+        return [result["snippet"] for result in (await self.get("/search", key, query=query, **more))["results"]]

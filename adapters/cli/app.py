@@ -11,6 +11,7 @@ import typer
 from adapters.cli.running import run
 from adapters.settings import Settings
 from memory.errors import InputError, TeamloreError
+from memory.settings import login_name
 
 app = typer.Typer(
     help="A memory for your team's Slack and Microsoft Teams. With no command, it opens the terminal chat.",
@@ -38,9 +39,10 @@ def chat(
 ) -> None:
     """Talk to the bot. Every line is said to it, from the keyboard or a pipe."""
     from adapters.terminal import chat as terminal
-    from adapters.terminal.platform import login_name
 
-    run(terminal.chat(Settings.load(), user or login_name(), channel))
+    settings = Settings.load()
+    settings.check_local("The terminal chat")
+    run(terminal.chat(settings, user or login_name(), channel))
 
 
 @app.command()
@@ -64,9 +66,75 @@ def serve(
     run(serving(), ends_by_signal=True)
 
 
+@app.command(context_settings={"ignore_unknown_options": True})
+def remember(text: Annotated[list[str], typer.Argument(metavar="TEXT", help="[kind:] [[topic/]key = ]text")]) -> None:
+    """Save an item, organisation-wide. It takes --importance N, as in chat."""
+    from adapters.cli import agents
+
+    run(agents.remember(Settings.load(), " ".join(text)))
+
+
+@app.command()
+def recall(
+    words: Annotated[list[str] | None, typer.Argument(metavar="WORDS", help="With the filters of /recall.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print what the API's search returns.")] = False,
+) -> None:
+    """Search items and archived messages. With no words, list the latest items."""
+    from adapters.cli import agents
+
+    run(agents.recall(Settings.load(), " ".join(words or ()), as_json=as_json))
+
+
+@app.command()
+def boot(
+    topic: Annotated[str | None, typer.Argument(metavar="[TOPIC]", help="Default: every topic.")] = None,
+    budget: Annotated[int, typer.Option(min=100, max=200_000, help="In tokens.")] = 4000,
+    file: Annotated[Path | None, typer.Option("--from", help="A progress file to start from.")] = None,
+) -> None:
+    """Print what an agent with no context needs first."""
+    from adapters.cli import agents
+
+    run(agents.boot(Settings.load(), topic, budget) if file is None else agents.boot_from(file, topic, budget))
+
+
+@app.command()
+def snapshot(topic: Annotated[str, typer.Argument(metavar="TOPIC")]) -> None:
+    """Print a topic's progress file."""
+    from adapters.cli import agents
+
+    run(agents.snapshot(Settings.load(), topic))
+
+
+@app.command()
+def mcp() -> None:
+    """Serve the memory to a coding agent, over standard input and output."""
+    from adapters.mcp import server
+
+    run(server.serve(Settings.load()), ends_by_signal=True)
+
+
+@app.command()
+def export() -> None:
+    """Print the whole store, private channels included, as JSON Lines."""
+    from adapters.cli import upkeep
+
+    run(upkeep.export(Settings.load()))
+
+
+@app.command()
+def reindex() -> None:
+    """Fill in missing vectors, or move the store to TEAMLORE_EMBEDDING_MODEL. Safe to interrupt."""
+    from adapters.cli import upkeep
+
+    run(upkeep.reindex(Settings.load()))
+
+
 @app.command("import")
 def import_file(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A Slack export ZIP.")],
+    file: Annotated[
+        Path,
+        typer.Argument(metavar="FILE", help="A Slack export ZIP, an export, a progress file, JSON, JSON Lines or CSV."),
+    ],
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check the file and store nothing.")] = False,
 ) -> None:
     """Read a file into memory. Safe to interrupt and to repeat. It never posts."""

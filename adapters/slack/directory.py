@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from datetime import timedelta
 
 from adapters.slack.api import Json, SlackApi
@@ -18,6 +19,7 @@ POLL_EVERY = timedelta(minutes=1)
 _LISTING_HOLDS = timedelta(minutes=4)
 # For more people than this, one users.list is cheaper than a users.info each.
 _ASK_ONE_BY_ONE = 20
+_JOINED_HOLDS_SECONDS = 60
 _SHARED = ("is_ext_shared", "is_pending_ext_shared", "is_org_shared", "is_shared")
 logger = logging.getLogger(__name__)
 
@@ -28,6 +30,7 @@ class Directory:
         self._store = store
         self._workspace: Workspace | None = None
         self._listing = asyncio.Lock()
+        self._joined: dict[Ref, tuple[object, list[str]]] = {}
 
     async def workspace(self) -> Workspace:
         if self._workspace is None:
@@ -98,22 +101,29 @@ class Directory:
         return Audience.alone(place.id)
 
     async def of_person(self, ref: Ref, here: Place | None = None) -> Audience:
-        """All that they can read now. It is asked afresh each time, so leaving a channel tells at once."""
+        """All that they can read now. `here` is a place that they have just written in."""
         person = await self.person(ref)
         own = frozenset({here.id} if here else ())
         if person.standing == "gone":
             return Audience(own)
-        joined = self._api.each(
-            "users.conversations",
-            "channels",
-            user=ref.id,
-            types="public_channel,private_channel,mpim,im",
-            limit=999,
-        )
-        ids = [channel["id"] async for channel in joined]
+        ids = await self._conversations(ref, afresh=here is not None)
         async with self._store.reading() as session:
             own |= await places.ids(session, PLATFORM, ref.tenant, ids)
         return Audience(own, await self._circles() if person.standing == "member" else frozenset())
+
+    async def _conversations(self, ref: Ref, *, afresh: bool) -> list[str]:
+        """An agent asks far more often than Slack allows, so its answer is reused until something changes."""
+        async with self._store.reading() as session:
+            state = await tenants.last_change(session, PLATFORM, ref.tenant), time.monotonic() // _JOINED_HOLDS_SECONDS
+        if not afresh and ref in self._joined and self._joined[ref][0] == state:
+            return self._joined[ref][1]
+        joined = self._api.each(
+            "users.conversations", "channels", user=ref.id, types="public_channel,private_channel,mpim,im", limit=999
+        )
+        ids = [channel["id"] async for channel in joined]
+        if not afresh:
+            self._joined[ref] = state, ids
+        return ids
 
     async def _members_only(self, place: Place) -> bool:
         async with self._store.reading() as session:

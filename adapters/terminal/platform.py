@@ -1,6 +1,5 @@
 """The terminal, as the bot sees a platform. One sitting is one thread."""
 
-import getpass
 import os
 import re
 from collections.abc import AsyncIterator, Sequence
@@ -24,13 +23,6 @@ from memory.records import Person, Place, Ref
 from memory.store import Store
 
 _MENTION = re.compile(r"(?<![\w@])@(?!teamlore\b)([\w-]+(?:\.[\w-]+)*)", re.IGNORECASE)
-
-
-def login_name() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):
-        return "you"
 
 
 def _local_zone() -> str | None:

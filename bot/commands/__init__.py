@@ -5,7 +5,7 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from bot.commands import curate, guide, recall
+from bot.commands import curate, guide, keys, recall
 from bot.replies import Reply
 from bot.turn import Turn
 from memory import outbox
@@ -29,6 +29,7 @@ _COMMANDS = {
     "restore": Command(curate.restore, _ID),
     "erase": Command(curate.erase, _ID),
     "share": Command(curate.share, _ID),
+    "key": Command(keys.key, "(revoke)?"),
     "help": Command(guide.show_help, ""),
 }
 _CALL = re.compile(r"(?P<prefix>/teamlore\s+/?|teamlore\s+|/)?(?P<name>[a-z]+)(?:\s+(?P<arguments>.*))?", re.I | re.S)

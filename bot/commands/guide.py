@@ -22,6 +22,9 @@ Look after an item, by its number
   /teamlore erase ID   remove its text for good
   /teamlore share ID   publish it to the whole organisation
 
+For your coding agent
+  /teamlore key   a personal API key; key revoke ends it
+
 In a thread, mention me and leave out the slash: @Teamlore recall staging"""
 
 

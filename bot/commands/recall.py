@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
 
 from bot import cards
 from bot.events import Mention
@@ -13,65 +12,54 @@ from memory import entries, kinds, periods, places
 from memory.audience import Audience
 from memory.entries import Filters
 from memory.errors import InputError
-from memory.records import Entry, Hit
-from memory.store import Store
+from memory.records import Entry
 
 _LIMIT = 10
 _NAMES = "kind|topic|from|in|since|importance"
 _SPACED_TIME = r"(?:last|this|past) (?:\d+ )?\w+|\d+ \w+ ago|\d+ (?:hours?|days?|weeks?|months?|years?)"
 
 
-async def read_filters(
-    store: Store, audience: Audience, text: str, now: datetime, mentions: Sequence[Mention] = ()
-) -> tuple[str, Filters]:
+def split_filters(text: str, mentions: Sequence[Mention] = ()) -> tuple[str, dict[str, str]]:
     """Splits `words kind:K topic:T from:@who in:#where since:WHEN importance:N` into the words and the filters."""
     mentioned = {mention.label: mention.id for mention in mentions}
-    labels = "".join(f"{re.escape(label)}|" for label in sorted(mentioned, key=len, reverse=True))
+    labels = "".join(f"{re.escape(label)}(?!\\S)|" for label in sorted(mentioned, key=len, reverse=True))
     pattern = re.compile(rf"""(?<!\S)({_NAMES}): ?(?:["“]([^"”]+)["”]|({labels}{_SPACED_TIME}|\S+))""", re.IGNORECASE)
-    filters = Filters()
-    for name, quoted, bare in pattern.findall(text):
-        value = mentioned.get(bare, quoted or bare)
-        match name.lower():
-            case "kind":
-                filters = replace(filters, context_type=kinds.context_type(value))
-            case "topic":
-                filters = replace(filters, feature_name=value.removeprefix("#"))
-            case "from":
-                filters = replace(filters, author=value.removeprefix("@"))
-            case "in":
-                async with store.reading() as session:
-                    place = await places.named(session, audience, value)
-                if place is None:
-                    raise InputError(
-                        "I have nothing from a channel of that name that you can see. Check the name after `in:`."
-                    )
-                filters = replace(filters, place_id=place.id)
-            case "since":
-                filters = replace(filters, since=periods.parse(value, now).start)
-            case _:
-                if value not in ("1", "2", "3", "4", "5"):
-                    raise InputError("Importance runs from 1 to 5. `importance:4` finds items of 4 and above.")
-                filters = replace(filters, importance=int(value))
-    return " ".join(pattern.sub(" ", text).split()), filters
+    given = {
+        name.lower(): mentioned.get(bare, quoted or bare).lstrip("#@") for name, quoted, bare in pattern.findall(text)
+    }
+    if given.get("importance", "1") not in ("1", "2", "3", "4", "5"):
+        raise InputError("Importance runs from 1 to 5. `importance:4` finds items of 4 and above.")
+    if "kind" in given:
+        given["kind"] = kinds.context_type(given["kind"])
+    return " ".join(pattern.sub(" ", text).split()), given
 
 
-async def look_up(
-    store: Store, audience: Audience, words: str, filters: Filters, now: datetime, limit: int
-) -> list[Hit]:
-    """With no words, the latest."""
-    if words:
-        return await store.search(audience, words, filters, limit=limit, now=now)
-    async with store.reading() as session:
-        return [Hit(entry, 0.0, entry.text) for entry in await entries.latest(session, audience, filters, limit)]
+async def _filters(turn: Turn, audience: Audience, given: dict[str, str]) -> Filters:
+    place = None
+    if "in" in given:
+        async with turn.bot.store.reading() as session:
+            if (place := await places.named(session, audience, given["in"])) is None:
+                raise InputError(
+                    "I have nothing from a channel of that name that you can see. Check the name after `in:`."
+                )
+    return Filters(
+        context_type=given.get("kind"),
+        feature_name=given.get("topic"),
+        place_id=place.id if place else None,
+        author=given.get("from"),
+        since=periods.parse(given["since"], turn.now).start if "since" in given else None,
+        importance=int(given["importance"]) if "importance" in given else None,
+    )
 
 
 async def recall(turn: Turn, arguments: str) -> None:
     store = turn.bot.store
     audience = await turn.audience(private=True)
-    words, filters = await read_filters(store, audience, arguments, turn.now, turn.message.mentions)
+    words, given = split_filters(arguments, turn.message.mentions)
+    filters = await _filters(turn, audience, given)
     if not words and filters.place_id is None and filters.feature_name is None and turn.place.kind != "direct":
         filters = replace(filters, place_id=turn.place.id)
-    hits = await look_up(store, audience, words, filters, turn.now, _LIMIT)
+    hits = await store.look_up(audience, words, filters, limit=_LIMIT, now=turn.now)
     shareable = await _shareable(turn, [hit.entry for hit in hits])
     shown = [
         cards.card(

@@ -75,6 +75,13 @@ class Session:
     async def column(self, sql: str, /, **values: Any) -> list[Any]:
         return list((await self.run(sql, **values)).scalars())
 
+    async def stream(self, sql: str) -> AsyncIterator[Row]:
+        """Rows a batch at a time, so that memory stays flat. It needs a transaction."""
+        async with self.connection.stream(_statement(sql)) as result:
+            async for batch in result.partitions(1000):
+                for row in batch:
+                    yield row
+
     async def lock(self, place_id: int) -> None:
         """Writes to one place take turns, so a save can't race another save, an edit or an erasure."""
         await self.run("SELECT pg_advisory_xact_lock(:kind, :place)", kind=_PLACE_LOCK, place=place_id)

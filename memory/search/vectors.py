@@ -14,7 +14,7 @@ LARGEST_INDEXED = 4000
 # A save or a question waits no longer than this for a vector.
 PATIENCE_SECONDS = 5
 _MODEL_LOCK = 0x7465616D766563
-_TEXT = """SELECT p.id, substr(e.text, p.start + 1, p.stop - p.start) AS text
+PASSAGE_TEXT = """SELECT p.id, substr(e.text, p.start + 1, p.stop - p.start) AS text
            FROM passages p JOIN entries e ON e.id = p.entry_id"""
 logger = logging.getLogger(__name__)
 
@@ -41,12 +41,14 @@ class Vectors:
             recorded = await models(session)
         if not recorded:
             recorded = [await self.register()]
-        self.model = next((model for model in recorded if model.name == self.embedder.name), None)
+        before, self.model = self.model, next((model for model in recorded if model.name == self.embedder.name), None)
         if self.model is None:
             raise UnavailableError(
                 f"This store's vectors are from {recorded[0].name}, not {self.embedder.name}. "
                 f"Set TEAMLORE_EMBEDDING_MODEL={recorded[0].name}, or run `teamlore reindex` to move to the new one."
             )
+        if not self.model.active and self.model != before:
+            logger.warning("This store's model is now %s. Set TEAMLORE_EMBEDDING_MODEL to that.", recorded[0].name)
 
     async def register(self) -> Model:
         dimensions = (await self.embedder.embed(["size"])).shape[1]
@@ -89,7 +91,7 @@ class Vectors:
         """Embeds what this transaction wrote. If that fails, `catch_up` does it later."""
         if not session.new_passages or self.model is None:
             return
-        rows = await session.rows(f"{_TEXT} WHERE p.id = ANY(:ids)", ids=session.new_passages)
+        rows = await session.rows(f"{PASSAGE_TEXT} WHERE p.id = ANY(:ids)", ids=session.new_passages)
         if rows and (found := await self._try([row.text for row in rows])) is not None:
             await write(session, self.model, rows, found)
 
@@ -99,7 +101,7 @@ class Vectors:
             return 0
         async with self._database.session(transaction=False) as session:
             rows = await session.rows(
-                f"""{_TEXT} WHERE p.id IN (SELECT passage_id FROM unembedded WHERE passage_id % :shares = :share
+                f"""{PASSAGE_TEXT} WHERE p.id IN (SELECT passage_id FROM unembedded WHERE passage_id % :shares = :share
                                            ORDER BY passage_id DESC LIMIT :batch)""",
                 batch=batch,
                 share=share[0],

@@ -91,6 +91,8 @@ async def test_commands_work_after_a_mention(chat, team, model):
 
 
 async def test_a_mistyped_command_names_the_cure(chat, team):
-    assert "Did you mean forget?" in (await chat.command(team.ana, team.ops, "/teamlore forgte 1")).text.replace("`", "")
+    assert "Did you mean forget?" in (await chat.command(team.ana, team.ops, "/teamlore forgte 1")).text.replace(
+        "`", ""
+    )
     assert "Give its number" in (await chat.command(team.ana, team.ops, "/teamlore forget it")).text
     assert "no item #999999999999" in (await chat.command(team.ana, team.ops, "/teamlore history 999999999999")).text

@@ -26,7 +26,7 @@ def person(number):
 
 
 CONFIG = {
-    "version": "v0.1.1",
+    "version": "0.1.1",
     "tenantId": "00000000-0000-0000-0000-000000000001",
     "bot": {"id": "00000000-0000-0000-0000-000000000011", "name": "Teamlore"},
     "currentUser": person(1),
@@ -49,7 +49,9 @@ async def playground(bot_url):
     )
     Path(".m365agentsplayground.yml").write_text(json.dumps(CONFIG))
     options = f"start -e {bot_url}/api/messages -c msteams -p {PORT} --disable-telemetry".split()
-    process = await asyncio.create_subprocess_exec("node", CLI, *options, env=os.environ | {"TEAMSAPPTESTER_BROWSER": "none"})
+    process = await asyncio.create_subprocess_exec(
+        "node", CLI, *options, env=os.environ | {"TEAMSAPPTESTER_BROWSER": "none"}
+    )
 
     def is_listening():
         with socket.socket() as probe:
@@ -77,7 +79,7 @@ async def test_remember_ask_in_a_thread_and_click_a_button(serve, model, databas
     model.default = answer
     async with playground(running.url) as url, async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = await browser.new_page(viewport={"width": 1100, "height": 860})
+        page = await browser.new_page(viewport={"width": 1280, "height": 860})
         await page.goto(url)
         await expect(page.get_by_text("Hello, I am Teamlore")).to_be_visible()
         await page.get_by_role("button", name="Hide log panel").click()
@@ -93,7 +95,8 @@ async def test_remember_ask_in_a_thread_and_click_a_button(serve, model, databas
             await button.click()
 
         boxes, post = page.get_by_role("textbox"), page.get_by_role("button", name="Post", exact=True)
-        await write(boxes.first, "remember: the staging database is stg_eu2, in Frankfurt", post)
+        # The Playground delivers only those channel messages that mention the bot.
+        await write(boxes.first, " remember: the staging database is stg_eu2, in Frankfurt", post, mention=True)
         await expect(page.get_by_role("button", name="Undo")).to_be_visible()
         await write(boxes.first, "I need to test the migration before Thursday.", post)
         thread = page.get_by_role("group").filter(has_text="before Thursday")
@@ -107,4 +110,6 @@ async def test_remember_ask_in_a_thread_and_click_a_button(serve, model, databas
         await expect(page.get_by_text("Undone by Tester 1")).to_be_visible()
         await page.screenshot(path=SCREENSHOTS / "undone.png")
         await browser.close()
-    assert await sql(database_url, "SELECT forgotten_at IS NOT NULL FROM entries WHERE version_id IS NOT NULL") == [(True,)]
+    assert await sql(database_url, "SELECT forgotten_at IS NOT NULL FROM entries WHERE version_id IS NOT NULL") == [
+        (True,)
+    ]

@@ -1,0 +1,43 @@
+"""The Context API's operations. The server, the client and the OpenAPI document are all built from this table."""
+
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from memory.errors import InputError, NotAllowedError, NotFoundError, TeamloreError, UnavailableError
+from memory.knowledge import shapes
+
+PREFIX = "/api/v1/knowledge"
+KEY_HEADER = "X-API-Key"
+STATUSES: dict[type[TeamloreError], int] = {
+    InputError: 422,
+    NotAllowedError: 403,
+    NotFoundError: 404,
+    UnavailableError: 503,
+}
+
+
+@dataclass(frozen=True)
+class Operation:
+    # Also the method of `LocalKnowledge` that carries it out.
+    name: str
+    method: str
+    path: str
+    summary: str
+    response: type[BaseModel]
+    # The body of a POST, or the query of a GET. None if it takes an id instead.
+    request: type[BaseModel] | None = None
+
+
+OPERATIONS = {
+    operation.name: operation
+    for operation in (
+        Operation("put", "POST", "/context", "Save an item, organisation-wide", shapes.Done, shapes.Context),
+        Operation("search", "GET", "/search", "Search by words and meaning", shapes.Results, shapes.Search),
+        Operation("at", "GET", "/context", "Get an item by its address", shapes.Item, shapes.Pointer),
+        Operation("get", "GET", "/context/{id}", "Get an item or an archived message", shapes.Item),
+        Operation("history", "GET", "/context/{id}/history", "Get every version of an item", shapes.History),
+        Operation("forget", "DELETE", "/context/{id}", "Forget an item. Chat can restore it", shapes.Done),
+        Operation("boot", "GET", "/boot", "Get what an agent needs first", shapes.Boot, shapes.BootRequest),
+    )
+}

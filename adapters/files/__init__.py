@@ -1,0 +1,1 @@
+"""Reads files of items as people and their tools save them."""

@@ -1,0 +1,1 @@
+"""`teamlore mcp`: the memory as tools for a coding agent."""

@@ -1,0 +1,122 @@
+"""The command line, MCP and Python: on the store itself and through a server."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+import memory
+from tests.support import teamlore
+
+PROGRESS = {
+    "feature": "billing",
+    "stage": "migrating invoices",
+    "last_success": "dry run passed",
+    "open_questions": ["who tells finance?"],
+    "context_pointers": [
+        {"feature_name": "billing", "context_type": "reference", "context_key": "owner"},
+        {"feature_name": "billing", "context_type": "reference", "context_key": "gone"},
+    ],
+}
+
+
+@pytest.fixture(params=["store", "server"])
+def settings(request, api, database_url):
+    return api.settings if request.param == "server" else {"database_url": database_url}
+
+
+async def test_a_real_mcp_client_uses_all_five_tools_and_sees_nothing_private(settings, fake_slack):
+    ana = fake_slack.user("Ana")
+    await fake_slack.say(ana, fake_slack.channel("billing", ana), "remember decision: we use SQS for label jobs")
+    board = fake_slack.channel("board", ana, private=True)
+    secret = (await fake_slack.say(ana, board, "remember decision: billing/target = we are buying Initech")).item
+    environment = os.environ | {f"TEAMLORE_{name.upper()}": value for name, value in settings.items()}
+
+    async with Client(
+        StdioServerParameters(command=sys.executable, args=["-m", "adapters.cli", "mcp"], env=environment)
+    ) as client:
+
+        async def call(tool, **arguments):
+            result = await client.call_tool(tool, arguments)
+            assert "Initech" not in result.model_dump_json()
+            return result.structured_content or result.content[0].text
+
+        async def found(**arguments):
+            return [result["snippet"] for result in (await call("search", **arguments))["results"]]
+
+        assert [tool.name for tool in (await client.list_tools()).tools] == [
+            "search",
+            "get",
+            "remember",
+            "boot",
+            "save_progress",
+        ]
+        saved = await call("remember", text="polling for label jobs got us banned", kind="failure", topic="billing")
+        assert (await call("get", id=saved["id"]))["importance"] == 5
+        assert await found(query="which queue for labels?", kind="decision", since="7d") == [
+            "we use SQS for label jobs"
+        ]
+        assert await found(query="label jobs", importance=5) == ["polling for label jobs got us banned"]
+        assert (
+            await found(query="label jobs", until="2020-01-01")
+            == await found(query="buying", include_messages=True)
+            == []
+        )
+        assert "no item" in await call("get", id=secret)
+        assert "no item" in await call(
+            "get", feature_name="billing", context_type="technical_decision", context_key="target"
+        )
+        assert "less than or equal to 5" in await call("remember", text="x", importance=9)
+        await call("save_progress", **PROGRESS)
+        booted = await call("boot", topic="billing")
+    assert booted.index("migrating invoices") < booted.index("SQS") < booted.index("banned")
+
+
+async def test_remember_recall_snapshot_and_boot(settings):
+    assert (
+        await teamlore("remember", "billing/owner = Ana", "--importance", "4", **settings)
+    ).out == "Saved #1 (fact).\n"
+    Path("progress.json").write_text(json.dumps(PROGRESS, indent=2), encoding="utf-8-sig")
+    assert (await teamlore("import", "progress.json", **settings)).out == "Imported 1 item.\n"
+
+    found = json.loads((await teamlore("recall", "who owns billing?", "importance:4", "--json", **settings)).out)
+    assert [result["snippet"] for result in found["results"]] == ["billing/owner = Ana"]
+    assert json.loads((await teamlore("snapshot", "billing", **settings)).out) == PROGRESS
+    booted = (await teamlore("boot", "--from", "progress.json", **settings)).out
+    assert "## What it points to\n- billing/owner = Ana (#1" in booted
+    assert "that you can't see\n- billing / reference / gone" in booted
+
+
+@pytest.mark.parametrize("down", ["server", "database"])
+async def test_boot_from_a_file_prints_it_when_all_else_is_down(tmp_path, unused_tcp_port, down):
+    Path("progress.json").write_text(json.dumps(PROGRESS))
+    settings = {"url": f"http://127.0.0.1:{unused_tcp_port}", "context_api_key": "k"}
+    ran = await teamlore(
+        "boot",
+        "--from",
+        "progress.json",
+        **settings if down == "server" else {"database_url": f"postgresql:///x?host={tmp_path}"},
+    )
+    assert ran.code == 0
+    for text in (
+        "migrating invoices",
+        "dry run passed",
+        "who tells finance?",
+        "reference / owner",
+        f"Can't reach the {'Teamlore ' * (down == 'server')}{down}",
+    ):
+        assert text in ran.out
+
+
+async def test_a_few_lines_of_python_remember_and_recall(database_url):
+    async with memory.open_store(database_url=database_url) as store:
+        first = await store.remember("staging-db", "The staging database is stg_eu1")
+        assert await store.remember("staging-db", "The staging database is stg_eu2") == first
+        await store.remember("lunch", "Lunch is at noon")
+        (found,) = await store.recall("which db do we use for pre-prod?", top_k=3)
+        with pytest.raises(memory.TeamloreError, match="no text"):
+            await store.remember("key", " ")
+    assert (found.id, found.key, found.text) == (first, "staging-db", "The staging database is stg_eu2")
