@@ -7,7 +7,7 @@ from memory.knowledge.shapes import Boot, Brief, Progress
 
 _HEADINGS = {
     "rules": "Rules",
-    "tasks": "Unfinished tasks",
+    "tasks": "Unfinished tasks and open questions",
     "handoff": "Latest handoff",
     "plan": "Latest plan",
     "decisions": "Decisions",

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot import cards, citations, outgoing, prompts, transcript
-from bot.events import BOT_MENTION
+from bot.events import BOT_MENTION, Reread
 from bot.model import Completion, LanguageModel, ModelError, PromptTooLongError
-from bot.replies import Card, Reply
+from bot.replies import Button, Card, Reply
 from bot.turn import Turn
-from memory import budget, context, origins, outbox
+from memory import budget, context, kinds, origins, outbox
 from memory.audience import Audience
 from memory.records import Entry, Hit
 
@@ -51,8 +51,11 @@ async def answer(turn: Turn, question: str) -> None:
         update={"transcript": "" if message.unseen else said}
     )
     async with store.transaction() as session:
-        made_from = await origins.of(session, written.used)
+        made_from = await origins.of(session, [*written.used, *recalled.behind(written.used)])
         await outgoing.add(turn.bot, session, turn.place, message.id, _PURPOSE, envelope, made_from, turn.started_at)
+        if not message.unseen:
+            reread = Reread(place=turn.place.ref, thread_id=message.thread_id, after=message.id)
+            await turn.bot.enqueue(session, reread)
 
 
 async def _recall(turn: Turn, audience: Audience, question: str, thread: Sequence[Entry]) -> context.Recalled:
@@ -88,10 +91,10 @@ async def _compose(turn: Turn, question: str, recalled: context.Recalled, thread
     if not text:
         return _from_memory(turn, recalled, "The language model gave an empty answer, so this is straight from memory.")
     notes = ["The model stopped before it had finished."] if completion.cut_off else []
-    shown = [cards.card(citable[entry_id], turn.zone) for entry_id in cited[:_MOST_CITED]]
+    shown = [_card(turn, recalled, citable[entry_id]) for entry_id in cited[:_MOST_CITED]]
     if not cited:
         related = _best(recalled)[:3]
-        shown, used = _cards(turn, related), used + [hit.entry for hit in related]
+        shown, used = _cards(turn, recalled, related), used + [hit.entry for hit in related]
         notes.append(
             "The answer cites nothing. The above is related, from memory."
             if related
@@ -112,22 +115,26 @@ async def _ask(
         asked = budget.shorten(question, tokens // 2)
         fitted = recalled.fit(thread, tokens - budget.tokens(asked))
         try:
-            return await model.complete(prompts.load("answer"), _prompt(turn, asked, fitted), deadline), fitted
+            return await model.complete(
+                prompts.load("answer"), _prompt(turn, asked, fitted, recalled), deadline
+            ), fitted
         except PromptTooLongError as error:
             failure, tokens = error, tokens // 2
     raise failure
 
 
-def _prompt(turn: Turn, question: str, fitted: context.Context) -> str:
+def _prompt(turn: Turn, question: str, fitted: context.Context, recalled: context.Recalled) -> str:
     def record(entry: Entry) -> dict[str, Any]:
         about = {"id": entry.id, "kind": entry.kind} if entry.id and entry.role not in ("question", "answer") else {}
         marks = {"inferred": True} if entry.inferred else {"bot": True} if entry.from_bot else {}
+        notes = {"notes": found} if (found := _history(turn, recalled, entry) + cards.caveats(entry)) else {}
         return {
             **about,
             "author": entry.author,
             "date": cards.day(entry, turn.zone),
             **marks,
             "text": entry.text,
+            **notes,
         }
 
     asked = {"author": turn.person.name, "date": turn.now.date().isoformat(), "text": question}
@@ -152,11 +159,28 @@ def _best(recalled: context.Recalled) -> list[Hit]:
     return [hit for hit in hits if hit.close][:_SHOWN_WITHOUT_MODEL]
 
 
-def _cards(turn: Turn, hits: Sequence[Hit]) -> list[Card]:
-    return [cards.card(hit.entry, turn.zone, passage=hit.passage) for hit in hits]
+def _history(turn: Turn, recalled: context.Recalled, entry: Entry) -> list[str]:
+    past = recalled.pasts.get(entry.id) if entry.is_item else None
+    if past is None:
+        return []
+    recurs = past.times > 1 and entry.address.context_type == kinds.FAILURE
+    replaced = [f"Replaces {cards.quote(old, turn.zone)}" for old in past.replaced[:2]]
+    return replaced + [f"Failed {past.times} times."] * recurs
+
+
+def _card(turn: Turn, recalled: context.Recalled, entry: Entry, passage: str | None = None) -> Card:
+    correctable = entry.is_item and entry.address.context_type != kinds.HANDOFF
+    buttons = [Button(label="Wrong", action="edit", arguments=(entry.id,))] * correctable
+    return cards.card(entry, turn.zone, passage=passage, notes=_history(turn, recalled, entry), buttons=buttons)
+
+
+def _cards(turn: Turn, recalled: context.Recalled, hits: Sequence[Hit]) -> list[Card]:
+    return [_card(turn, recalled, hit.entry, hit.passage) for hit in hits]
 
 
 def _from_memory(turn: Turn, recalled: context.Recalled, why: str) -> Answer:
     hits = _best(recalled)
     text = "Here is what I have on that." if hits else _NOTHING
-    return Answer(Reply(text=text, cards=tuple(_cards(turn, hits)), notes=(why,)), [hit.entry for hit in hits])
+    return Answer(
+        Reply(text=text, cards=tuple(_cards(turn, recalled, hits)), notes=(why,)), [hit.entry for hit in hits]
+    )

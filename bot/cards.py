@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import tzinfo
 
 from bot.replies import Button, Card
+from memory import kinds, tasks
 from memory.records import Entry
 from memory.text import clip, is_fingerprint, one_line
 
@@ -18,7 +19,10 @@ def card(
     notes: Iterable[str] = (),
     buttons: Iterable[Button] = (),
 ) -> Card:
-    text = entry.text
+    text, notes = entry.text, [*notes, *caveats(entry)]
+    if entry.address.context_type == kinds.TASK and entry.data.keys() <= {"title", "content", "owner", "owner_id"}:
+        text = entry.content
+        notes += [f"Owner: {entry.data['owner']}"] if "owner" in entry.data else []
     if passage and len(text) > _SHOWN and not text.startswith(passage):
         text = f"…{passage}"
     return Card(
@@ -26,10 +30,20 @@ def card(
         label=" · ".join(label(entry)),
         text=clip(text, _SHOWN),
         byline=" · ".join(byline(entry, zone)),
-        url=entry.source.url if entry.source else None,
+        url=entry.url,
         notes=tuple(notes),
         buttons=tuple(buttons),
     )
+
+
+def caveats(entry: Entry) -> list[str]:
+    doubt = f"Possibly outdated: #{entry.doubted_by} is newer and seems to say otherwise."
+    done = entry.kind in (kinds.TASK, kinds.QUESTION) and tasks.is_closed(entry)
+    return [doubt] * (entry.doubted_by is not None) + ["This is done."] * done
+
+
+def done_button(item: Entry) -> Button:
+    return Button(label="Done", action="done", arguments=(item.id,))
 
 
 def label(entry: Entry) -> list[str]:
@@ -41,6 +55,7 @@ def label(entry: Entry) -> list[str]:
         "organisation-wide": entry.organisation_wide,
         "forgotten": entry.forgotten,
     }
+    flags["accepted"] = entry.kind == kinds.HANDOFF and tasks.is_closed(entry)
     return parts + [flag for flag, holds in flags.items() if holds]
 
 

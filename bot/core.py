@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass, field
+from datetime import timedelta
 
 from bot import events
 from bot.model import LanguageModel
@@ -9,8 +10,10 @@ from bot.platform import Platform
 from bot.settings import BotSettings
 from memory import inbox, places
 from memory.database import Session
-from memory.records import PlaceKind
+from memory.records import Place, PlaceKind
 from memory.store import Store
+
+_LONGEST_UNREAD = timedelta(minutes=30)
 
 
 @dataclass
@@ -36,18 +39,32 @@ class Bot:
         ref = events.place_of(event)
         place = await places.ensure(session, ref, _kind(event))
         identity, lane, message_id = events.filing(event, place.kind)
+        queue = self.platforms[ref.platform].queue
         await inbox.add(
             session,
             identity=f"{place.id}/{identity}",
-            queue=self.platforms[ref.platform].queue,
-            lane=f"{place.id}/{lane}",
+            queue=queue,
+            lane=f"{queue}/{place.id}/{lane}",
             payload=event.model_dump_json(exclude_none=True),
             place_id=place.id,
             message_id=message_id,
         )
 
+    async def after_rest(self, session: Session, place: Place, thread_id: str | None) -> None:
+        """Has a thread, or the top level, read once it has been quiet. One that never is, is read now and then."""
+        queue, quiet = self.platforms[place.ref.platform].queue, timedelta(seconds=self.settings.quiet_seconds)
+        await inbox.schedule(
+            session,
+            lane=f"{queue}/{place.id}/rest/{thread_id}",
+            queue=queue,
+            payload=events.Reread(place=place.ref, thread_id=thread_id).model_dump_json(),
+            place_id=place.id,
+            after=quiet,
+            at_most=max(quiet, _LONGEST_UNREAD),
+        )
+
 
 def _kind(event: events.Event) -> PlaceKind:
-    if isinstance(event, events.Said | events.Edited | events.Clicked | events.Kept):
+    if isinstance(event, events.FromPerson):
         return event.message.place_kind
     return event.place_kind if isinstance(event, events.Invited) else "channel"

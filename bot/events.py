@@ -77,12 +77,14 @@ class Deleted(Frozen):
 
 
 class Clicked(Frozen):
-    """`message` is the click itself: who, where, and how to reply."""
+    """`message` is the click itself: who, where, how to reply, and what they typed in its form."""
 
     type: Literal["clicked"] = "clicked"
     message: Message
     action: str
     arguments: tuple[int, ...] = ()
+    # The button was on a status page, which is then drawn again.
+    on_status_page: bool = False
 
 
 class Kept(Frozen):
@@ -112,6 +114,23 @@ class ReadBack(Frozen):
     cursor: str | None = None
 
 
+class Reread(Frozen):
+    """A thread, or a place's unthreaded talk, is due to be read for decisions and failures."""
+
+    type: Literal["reread"] = "reread"
+    place: Ref
+    thread_id: str | None = None
+    # What made it due.
+    after: str = ""
+
+
+class Looked(Frozen):
+    """Someone opened a page that shows their status, such as Slack's Home tab."""
+
+    type: Literal["looked"] = "looked"
+    message: Message
+
+
 class Post(Frozen):
     type: Literal["post"] = "post"
     place: Ref
@@ -119,12 +138,13 @@ class Post(Frozen):
     thread_id: str | None = None
 
 
-Event = Said | Edited | Deleted | Clicked | Kept | Invited | ReadBack | Post
+Event = Said | Edited | Deleted | Clicked | Kept | Invited | ReadBack | Reread | Looked | Post
+FromPerson = Said | Edited | Clicked | Kept | Looked
 EVENTS: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
 
 
 def place_of(event: Event) -> Ref:
-    return event.message.place if isinstance(event, Said | Edited | Clicked | Kept) else event.place
+    return event.message.place if isinstance(event, FromPerson) else event.place
 
 
 def filing(event: Event, kind: PlaceKind) -> tuple[str, str, str | None]:
@@ -135,7 +155,7 @@ def filing(event: Event, kind: PlaceKind) -> tuple[str, str, str | None]:
         return thread_id or (message_id if kind == "channel" else "")
 
     match event:
-        case Said(message=message) | Clicked(message=message):
+        case Said(message=message) | Clicked(message=message) | Looked(message=message):
             return f"create/{message.id}", lane(message.id, message.thread_id), message.id
         case Edited(message=message):
             # An undelete must outlive the deletion before it, which discards what waits for that message.
@@ -149,6 +169,8 @@ def filing(event: Event, kind: PlaceKind) -> tuple[str, str, str | None]:
             return f"invite/{event.at}", "invite", None
         case ReadBack():
             return f"read/{event.until}/{event.thread_id}/{event.cursor}", "read", None
+        case Reread():
+            return f"reread/{event.after}", f"reread/{event.thread_id}", None
         case Post():
             # Apart from the thread's events, so that a reply doesn't wait for the next question's answer.
             return f"post/{event.reply_id}", f"post/{event.thread_id if kind == 'channel' else ''}", None

@@ -1,17 +1,22 @@
 """The language model: any server that speaks OpenAI's Chat Completions."""
 
 import asyncio
+import json
 import re
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
 
 from bot.settings import BotSettings
 from memory.errors import TeamloreError
 from memory.text import storable
 
+Shape = TypeVar("Shape", bound=BaseModel)
 _RETRIES = 2
+_TRIES_FOR_JSON = 2
 _LONGEST_ANSWER = 100_000
 _TOO_LONG = re.compile(
     r"context[ _](length|window|size)|maximum (context|number of tokens)|too (long|large|many tokens)|token limit",
@@ -46,6 +51,7 @@ class LanguageModel:
 
         self._openai = openai
         self._name = name
+        self._first_format = 0
         self._seconds = settings.model_seconds
         self._client = openai.AsyncOpenAI(
             base_url=settings.openai_base_url,
@@ -84,6 +90,29 @@ class LanguageModel:
         except (self._openai.OpenAIError, ValueError):
             raise ModelError("sent something that is not an answer") from None
         return _completion(response)
+
+    async def structured(self, system: str, user: str, shape: type[Shape]) -> Shape:
+        """An answer in a given shape, from servers that have JSON schemas and from those that don't."""
+        deadline, schema = self.deadline(), shape.model_json_schema()
+        system = f"{system}\nReply with one JSON object and nothing else. Its schema:\n{json.dumps(schema)}"
+        formats: list[dict[str, Any]] = [
+            {"response_format": {"type": "json_schema", "json_schema": {"name": shape.__name__, "schema": schema}}},
+            {"response_format": {"type": "json_object"}},
+            {},
+        ]
+        position, tries = self._first_format, _TRIES_FOR_JSON
+        while tries:
+            try:
+                text = (await self.complete(system, user, deadline, **formats[position])).text
+            except RequestRejectedError:
+                if (position := position + 1) == len(formats):
+                    raise
+                continue
+            self._first_format, tries = position, tries - 1
+            # Models wrap JSON in fences and remarks.
+            with suppress(ValueError, RecursionError):
+                return shape.model_validate(json.JSONDecoder().raw_decode(text, text.index("{"))[0])
+        raise ModelError("sent no usable JSON")
 
 
 def _explained(status: int, message: str) -> ModelError:

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from bot.events import Frozen
+from bot.events import Frozen, Mention
 from memory.records import Ref
 
 
@@ -36,14 +36,30 @@ class Card(Frozen):
     buttons: tuple[Button, ...] = ()
 
 
+class Line(Frozen):
+    text: str
+    url: str | None = None
+
+
+class Section(Frozen):
+    title: str
+    lines: tuple[Line, ...] = ()
+    cards: tuple[Card, ...] = ()
+
+
 class Reply(Frozen):
+    # The one person who is pinged, ahead of `text`.
+    mention: Mention | None = None
     text: str = ""
     # Written by the model, so not to be trusted.
     markdown: str = ""
     # The addresses in `markdown` that came from memory. No other may become a link.
     links: frozenset[str] = frozenset()
+    sections: tuple[Section, ...] = ()
     cards: tuple[Card, ...] = ()
     notes: tuple[str, ...] = ()
+    # The first text of a box to type in. What is typed comes back with a click on one of `buttons`.
+    form: str | None = None
     buttons: tuple[Button, ...] = ()
 
 

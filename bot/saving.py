@@ -6,8 +6,9 @@ from datetime import UTC, datetime, timedelta
 
 from bot import tags
 from bot.events import Message
+from bot.related import Relatives
 from bot.settings import BotSettings
-from memory import archive, curation, entries, erasure, items
+from memory import archive, curation, entries, erasure, items, kinds
 from memory.audience import Audience
 from memory.database import Session
 from memory.errors import InputError, NotAllowedError
@@ -21,18 +22,30 @@ class Written:
     # The published copy's id, by the item's.
     published: dict[int, int] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
+    # What the items bear on, as found for the audience of their confirmation.
+    relatives: dict[Address, Relatives] = field(default_factory=dict)
+    audience: Audience | None = None
 
 
 def source(place: Place, message: Message) -> items.SaidIn:
     return items.SaidIn(place.id, None if message.unseen else message.id, message.thread_id, message.url)
 
 
+def _owner(tag: tags.Tag, author: Person, message: Message) -> dict[str, str]:
+    """The first person that a task mentions, or else its author."""
+    named = [one for one in message.mentions if one.kind == "person" and one.label in tag.text]
+    if (owner := min(named, key=lambda one: tag.text.index(one.label), default=None)) is None:
+        return {"owner": author.name, "owner_id": author.ref.id}
+    return {"owner": owner.label.lstrip("@"), "owner_id": owner.id}
+
+
 def draft(tag: tags.Tag, place: Place, person: Person, message: Message) -> items.Draft:
     address = Address(place.id, tag.topic or place.topic, tag.context_type, tag.key or fingerprint(tag.text))
+    data = items.as_data(tag.text, **_owner(tag, person, message) if tag.context_type == kinds.TASK else {})
     method: items.Method = "direct" if message.unseen else "tag"
     return items.Draft(
         address,
-        items.as_data(tag.text),
+        data,
         person,
         message.said_at,
         tag.importance,

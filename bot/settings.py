@@ -18,6 +18,9 @@ class BotSettings(StoreSettings):
     )
     model_seconds: float = Field(60, gt=0, description="The deadline for one answer, retries included.")
     context_tokens: int = Field(6000, ge=300, description="The budget for recalled memory and the thread in a prompt.")
+    quiet_seconds: float = Field(
+        600, ge=0, le=86_400, description="How long a thread rests before it is read for decisions and failures."
+    )
     admins: frozenset[str] = Field(
         frozenset(), description="User ids, separated by commas, who count as admins besides Slack's own."
     )

@@ -44,11 +44,11 @@ async def read(bot: Bot, place: Place, thread_id: str, audience: Audience) -> tu
         async with bot.store.reading() as session:
             whole = platform.hears_all(place) and bot.settings.archive_days != 0
             return stored, whole and await archive.has_seen(session, place.id, thread_id)
-    lines = await _as_entries(bot, place, fetched[-LONGEST:], {line.address.context_key: line.id for line in stored})
+    lines = await as_entries(bot, place, fetched[-LONGEST:], {line.address.context_key: line.id for line in stored})
     return sorted([*lines, *filter(is_answer, stored)], key=lambda line: line.said_at), True
 
 
-async def _as_entries(bot: Bot, place: Place, messages: Sequence[Message], ids: dict[str, int]) -> list[Entry]:
+async def as_entries(bot: Bot, place: Place, messages: Sequence[Message], ids: dict[str, int]) -> list[Entry]:
     """A message that isn't in the archive gets the id 0."""
     async with bot.store.reading() as session:
         marked = await marks.on_messages(session, place.id, [message.id for message in messages])

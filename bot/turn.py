@@ -14,7 +14,7 @@ from memory.audience import Audience
 from memory.database import Session
 from memory.errors import UnavailableError
 from memory.inbox import Job
-from memory.records import Actor, Entry, Person, Place, Ref
+from memory.records import Actor, Entry, Origin, Person, Place, Ref
 
 # After this many tries, a platform that can't say who someone is no longer holds their message up.
 _TRIES_FOR_STANDING = 3
@@ -28,6 +28,7 @@ class Turn:
     place: Place
     person: Person
     started_at: datetime
+    attempt: int
 
     @property
     def zone(self) -> tzinfo:
@@ -47,7 +48,11 @@ class Turn:
         return await self.platform.audience(self.place, self.person.ref, private=private and self.can_whisper)
 
     async def actor(self, *, private: bool) -> Actor:
-        return Actor(self.person, await self.audience(private=private))
+        audience = await self.audience(private=private)
+        if private and self.can_whisper:
+            return Actor(self.person, audience)
+        own = await self.platform.audience(self.place, self.person.ref, private=True)
+        return Actor(self.person, audience, joined=own.places)
 
     def envelope(self, reply: Reply, *, private: bool, amends: bool = False) -> Envelope:
         message = self.message
@@ -73,8 +78,9 @@ class Turn:
         *,
         private: bool,
         amends: bool = False,
+        names: Iterable[Place] = (),
     ) -> None:
-        """Puts a reply in the outbox. `shown` is what it quotes, which is checked again before posting."""
+        """Puts a reply in the outbox. What it quotes (`shown`) and `names` is checked again before posting."""
         envelope = self.envelope(reply, private=private, amends=amends)
         if purpose != "command" and not self.message.unseen:
             envelope = envelope.model_copy(update={"answers": None})
@@ -85,7 +91,7 @@ class Turn:
             self.message.id,
             purpose,
             envelope,
-            await origins.of(session, shown),
+            await origins.of(session, shown) | {Origin(place.id) for place in names},
         )
 
     async def tell(self, purpose: str, reply: Reply, shown: Iterable[Entry] = (), *, private: bool = True) -> None:
@@ -124,4 +130,7 @@ async def identify(bot: Bot, place: Place, message: Message, *, standing: bool, 
 async def begin(bot: Bot, job: Job, message: Message, *, standing: bool = True) -> Turn:
     place = await locate(bot, message.place, message.place_name)
     person = await identify(bot, place, message, standing=standing, attempts=job.attempts)
-    return Turn(bot, bot.platforms[place.ref.platform], message, place, person, job.started_at)
+    if message.timezone and message.timezone != person.timezone:
+        async with bot.store.reading() as session:
+            await people.set_timezone(session, person.id, message.timezone)
+    return Turn(bot, bot.platforms[place.ref.platform], message, place, person, job.started_at, job.attempts)

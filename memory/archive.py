@@ -126,6 +126,16 @@ async def between(
     return found[::-1]
 
 
+async def unthreaded(session: Session, audience: Audience, place_id: int, span: timedelta, limit: int) -> list[Entry]:
+    """The latest top-level messages that people haven't replied to in a thread, oldest first."""
+    where = """e.place_id = :place AND e.context_type = 'message' AND coalesce(e.thread_id, '') = ''
+        AND NOT EXISTS (SELECT FROM entries r WHERE r.place_id = :place AND r.context_type = 'message'
+                        AND coalesce(r.thread_id, '') = e.message_id AND r.role <> 'answer')"""
+    tail = "ORDER BY e.said_at DESC, e.id DESC LIMIT :limit"
+    found = await entries.select(session, audience, where, tail, place=place_id, limit=limit)
+    return [line for line in found if line.said_at > found[0].said_at - span][::-1]
+
+
 async def expire(session: Session, days: int, batch: int = 2000) -> int:
     """Deletes one place's batch of messages past their keeping time. Items saved from them stay."""
     old = "context_type = 'message' AND said_at < now() - CAST(:age AS interval)"

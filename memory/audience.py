@@ -65,5 +65,5 @@ def current(entry: str) -> str:
     """Usable, not forgotten, and not replaced by an item that this same audience can see."""
     return f"""({entry}.forgotten_at IS NULL AND {usable(entry)} AND NOT EXISTS (
         SELECT FROM links l JOIN entries newer ON newer.id = l.new_id
-        WHERE l.old_version_id = {entry}.version_id AND l.relation IN ('replaces', 'publishes')
+        WHERE l.old_version_id = {entry}.version_id AND l.relation IN ('replaces', 'publishes', 'absorbs')
           AND newer.forgotten_at IS NULL AND {usable("newer")}))"""

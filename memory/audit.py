@@ -1,9 +1,9 @@
 """The record of who changed what. Each row shares a transaction with its change."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from memory.audience import Audience, usable
+from memory.audience import Audience, sees_id, usable
 from memory.database import Session
 
 
@@ -28,8 +28,21 @@ async def record(session: Session, person_id: int | None, action: str, place_id:
 async def of_item(session: Session, audience: Audience, item_id: int) -> list[Change]:
     rows = await session.rows(
         f"""SELECT c.at, p.name, c.action FROM changes c JOIN entries e ON e.id = c.item_id
-            LEFT JOIN people p ON p.id = c.person_id WHERE c.item_id = :id AND {usable("e")} ORDER BY c.id""",
+            LEFT JOIN people p ON p.id = c.person_id WHERE c.item_id = :id AND {usable("e")}
+            AND {sees_id("c.place_id")} ORDER BY c.id""",
         id=item_id,
         **audience.bindings,
     )
     return [Change(*row) for row in rows]
+
+
+async def times(session: Session, action: str, place_id: int, item_id: int, within: timedelta) -> int:
+    count: int = await session.value(
+        """SELECT count(*) FROM changes WHERE item_id = :item AND place_id = :place AND action = :action
+           AND at > now() - CAST(:within AS interval)""",
+        item=item_id,
+        place=place_id,
+        action=action,
+        within=within,
+    )
+    return count

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from memory import entries, kinds
+from memory import entries, kinds, links
 from memory.audience import Audience
 from memory.budget import Budget, tokens
 from memory.entries import Filters
+from memory.links import Past
 from memory.records import Entry, Hit
 from memory.search import query
 from memory.store import Store
@@ -40,6 +41,12 @@ class Recalled:
     # What matches the question itself, and what matches it together with the message before.
     hits: list[Hit]
     follow_up_hits: list[Hit]
+    pasts: dict[int, Past] = field(default_factory=dict)
+
+    def behind(self, used: Sequence[Entry]) -> list[Entry]:
+        """The older items that are told along with these."""
+        pasts = [self.pasts[entry.id] for entry in used if entry.is_item and entry.id in self.pasts]
+        return [old for past in pasts for old in (*past.replaced, *past.repeats)]
 
     def fit(self, thread: Sequence[Entry], budget_tokens: int) -> Context:
         """Rules, named keys and the thread's saved state come before any chat. Old chat is the first to go."""
@@ -49,7 +56,11 @@ class Recalled:
 
         def fit(candidates: Sequence[Entry], limit: int) -> list[Entry]:
             fresh = {entry.id: entry for entry in candidates if entry.id not in taken}
-            fitted = budget.fit(fresh.values(), limit)
+            fitted = []
+            for entry in fresh.values():
+                fitted += (fits := budget.fit([entry], limit))
+                # What it replaced is quoted with it.
+                budget.left -= sum(tokens(old.text[:300]) for old in self.behind(fits)[:2])
             taken.update(entry.id for entry in fitted)
             return fitted
 
@@ -103,4 +114,8 @@ async def recall(
         state = await entries.saved_in_thread(session, audience, place_id, thread_id)
     hits = await store.search(audience, question, limit=_HITS, now=now)
     more = await store.search(audience, f"{question} {previous[:500]}", limit=_HITS // 2, now=now) if previous else []
-    return Recalled(rules, named, state, hits, more)
+    found = [hit.entry for hit in (*hits, *more)]
+    doubted = {entry.id: entry for entry in found if entry.doubted_by}
+    named, state = ([doubted.get(entry.id, entry) for entry in some] for some in (named, state))
+    async with store.reading() as session:
+        return Recalled(rules, named, state, hits, more, await links.past(session, audience, [*named, *state, *found]))

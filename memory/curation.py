@@ -80,6 +80,21 @@ async def undo(session: Session, actor: Actor, item_id: int, version_id: int) ->
     return await entries.get(session, actor.audience, item_id)
 
 
+async def correct(session: Session, actor: Actor, item_id: int, text: str, said_in: items.SaidIn) -> items.Saved:
+    """Writes a new version in place, in the actor's own words."""
+    item = await changeable(session, actor, item_id)
+    if not text.strip():
+        raise InputError(f"The correction is empty. To drop #{item_id}, forget it instead.")
+    # What was inferred goes with its sources, so none of it is carried over unseen.
+    kept = {name: value for name, value in item.data.items() if not item.inferred or name in ("owner", "owner_id")}
+    source = said_in if said_in.place_id == item.address.place_id else None
+    data = kept | items.as_data(text.strip())
+    draft = items.Draft(item.address, data, actor.person, await places.now(session), item.importance, source)
+    saved = await items.save(session, draft)
+    assert saved is not None
+    return saved
+
+
 async def keep(session: Session, person: Person, draft: items.Draft) -> items.Saved:
     """Saves what someone else said, at its own date. Choosing it now overrides an earlier `forget`."""
     items.validate(draft.address, draft.data)

@@ -67,6 +67,7 @@ def _select(said: str, version_join: str) -> str:
     """`said` is the alias that supplies author, time and source: the entry, or one of its versions."""
     return f"""
         SELECT e.id, e.place_id, e.feature_name, e.context_type, e.context_key, e.text, e.role, e.forgotten_at,
+               e.closed_at,
                v.id AS version_id, v.context_data, v.method, {said}.importance, {said}.author_id, {said}.said_at,
                {said}.stored_at, {said}.message_id, {said}.thread_id, {said}.url, author.name AS author,
                s.id AS source_id, s.platform, s.external_id, s.name AS source_name
@@ -107,6 +108,7 @@ def _entry(row: Row, *, past: bool = False) -> Entry:
         organisation_wide=row.place_id == ORGANISATION_ID,
         inferred=row.method == "inferred",
         role=row.role,
+        closed_at=row.closed_at,
         forgotten=row.forgotten_at is not None,
     )
 

@@ -172,6 +172,14 @@ async def drop_versions(session: Session, version_ids: list[int]) -> None:
     """Deletes versions and their published copies. In each item, the latest survivor becomes current."""
     if not version_ids:
         return
+    # Once a forgotten inference is gone, only a mark keeps the next reading of its thread from reviving it.
+    for row in await session.rows(
+        """SELECT e.place_id, e.feature_name, e.context_type, e.context_key FROM versions v
+           JOIN entries e ON e.id = v.item_id
+           WHERE v.id = ANY(:ids) AND v.method = 'inferred' AND (v.undone OR e.forgotten_at IS NOT NULL)""",
+        ids=version_ids,
+    ):
+        await marks.leave(session, row.place_id, "erased", marks.subject_of(Address(*row)))
     affected = await session.rows(
         """WITH gone AS (DELETE FROM versions WHERE id = ANY(:ids) OR copy_of = ANY(:ids) RETURNING item_id)
            SELECT place_id, id FROM entries WHERE id IN (SELECT item_id FROM gone) ORDER BY place_id DESC, id""",

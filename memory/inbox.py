@@ -49,6 +49,26 @@ async def add(
     return bool(result.rowcount)
 
 
+async def schedule(
+    session: Session, *, lane: str, queue: str, payload: str, place_id: int, after: timedelta, at_most: timedelta
+) -> None:
+    """Runs a job once its lane has rested. Each call puts it off, but not beyond `at_most` from the first."""
+    await session.run(
+        """WITH later AS (
+               UPDATE inbox SET due_at = least(now() + CAST(:after AS interval), received_at + CAST(:most AS interval))
+               WHERE lane = :lane AND state = 'pending' AND attempts = 0 AND lease IS NULL RETURNING id)
+           INSERT INTO inbox (identity, queue, lane, payload, place_id, due_at)
+           SELECT gen_random_uuid(), :queue, :lane, :payload, :place, now() + CAST(:after AS interval)
+           WHERE NOT EXISTS (SELECT FROM later)""",
+        lane=lane,
+        queue=queue,
+        payload=payload,
+        place=place_id,
+        after=after,
+        most=at_most,
+    )
+
+
 async def claim(session: Session, queues: list[str], limit: int) -> list[Job]:
     rows = await session.rows(
         """WITH next AS MATERIALIZED (
@@ -108,8 +128,11 @@ async def park(session: Session, job: Job, error: str) -> None:
 
 
 async def pending(session: Session, queues: list[str]) -> int:
+    """Jobs that are due, running or to be tried again. One that is scheduled for later is not."""
     count: int = await session.value(
-        "SELECT count(*) FROM inbox WHERE state = 'pending' AND queue = ANY(:queues)", queues=queues
+        """SELECT count(*) FROM inbox WHERE state = 'pending' AND queue = ANY(:queues)
+           AND (due_at <= now() OR attempts > 0 OR error IS NOT NULL)""",
+        queues=queues,
     )
     return count
 

@@ -104,7 +104,8 @@ async def write(session: Session, draft: Draft, *, changed_by: Person, copy_of: 
         permissions.check_replace(changed_by, before.author_id)
     version_id = await _add_version(session, item_id, draft, copy_of)
     await session.run(
-        "UPDATE entries SET forgotten_at = NULL WHERE id = :id AND forgotten_at < :said_at",
+        """UPDATE entries SET forgotten_at = CASE WHEN forgotten_at >= :said_at THEN forgotten_at END,
+           closed_at = CASE WHEN closed_at >= :said_at THEN closed_at END WHERE id = :id""",
         id=item_id,
         said_at=draft.said_at,
     )
@@ -183,10 +184,10 @@ async def _add_version(session: Session, item_id: int, draft: Draft, copy_of: in
 
 
 async def _keep_published(session: Session, old_version_id: int, new_version_id: int) -> None:
-    """Saying a published fact again must not make it show twice."""
+    """Saying a published fact or a repeated failure again must not make it show twice."""
     await session.run(
         """INSERT INTO links SELECT new_id, new_version_id, :new, relation FROM links
-           WHERE old_version_id = :old AND relation = 'publishes'""",
+           WHERE old_version_id = :old AND relation IN ('publishes', 'absorbs')""",
         old=old_version_id,
         new=new_version_id,
     )

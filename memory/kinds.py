@@ -11,6 +11,7 @@ PLAN = "implementation_plan"
 PATTERN = "code_pattern"
 FEEDBACK = "user_feedback"
 HANDOFF = "handoff"
+QUESTION = "question"
 MESSAGE = "message"
 
 WRITABLE = {
@@ -36,7 +37,7 @@ def context_type(kind: str) -> str:
     """The type that a word stands for, singular or plural. Any other word is taken as a type itself."""
     word = kind.casefold()
     singular = word.removesuffix("s")
-    if singular in (HANDOFF, MESSAGE):
+    if singular in (HANDOFF, QUESTION, MESSAGE):
         return singular
     return WRITABLE.get(singular, word if word in _NAMES else kind)
 

@@ -51,7 +51,7 @@ class Memory:
                 score=hit.score,
                 author=hit.entry.author,
                 said_at=hit.entry.said_at,
-                url=hit.entry.source.url if hit.entry.source else None,
+                url=hit.entry.url,
             )
             for hit in await self._knowledge.hits(search)
         ]

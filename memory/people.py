@@ -86,6 +86,10 @@ def _columns(profile: Profile) -> dict[str, Any]:
     return vars(profile) | ref | {"ref": None, "name": storable(profile.name)}
 
 
+async def set_timezone(session: Session, person_id: int, timezone: str) -> None:
+    await session.run("UPDATE people SET timezone = :zone WHERE id = :id", id=person_id, zone=storable(timezone)[:60])
+
+
 async def announce_change(session: Session, ref: Ref) -> None:
     await session.run(f"UPDATE people SET changed_at = clock_timestamp() WHERE {_IS_REF}", **vars(ref))
 

@@ -21,6 +21,11 @@ _UNIT = r"(?P<unit>day|week|month|year)"
 _COUNTS = {"a": 1, "one": 1, "two": 2, "couple of": 2, "three": 3, "few": 3, "four": 4, "five": 5, "six": 6}
 _COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)})"
 _DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
+_RELATIVE_DAY = re.compile(
+    rf"\b(?:(?:the )?day before yesterday|yesterday|today|tonight|tomorrow|this (?:morning|afternoon)"
+    rf"|last (?:night|{'|'.join(_WEEKDAYS)}))\b(?! \(\d)",
+    re.IGNORECASE,
+)
 _Days = tuple[date, date]
 
 
@@ -121,6 +126,17 @@ def find(text: str, now: datetime) -> Period | None:
             midnight = time(tzinfo=now.tzinfo)
             return Period(datetime.combine(start, midnight), datetime.combine(end, midnight), found.span())
     return None
+
+
+def pin_down(text: str, said_at: datetime) -> str:
+    """Adds the date to each "yesterday" and the like, which would otherwise drift as the text ages."""
+
+    def dated(found: re.Match[str]) -> str:
+        period = find(found[0], said_at)
+        day = period.start.date() if period else said_at.date() + timedelta(days=found[0].lower() == "tomorrow")
+        return f"{found[0]} ({day})"
+
+    return _RELATIVE_DAY.sub(dated, text)
 
 
 def parse(value: str, now: datetime) -> Period:

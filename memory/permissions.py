@@ -37,7 +37,7 @@ def check_change(actor: Actor, item: Entry) -> None:
         return
     if actor.via != "chat":
         raise NotAllowedError("From outside chat, only organisation-wide items and your own can be changed.")
-    if item.address.place_id not in actor.audience.places and not person.admin:
+    if item.address.place_id not in actor.audience.places | actor.joined and not person.admin:
         raise NotAllowedError(f"#{item.id} belongs to a channel you are not in. Join it, or ask the item's author.")
 
 

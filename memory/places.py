@@ -20,7 +20,9 @@ _IS_REF = "platform = :platform AND tenant = :tenant AND external_id = :id"
 
 def _place(row: Row) -> Place:
     ref = Ref(row.platform, row.tenant, row.external_id)
-    return Place(row.id, ref, row.kind, row.name, row.topic or DEFAULT_TOPIC, row.open_to, row.removed, row.details)
+    return Place(
+        row.id, ref, row.kind, row.name, row.topic or DEFAULT_TOPIC, row.open_to, row.removed, row.warnings, row.details
+    )
 
 
 async def now(session: Session) -> datetime:
@@ -162,6 +164,10 @@ async def set_members_only(session: Session, place_id: int, value: bool, read_at
 
 async def set_removed(session: Session, place_id: int, removed: bool) -> None:
     await session.run("UPDATE places SET removed = :removed WHERE id = :id", id=place_id, removed=removed)
+
+
+async def set_warnings(session: Session, place_id: int, warnings: bool) -> None:
+    await session.run("UPDATE places SET warnings = :warnings WHERE id = :id", id=place_id, warnings=warnings)
 
 
 async def claim_introduction(session: Session, place_id: int) -> bool:

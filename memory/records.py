@@ -36,6 +36,8 @@ class Place:
     open_to: str | None
     # The bot was removed, so the place is used nowhere else.
     removed: bool
+    # Whether it is warned of known failures.
+    warnings: bool
     # What the adapter needs to reach the place again. It holds no one's words.
     details: dict[str, Any] = field(default_factory=dict, compare=False)
 
@@ -58,6 +60,8 @@ class Actor:
     audience: Audience
     # `key` is a personal key. `local` is the shared key, the command line or Python.
     via: Literal["chat", "key", "local"] = "chat"
+    # Places that they are in, beyond those that the audience names.
+    joined: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -102,6 +106,23 @@ class Entry:
     organisation_wide: bool = False
     inferred: bool = False
     forgotten: bool = False
+    closed_at: datetime | None = None
+    # A newer item that seems to contradict it. Only search fills this in.
+    doubted_by: int | None = None
+
+    @property
+    def url(self) -> str | None:
+        return self.source.url if self.source else None
+
+    @property
+    def thread(self) -> str | None:
+        """The thread that it was said in, or that its message would start."""
+        return (self.source.thread_id or self.source.message_id) if self.source else None
+
+    @property
+    def content(self) -> str:
+        """Its main text, without `why` and the like."""
+        return content if isinstance(content := self.data.get("content"), str) and content else self.text
 
     @property
     def from_bot(self) -> bool:
@@ -125,6 +146,8 @@ class Hit:
     passage: str
     # Whether it is among the best matches, as against the long tail.
     close: bool = True
+    # The cosine alone, if there was one.
+    similarity: float | None = None
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 # Bookkeeping, which would only be noise in a search or a prompt.
-_UNREAD = ("importance", "context_pointers", "owner_id", "layout")
+_UNREAD = ("importance", "context_pointers", "owner_id")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 

@@ -1,6 +1,7 @@
 """The commands and their options. Each imports what it runs, so that `--help` and small commands start fast."""
 
 import asyncio
+import io
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -168,6 +169,9 @@ def manifest(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal that can't show a character is no reason to fail.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="teamlore")
     except TeamloreError as error:

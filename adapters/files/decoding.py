@@ -1,6 +1,7 @@
 """Opens a file as text, whatever it was saved as."""
 
 import codecs
+import re
 from pathlib import Path
 from typing import TextIO
 
@@ -66,4 +67,7 @@ def read_text(path: Path, remarks: list[str]) -> str:
         remarks.append(
             f"Line {line} is not UTF-8, so the file was read as Windows-1252. If that is wrong, save it as UTF-8."
         )
-    return text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff").rstrip("\x1a\x00")
+    text = text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff").rstrip("\x1a\x00")
+    # Pasted from a chat, a file comes inside a Markdown fence. Its lines are blanked, so that numbers stay right.
+    fenced = re.fullmatch(r"(\s*)```\w*(\n.*\n)```\s*", text, re.DOTALL)
+    return fenced[1] + fenced[2] if fenced else text

@@ -7,7 +7,7 @@ from typing import Any
 from adapters.files.rows import Rows
 
 _DECODER = json.JSONDecoder()
-_BETWEEN = re.compile(r"[\s,\ufeff]*")
+_BETWEEN = re.compile(r"(?:[\s,\ufeff]|(?://|#)[^\n]*)*")
 # A list under a single name, as in {"items": [...]}.
 _WRAPPED = re.compile(r'\{\s*"(?!context_|open_questions)[^"\\]{1,40}"\s*:\s*\[\s*(?=[{\]])')
 # Where another row could begin: a line that opens an object, no further in than the broken one did.
@@ -15,12 +15,12 @@ _NEXT_ROW = r"\n[ \t]{0,%d}(?=\{)"
 
 
 def looks_like_json(text: str) -> bool:
-    return re.match(r'\s*(\{\s*["}\']|\[\s*[{\["\]\d])', text) is not None
+    return re.match(r'\s*(\{\s*["}\']|\[\s*[{\["\]\d])', text[_skip(text, 0) :][:1000]) is not None
 
 
 def read(text: str, rows: Rows) -> None:
     """A row that is not valid JSON is reported, and reading goes on at the next."""
-    start = len(text) - len(text.lstrip())
+    start = _skip(text, 0)
     wrapped = _WRAPPED.match(text, start)
     closing = "]}" if wrapped else "]" if text[start] == "[" else ""
     position = wrapped.end() if wrapped else start + len(closing)

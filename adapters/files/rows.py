@@ -48,7 +48,9 @@ class Rows:
             raise InputError('Expected an object, such as {"kind": "fact", "fact": "…"}.')
         named = {field_name(name): value for name, value in row.items()}
         if {"context_data", "context_key", "context_type", "feature_name"} & named.keys():
-            return parse(Context, named)
+            return parse(
+                Context, {name: value.strip() if isinstance(value, str) else value for name, value in named.items()}
+            )
         if "feature" in named and not named.keys() & set(TEXT_FIELDS):
             return parse(Progress, named).as_context()
         for name in sorted(named.keys() - set(FIELDS) - self._ignored)[:20]:

@@ -5,9 +5,10 @@ from typing import Any
 
 from adapters import markdown
 from adapters.slack import markup
-from bot.replies import Button, Card, Reply
+from bot.replies import Button, Card, Reply, Section
 
 Json = dict[str, Any]
+FORM = "form"
 _SECTION = 2900
 _BLOCKS = 48
 # Slack is reported to fail at about 13,200 characters in all of a message's blocks.
@@ -18,11 +19,18 @@ _CUT_SHORT = re.compile(r"(<[^>]*|&\w*)\Z")
 
 def messages(reply: Reply) -> list[Json]:
     """A card's blocks stay together in one message."""
-    groups = [[_section(_mrkdwn(piece))] for piece in markdown.fitted(reply.text, _SECTION, markup.escape)]
+    lead = markdown.fitted(reply.text, _SECTION, markup.escape)
+    if reply.mention is not None:
+        lead[:1] = [" ".join([f"<@{reply.mention.id}>", *lead[:1]])]
+    groups = [[_section(_mrkdwn(piece))] for piece in lead]
     groups += [
         [_section(_mrkdwn(piece))] for piece in markdown.render(reply.markdown, markup.MRKDWN, reply.links, _SECTION)
     ]
+    for section in reply.sections:
+        groups += [[_section(_mrkdwn(text))] for text in _listed(section)]
+        groups += [_card(card) for card in section.cards]
     groups += [_card(card) for card in reply.cards]
+    groups += [[_form(reply.form)]] if reply.form is not None else []
     groups += [[_context(_plain(note))] for note in reply.notes]
     groups += [[_actions(reply.buttons)]] if reply.buttons else []
     packed: list[list[Json]] = [[]]
@@ -32,6 +40,19 @@ def messages(reply: Reply) -> list[Json]:
             packed.append([])
         packed[-1] += group
     return [{"blocks": blocks, "text": _fallback(blocks)} for blocks in packed if blocks]
+
+
+def _listed(section: Section) -> list[str]:
+    texts = [f"*{markup.literal(section.title)}*"]
+    for line in section.lines:
+        drawn = f"• {markup.literal(line.text[:500])}" + (f" {markup.link(line.url, 'source')}" if line.url else "")
+        texts[-1:] = [f"{texts[-1]}\n{drawn}"] if len(texts[-1]) + len(drawn) < _SECTION else [texts[-1], drawn]
+    return texts
+
+
+def _form(text: str) -> Json:
+    box = {"type": "plain_text_input", "action_id": FORM, "multiline": True, "initial_value": text}
+    return {"type": "input", "block_id": FORM, "label": _plain("Text"), "element": box}
 
 
 def _card(card: Card) -> list[Json]:
@@ -83,7 +104,10 @@ def _actions(buttons: tuple[Button, ...]) -> Json:
 
 def _words(blocks: list[Json]) -> str:
     texts = (
-        text for block in blocks if block["type"] != "actions" for text in block.get("elements") or [block["text"]]
+        text
+        for block in blocks
+        if block["type"] in ("section", "context")
+        for text in block.get("elements") or [block["text"]]
     )
     return "\n".join(text["text"] for text in texts)
 

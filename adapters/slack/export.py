@@ -143,8 +143,8 @@ def _message(team: _Team, conversation: Conversation, raw: Json) -> Message | No
     message = team.workspace.message(conversation.id, raw, conversation.kind)
     if message is None:
         return None
-    text, _ = markup.to_plain(message.text, team.names, team.workspace.bot_ids)
-    return Message.model_validate(vars(message) | {"text": text})
+    text, mentions = markup.to_plain(message.text, team.names, team.workspace.bot_ids)
+    return Message.model_validate(vars(message) | {"text": text, "mentions": mentions})
 
 
 async def _author(session: Session, team: _Team, message: Message) -> Person:

@@ -3,13 +3,14 @@
 from datetime import UTC, datetime
 from uuid import uuid4
 
-from adapters.slack import membership
-from adapters.slack.payloads import Json, Workspace, moment, place_kind
+from adapters.slack import blocks, membership
+from adapters.slack.payloads import HOME, Json, Workspace, moment, place_kind
 from bot import events
 from bot.core import Bot
 from bot.replies import read_button
 
 SHORTCUT_REMEMBER = "remember_this"
+SHORTCUT_HANDOFF = "hand_off"
 
 
 async def take(bot: Bot, workspace: Workspace, body: Json) -> None:
@@ -33,6 +34,8 @@ def _from_event(workspace: Workspace, event: Json) -> events.Event | None:
     if event["type"] == "member_joined_channel" and event.get("user") in workspace.bot_ids:
         at = moment(event["event_ts"]) if "event_ts" in event else datetime.now(UTC)
         return events.Invited(place=workspace.ref(event["channel"]), at=at)
+    if event["type"] == "app_home_opened" and event.get("tab") == "home":
+        return events.Looked(message=_at_home(workspace, {"trigger_id": event.get("event_ts")}, event["user"]))
     if event["type"] not in ("message", "app_mention"):
         return None
     channel = event["channel"]
@@ -95,15 +98,32 @@ def _from_command(workspace: Workspace, body: Json) -> events.Event:
     return events.Said(message=_unseen(workspace, body, channel, body["user_id"], text, None))
 
 
+def _at_home(workspace: Workspace, body: Json, user: str) -> events.Message:
+    message = _unseen(workspace, body, {"id": HOME + user}, user, "", None)
+    return message.model_copy(update={"route": {HOME: user}, "url": None})
+
+
 def _from_interaction(workspace: Workspace, body: Json) -> events.Event | None:
-    if body.get("type") not in ("block_actions", "message_action") or not body.get("channel"):
+    at_home = (body.get("view") or {}).get("type") == "home"
+    if body.get("type") not in ("block_actions", "message_action") or not (at_home or body.get("channel")):
         return None
-    raw = body.get("message") or {}
+    raw, user = body.get("message") or {}, body["user"]["id"]
     thread_ts = raw.get("thread_ts") or (body.get("container") or {}).get("thread_ts")
-    click = _unseen(workspace, body, body["channel"], body["user"]["id"], "", thread_ts)
+    typed = (body.get("state") or {}).get("values", {}).get(blocks.FORM, {}).get(blocks.FORM, {}).get("value") or ""
+    click = (
+        _at_home(workspace, body, user)
+        if at_home
+        else _unseen(workspace, body, body["channel"], user, typed, thread_ts)
+    )
     if body["type"] == "block_actions":
-        button = read_button(body["actions"][0].get("value") or "")
-        return events.Clicked(message=click, action=button[0], arguments=button[1]) if button else None
+        if (button := read_button(body["actions"][0].get("value") or "")) is None:
+            return None
+        if button[0] == "accept":
+            # Accepting a handoff that began a thread is announced in that thread.
+            click = click.model_copy(update={"thread_id": thread_ts or raw.get("ts")})
+        return events.Clicked(message=click, action=button[0], arguments=button[1], on_status_page=at_home)
+    if body.get("callback_id") == SHORTCUT_HANDOFF:
+        return events.Said(message=click.model_copy(update={"text": "/handoff", "thread_id": thread_ts or raw["ts"]}))
     if body.get("callback_id") != SHORTCUT_REMEMBER:
         return None
     target = workspace.message(click.place.id, raw, click.place_kind)

@@ -14,6 +14,11 @@ def escape(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
+def literal(text: str) -> str:
+    """For the few places where stored text shares a line with a link. Marks that would open a style are defused."""
+    return escape(re.sub(r"(?<!\w)[*_~](?=\S)|`", "\\g<0>\u200b", text))
+
+
 def link(url: str, label: str | None = None) -> str:
     return f"<{escape(url).replace('|', '%7C')}{f'|{escape(label)}' if label else ''}>"
 

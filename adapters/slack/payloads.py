@@ -12,6 +12,8 @@ from memory.records import PlaceKind, Ref, Standing
 
 Json = dict[str, Any]
 PLATFORM = "slack"
+# Someone's Home tab counts as a direct place of theirs, with an id that starts so.
+HOME = "home/"
 # Marks Teamlore's posts. Slack allows no period in it.
 POST_TYPE = "teamlore_reply"
 # Any other subtype is a notice, such as someone joining.
@@ -111,7 +113,7 @@ def moment(ts: str | float) -> datetime:
 def place_kind(channel: str, channel_type: str | None = None) -> PlaceKind:
     return (
         "direct"
-        if channel_type == "im" or channel.startswith("D")
+        if channel_type == "im" or channel.startswith(("D", HOME))
         else "group"
         if channel_type == "mpim"
         else "channel"

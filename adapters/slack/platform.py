@@ -9,7 +9,7 @@ from adapters import waiting
 from adapters.slack import blocks, markup
 from adapters.slack.api import Json, SlackApi, next_cursor
 from adapters.slack.directory import Directory
-from adapters.slack.payloads import PLATFORM, POST_TYPE
+from adapters.slack.payloads import HOME, PLATFORM, POST_TYPE
 from bot.events import Message, ReadBack
 from bot.platform import Page, Part, RefusedError
 from bot.replies import Envelope
@@ -21,6 +21,7 @@ from memory.store import Store
 
 _SLOW_AFTER_SECONDS = 1.0
 _WORKING_EMOJI = "eyes"
+_HOME_BLOCKS = 100
 # The database's clock and Slack's may differ.
 _CLOCK_SLACK = timedelta(minutes=2)
 
@@ -52,7 +53,7 @@ class Slack:
         return message.model_copy(update={"text": text, "mentions": mentions})
 
     async def place(self, place: Place) -> Place:
-        return await self._directory.place(place)
+        return place if place.ref.id.startswith(HOME) else await self._directory.place(place)
 
     async def person(self, ref: Ref, place: Place) -> Person:
         return await self._directory.person(ref)
@@ -113,15 +114,25 @@ class Slack:
         return nullcontext() if message.unseen else waiting.after(_SLOW_AFTER_SECONDS, react)
 
     def render(self, envelope: Envelope) -> list[Json]:
-        return blocks.messages(envelope.reply)
+        parts = blocks.messages(envelope.reply)
+        if HOME in envelope.route and envelope.amends:
+            return [{"blocks": [block for part in parts for block in part["blocks"]][:_HOME_BLOCKS]}]
+        return parts
 
     async def post(self, place: Place, envelope: Envelope, part: Part) -> str | None:
         # An unfurled link is fetched by Slack, which could carry memory out in its address.
         body = {**part.body, "unfurl_links": False, "unfurl_media": False, "mrkdwn": False}
+        metadata = {"event_type": POST_TYPE, "event_payload": {"id": part.tag}}
+        if user := envelope.route.get(HOME):
+            # The Home tab has room for the status alone, so what a button there has to say goes by direct message.
+            if envelope.amends:
+                await self._api.call("views.publish", user_id=user, view={"type": "home", **part.body})
+            else:
+                await self._api.call("chat.postMessage", channel=user, metadata=metadata, **body)
+            return None
         if envelope.private:
             await self._whisper(place, envelope, part, body)
             return None
-        metadata = {"event_type": POST_TYPE, "event_payload": {"id": part.tag}}
         try:
             posted = await self._api.call(
                 "chat.postMessage", channel=place.ref.id, thread_ts=part.thread_id, metadata=metadata, **body

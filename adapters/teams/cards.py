@@ -9,10 +9,12 @@ import re
 from typing import Any
 
 from adapters import markdown
-from bot.replies import Button, Card, Reply
+from bot.events import Mention
+from bot.replies import Button, Card, Reply, Section
 from memory.text import one_line, split
 
 Json = dict[str, Any]
+FORM = "form"
 # In UTF-16 units. Teams' older limit is 40 KB, and the rest of the activity needs room too.
 _MESSAGE = 17_000
 _LINE = 3000
@@ -49,8 +51,12 @@ def activities(reply: Reply, *, private: bool) -> list[Json]:
     elements = _styled(re.sub(r"`([^`\n]+)`", rf"{_CODE}\1{_CODE}", _MARK.sub("", reply.text)))
     for piece in markdown.render(answer, _RUNS, reply.links, _LINE):
         elements += _styled(piece)
+    for section in reply.sections:
+        elements += _section(section) + [_card(card, None, private) for card in section.cards]
     elements += [_card(card, positions.get(card.id), private) for card in reply.cards]
     elements += [_block([_run(note, **_SMALL)], "Small") for note in reply.notes]
+    if reply.form is not None:
+        elements.append({"type": "Input.Text", "id": FORM, "isMultiline": True, "value": reply.form})
     elements += _buttons(reply.buttons, private)
     label = _ai_label(cited) if reply.markdown else []
     packed: list[list[Json]] = [[]]
@@ -61,7 +67,27 @@ def activities(reply: Reply, *, private: bool) -> list[Json]:
             room = _MESSAGE - _size(label)
         packed[-1].append(element)
         room -= _size(element)
-    return [_activity(body, label) for body in packed if body]
+    built = [_activity(body, label) for body in packed if body]
+    if reply.mention is not None:
+        _mention(built[0]["attachments"][0]["content"], reply.mention)
+    return built
+
+
+def _mention(card: Json, who: Mention) -> None:
+    """Only a text block can hold a mention, and it reads Markdown, so the name is kept to plain letters."""
+    name = re.sub(r"[^\w .'-]|_", "", who.label)[:80] or "you"
+    card["body"].insert(0, {"type": "TextBlock", "text": f"<at>{name}</at>"})
+    card["msteams"]["entities"] = [
+        {"type": "mention", "text": f"<at>{name}</at>", "mentioned": {"id": who.id, "name": name}}
+    ]
+
+
+def _section(section: Section) -> list[Json]:
+    blocks = [_block([_run(section.title, weight="Bolder")], "Default")]
+    for line in section.lines:
+        source = [_run(" "), _link("source", line.url, size="Small")] if line.url else []
+        blocks.append(_block([_run(f"• {line.text}"), *source]))
+    return blocks
 
 
 def _size(value: object) -> int:

@@ -7,13 +7,14 @@ from uuid import uuid4
 from botbuilder.core import ActivityHandler, TurnContext
 from botbuilder.schema import Activity
 
-from adapters.teams import markup, membership, payloads
+from adapters.teams import cards, markup, membership, payloads
 from adapters.teams.payloads import Conversation, Json
 from bot import events
 from bot.core import Bot
 from bot.replies import read_button
 
 ACTION_REMEMBER = "remember_this"
+ACTION_HANDOFF = "hand_off"
 _UNKNOWN_INVOKE = 501
 
 
@@ -76,7 +77,7 @@ class Intake(ActivityHandler):
     async def _clicked(self, data: Json) -> None:
         if button := read_button(str(data.get("button"))):
             # Only a card that was itself for one person proves that this tenant delivers such replies.
-            click = self._action(private=data.get("private") is True)
+            click = self._action(private=data.get("private") is True, text=str(data.get(cards.FORM) or ""))
             await self._bot.receive(events.Clicked(message=click, action=button[0], arguments=button[1]))
         self._response = (
             200,
@@ -84,17 +85,20 @@ class Intake(ActivityHandler):
         )
 
     async def _chose(self, value: Json) -> None:
-        if value.get("commandId") != ACTION_REMEMBER:
+        if value.get("commandId") not in (ACTION_REMEMBER, ACTION_HANDOFF):
             self._response = _UNKNOWN_INVOKE, None
             return
         where, click = self._where, self._action(private=False)
         target = payloads.from_graph(where.place, where.kind, value["messagePayload"], self._app_id())
         if target is not None and where.kind == "channel":
             click = click.model_copy(update={"thread_id": target.thread})
-        # One of Teamlore's own: the person is still owed the reason.
-        await self._bot.receive(
-            events.Kept(message=click, target=target or click.model_copy(update={"from_bot": True}))
-        )
+        if value["commandId"] == ACTION_HANDOFF:
+            await self._bot.receive(events.Said(message=click.model_copy(update={"text": "/handoff"})))
+        else:
+            # One of Teamlore's own: the person is still owed the reason.
+            await self._bot.receive(
+                events.Kept(message=click, target=target or click.model_copy(update={"from_bot": True}))
+            )
         self._response = 200, {"task": {"type": "message", "value": "Teamlore will reply in this conversation."}}
 
     def _app_id(self) -> str:
@@ -119,12 +123,12 @@ class Intake(ActivityHandler):
         route = {"conversation": activity.conversation.id, "recipient": activity.from_property.id}
         return route | ({"card": activity.reply_to_id} if activity.type == "invoke" and activity.reply_to_id else {})
 
-    def _action(self, *, private: bool) -> events.Message:
+    def _action(self, *, private: bool, text: str = "") -> events.Message:
         return events.Message(
             **self._author(),
             id=f"invoke/{self._activity.id or uuid4()}",
             thread_id=self._where.thread_id,
-            text="",
+            text=text,
             to_bot=True,
             unseen=True,
             private_route=private and self._where.kind != "direct",

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.markdown import Markdown
 from rich.text import Text
 
-from bot.replies import Button, Reply
+from bot.replies import Button, Card, Reply
 
 # Stored text must not be able to move the cursor or retitle the window.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -32,16 +32,27 @@ def show(output: Console, reply: Reply, number: Callable[[Button], int] | None =
         if number is not None:
             line("   ".join(f"/{number(button)} {button.label}" for button in offered), "cyan", indent)
 
-    line(reply.text)
+    def cards(shown: Sequence[Card]) -> None:
+        for card in shown:
+            line(card.text, "bold", "  ")
+            for detail in (f"{card.label} · {card.byline}", card.url or "", *card.notes):
+                line(detail, "dim", "    ")
+            buttons(card.buttons, "    ")
+
+    line(f"{reply.mention.label} {reply.text}" if reply.mention else reply.text)
     if reply.markdown and output.is_terminal:
         output.print(Markdown(printable(reply.markdown), hyperlinks=False), soft_wrap=False)
     else:
         line(reply.markdown)
-    for card in reply.cards:
-        line(card.text, "bold", "  ")
-        for detail in (f"{card.label} · {card.byline}", card.url or "", *card.notes):
-            line(detail, "dim", "    ")
-        buttons(card.buttons, "    ")
+    for section in reply.sections:
+        line(section.title, "bold")
+        for one in section.lines:
+            line(f"• {one.text} {one.url or ''}".rstrip(), indent="  ")
+        cards(section.cards)
+    cards(reply.cards)
     for note in reply.notes:
         line(note, "dim")
+    if reply.form is not None:
+        line(reply.form, indent="  ")
+        line("Type the Save button's number, a space, and the new text.", "dim")
     buttons(reply.buttons)

@@ -1,4 +1,4 @@
-"""The terminal, as the bot sees a platform. One sitting is one thread."""
+"""The terminal, as the bot sees a platform. A channel is one conversation, with no threads."""
 
 import os
 import re
@@ -21,6 +21,7 @@ from memory.audience import TERMINAL, Audience
 from memory.errors import InputError
 from memory.records import Person, Place, Ref
 from memory.store import Store
+from memory.text import storable
 
 _MENTION = re.compile(r"(?<![\w@])@(?!teamlore\b)([\w-]+(?:\.[\w-]+)*)", re.IGNORECASE)
 
@@ -52,27 +53,24 @@ class Terminal:
         self.channel = ref(channel.lower(), "channel's name")
         self._store = store
         self._output = output
-        self._thread = uuid4().hex
-        self._said: list[Message] = []
         self._buttons: list[Button] = []
 
     def event(self, line: str) -> events.Event:
         """`/3` presses the third button that was offered. Anything else is said to the bot."""
         message = Message(
             place=self.channel,
+            place_kind="group",
             id=uuid4().hex,
-            thread_id=self._thread,
             author=self.user,
             text=line,
             mentions=tuple(events.Mention(kind="person", id=name, label=f"@{name}") for name in _MENTION.findall(line)),
             said_at=datetime.now(UTC),
             to_bot=True,
         )
-        if re.fullmatch(r"/[0-9]{1,6}", line) and 0 < int(line[1:]) <= len(self._buttons):
-            button = self._buttons[int(line[1:]) - 1]
-            return events.Clicked(message=message, action=button.action, arguments=button.arguments)
-        if not line.startswith("/"):
-            self._said.append(message)
+        if (pressed := re.fullmatch(r"/([0-9]{1,6})(?:\s+(.*))?", line)) and 0 < int(pressed[1]) <= len(self._buttons):
+            button, typed = self._buttons[int(pressed[1]) - 1], storable(pressed[2] or "")
+            click = message.model_copy(update={"text": typed, "unseen": True})
+            return events.Clicked(message=click, action=button.action, arguments=button.arguments)
         return events.Said(message=message)
 
     def _number(self, button: Button) -> int:
@@ -99,7 +97,7 @@ class Terminal:
         return Audience.shared()
 
     async def thread(self, place: Place, thread_id: str) -> Sequence[Message] | None:
-        return list(self._said) if thread_id == self._thread else None
+        return None
 
     def hears_all(self, place: Place) -> bool:
         return True

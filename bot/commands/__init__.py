@@ -5,7 +5,7 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from bot.commands import curate, guide, keys, recall
+from bot.commands import continuity, curate, guide, keys, overview, recall
 from bot.replies import Reply
 from bot.turn import Turn
 from memory import outbox
@@ -29,6 +29,12 @@ _COMMANDS = {
     "restore": Command(curate.restore, _ID),
     "erase": Command(curate.erase, _ID),
     "share": Command(curate.share, _ID),
+    "capture": Command(continuity.capture, "(this( thread)?|now|please)?"),
+    "handoff": Command(continuity.handoff, r"(?!.*\?)(this thread|\S+)? ?((to|for) .{1,80})?"),
+    "done": Command(continuity.done, _ID),
+    "warnings": Command(continuity.warnings, "(on|off)?"),
+    "status": Command(overview.status, ""),
+    "journal": Command(overview.show_journal, r"((last|this) \w+|\w*day|[\d-]+|\d+ \w+|\w+ \d+)?"),
     "key": Command(keys.key, "(revoke)?"),
     "help": Command(guide.show_help, ""),
 }

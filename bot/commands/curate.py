@@ -3,14 +3,15 @@
 import re
 from itertools import groupby
 
-from bot import cards
+from bot import cards, confirmation, saving
 from bot.replies import Button, Reply
 from bot.turn import Turn
-from memory import audit, curation, entries, erasure
+from memory import audit, curation, entries, erasure, links
 from memory.errors import InputError
 from memory.text import fingerprint
 
 _MOST_VERSIONS = 20
+_LONGEST_FORM = 2900
 
 
 def item_id(arguments: str, command: str) -> int:
@@ -96,3 +97,37 @@ async def undo(turn: Turn, wanted: int, version_id: int, sole: int) -> None:
         state = "is forgotten" if item.forgotten else "no longer has that version"
         reply = Reply(text=f"Undone by {turn.person.name}: #{wanted} {state}.")
         await turn.reply(session, "command", reply, private=True, amends=bool(sole))
+
+
+async def offer_correction(turn: Turn, wanted: int) -> None:
+    """The Edit and Wrong buttons."""
+    actor = await turn.actor(private=True)
+    async with turn.bot.store.transaction() as session:
+        item = await curation.changeable(session, actor, wanted)
+        text = item.text if item.inferred else item.content
+        if len(text) > _LONGEST_FORM:
+            raise InputError(f"#{wanted} is too long to correct here. Save it again under its key, or forget it.")
+        buttons = (
+            Button(label="Save", action="correct", arguments=(wanted,)),
+            Button(label="Forget it", action="forget", arguments=(wanted,)),
+        )
+        reply = Reply(text=f"What should #{wanted} say?", form=text, buttons=buttons)
+        await turn.reply(session, "command", reply, [item], private=True)
+
+
+async def correct(turn: Turn, wanted: int, text: str) -> None:
+    actor = await turn.actor(private=True)
+    async with turn.bot.store.transaction() as session:
+        saved = await curation.correct(session, actor, wanted, text, saving.source(turn.place, turn.message))
+        drawn, shown = await confirmation.draw(session, actor.audience, turn.zone, [saved], {})
+        reply = Reply(text=f"Corrected by {turn.person.name}.", cards=tuple(drawn))
+        await turn.reply(session, "command", reply, shown, private=True, amends=True)
+
+
+async def choose(turn: Turn, new_id: int, old_version_id: int, *, replaces: bool) -> None:
+    """The Replace and Both true buttons. A later click on the other changes the choice."""
+    actor = await turn.actor(private=True)
+    async with turn.bot.store.transaction() as session:
+        old = await links.choose(session, actor, new_id, old_version_id, "replaces" if replaces else "coexists")
+        text = f"#{new_id} now replaces #{old.id}." if replaces else f"#{new_id} and #{old.id} both stay."
+        await turn.reply(session, "command", Reply(text=text), private=True)

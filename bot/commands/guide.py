@@ -16,6 +16,15 @@ Save
 Find
   /recall words [kind:K] [topic:T] [from:@who] [in:#where] [since:WHEN] [importance:N]
 
+Carry on
+  decision: …   records a decision at once; I also read threads once they rest
+  @Teamlore capture   read this thread now
+  @Teamlore handoff [to @who]   this thread; /handoff [topic] [to @who] for a channel or topic
+  remember task: @who …   opens a task; /teamlore done ID closes it
+  /teamlore status   open tasks, handoffs and today
+  /teamlore journal [DAY]   what happened here
+  /teamlore warnings off   no more warnings of known failures here
+
 Look after an item, by its number
   /teamlore history ID   every version
   /teamlore forget ID   hide it; restore ID brings it back
@@ -43,7 +52,7 @@ def introduction(settings: BotSettings, *, reads_back: int | None) -> Reply:
     return Reply(
         text=f"Hello, I am Teamlore, this team's memory. {keeps} "
         "I use them only where everyone who sees my reply may see this place too. Delete a message and I erase it.\n\n"
-        "• Write “remember: …” to save a fact.\n"
+        "• Write “remember: …” to save a fact. I note decisions too, and warn of what failed before.\n"
         "• Mention me to ask a question, or search with /recall.\n"
         "• /teamlore help shows the rest."
     )

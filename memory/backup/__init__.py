@@ -31,7 +31,7 @@ KINDS = (
     Kind(
         "place",
         "places",
-        "id, platform, tenant, external_id, kind, name, topic, open_to, removed, introduced, details",
+        "id, platform, tenant, external_id, kind, name, topic, open_to, removed, warnings, introduced, details",
         "id",
     ),
     Kind("former_id", "former_ids", "platform, tenant, external_id, place_id", "platform, tenant, external_id"),
@@ -41,7 +41,7 @@ KINDS = (
         "entry",
         "entries",
         "id, place_id, feature_name, context_type, context_key, version_id, text, importance, author_id, said_at,"
-        f" stored_at, {_SOURCE}, role, forgotten_at, purged_at",
+        f" stored_at, {_SOURCE}, role, forgotten_at, closed_at, purged_at",
         "id",
     ),
     Kind(

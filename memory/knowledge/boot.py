@@ -11,7 +11,7 @@ from memory.records import Entry
 # In the order that the budget is spent.
 SECTIONS = {
     "rules": (kinds.RULE,),
-    "tasks": (kinds.TASK,),
+    "tasks": (kinds.TASK, kinds.QUESTION),
     "handoff": (kinds.HANDOFF,),
     "plan": (kinds.PLAN,),
     "decisions": (kinds.DECISION,),
@@ -33,7 +33,7 @@ def brief(entry: Entry) -> Brief:
         text=entry.text,
         author=entry.author,
         date=entry.said_at.date().isoformat(),
-        url=entry.source.url if entry.source else None,
+        url=entry.url,
         inferred=entry.inferred,
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from memory import curation, entries, items, people, periods, places
+from memory import curation, entries, items, people, periods, places, tasks
 from memory.audience import Audience
 from memory.database import Session
 from memory.entries import Filters
@@ -76,7 +76,11 @@ class LocalKnowledge:
     async def search(self, search: shapes.Search) -> shapes.Results:
         results = [
             shapes.Result(
-                **_described(hit.entry), score=hit.score, title=_title(hit.entry), snippet=_snippet(hit, search.query)
+                **_described(hit.entry),
+                score=hit.score,
+                possibly_outdated_by=hit.entry.doubted_by,
+                title=_title(hit.entry),
+                snippet=_snippet(hit, search.query),
             )
             for hit in await self.hits(search)
         ]
@@ -120,7 +124,15 @@ def _described(entry: Entry) -> dict[str, Any]:
     )
     names = {name: getattr(entry.address, name) for name in shapes.Pointer.model_fields}
     dates = {"said_at": entry.said_at, "updated_at": entry.stored_at if entry.is_item else entry.said_at}
-    return {"id": entry.id, **names, "author": entry.author, **dates, "source": source, "inferred": entry.inferred}
+    return {
+        "id": entry.id,
+        **names,
+        "author": entry.author,
+        **dates,
+        "source": source,
+        "inferred": entry.inferred,
+        "done": tasks.is_closed(entry),
+    }
 
 
 def _item(entry: Entry) -> shapes.Item:

@@ -184,10 +184,12 @@ class Described(BaseModel):
     updated_at: datetime
     source: Source | None
     inferred: bool = Field(description="The bot read this from a thread, and nobody has confirmed it.")
+    done: bool = Field(description="A task or question that is closed, or a handoff that is accepted.")
 
 
 class Result(Described):
     score: float = Field(ge=0, le=1)
+    possibly_outdated_by: int | None = Field(description="A newer item that seems to contradict this one.")
     title: str
     snippet: str = Field(max_length=LONGEST_SNIPPET)
 

@@ -3,7 +3,7 @@
 import asyncio
 from datetime import datetime
 
-from memory import entries
+from memory import entries, links
 from memory.audience import Audience
 from memory.database import Database, Session
 from memory.entries import Filters
@@ -40,7 +40,8 @@ async def search(
             ranked = await _rank(finder, embedders.legibility(vectors.embedder.name, text))
             known = {hit.entry.id for hit in exact}
             rest = [pair for pair in ranked if pair[1].candidate.entry_id not in known]
-            return exact + await _load(session, audience, rest, limit - len(exact))
+            hits = exact + await _load(session, audience, rest, limit - len(exact))
+            return (await links.newer_first(session, audience, hits, filters))[:limit]
     finally:
         embedding.cancel()
 
@@ -78,5 +79,5 @@ async def _load(
     for score, one in kept:
         entry = found[one.candidate.entry_id]
         passage = entry.text[one.candidate.start : one.candidate.stop]
-        hits.append(Hit(entry, round(score, 4), passage, ranking.is_close(one, kept)))
+        hits.append(Hit(entry, round(score, 4), passage, ranking.is_close(one, kept), one.candidate.cosine))
     return hits

@@ -76,6 +76,11 @@ class Vectors:
         found = await self._try([query])
         return None if found is None else found[0].tolist()
 
+    async def similarities(self, text: str, others: Sequence[str]) -> list[float] | None:
+        """The cosine between a text and each of the others."""
+        found = await self._try([text, *others])
+        return None if found is None else (found[1:] @ found[0]).tolist()
+
     async def _try(self, texts: Sequence[str]) -> Matrix | None:
         if self.model is None:
             return None

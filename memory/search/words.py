@@ -92,6 +92,12 @@ def of_text(text: str) -> list[str]:
     return found
 
 
+def overlap(one: str, other: str) -> float:
+    """The share of the shorter text's words that the other has too."""
+    first, second = set(of_text(one)), set(of_text(other))
+    return len(first & second) / max(min(len(first), len(second)), 1)
+
+
 def unspaced_in_query(text: str) -> list[str]:
     """Pairs of characters, without the particles and question words that would match anything."""
     runs = _UNSPACED.findall(_ASKING.sub(" ", text)) or _UNSPACED.findall(text)

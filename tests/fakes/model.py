@@ -28,7 +28,10 @@ def error(status, message="failed"):
 
 class FakeModel:
     def __init__(self):
+        # Requests for answers. Those for JSON are kept apart, and fail unless `reading` says what to reply.
         self.requests = []
+        self.readings = []
+        self.reading = lambda _: error(404)
         # Each is text, a whole body, a response, or a function of the request that gives one of those.
         self.script = []
         self.default = self.cite_first
@@ -44,8 +47,6 @@ class FakeModel:
 
     @staticmethod
     def cite_first(request):
-        if "\n\nMEMORY\n" not in request["messages"][-1]["content"]:
-            return error(400, "this fake only answers questions")
         memory = records(request["messages"][-1]["content"], "MEMORY")
         return f"From memory: {memory[0]['text']} [#{memory[0]['id']}]" if memory else "I don't know."
 
@@ -60,9 +61,13 @@ class FakeModel:
             return error(401)
         if body.get("model") != "fake" or not all(isinstance(one["content"], str) for one in body["messages"]):
             return error(404)
-        self.requests.append(body)
-        await self.gate.wait()
-        answer = self.script.pop(0) if self.script else self.default
+        if body["messages"][-1]["content"].startswith("RULES"):
+            self.requests.append(body)
+            await self.gate.wait()
+            answer = self.script.pop(0) if self.script else self.default
+        else:
+            self.readings.append(body)
+            answer = self.reading
         answer = answer(body) if callable(answer) else answer
         if isinstance(answer, web.Response):
             return answer

@@ -22,7 +22,6 @@ _METHOD_SCOPES = {
     "auth.test": None,
     "apps.connections.open": None,
     "views.publish": None,
-    "views.open": None,
     "chat.postMessage": "chat:write",
     "chat.postEphemeral": "chat:write",
     "reactions.add": "reactions:write",
@@ -239,6 +238,10 @@ class FakeSlack:
         return self._page("messages", self._between(arguments, thread), arguments)
 
     def chat_postmessage(self, arguments):
+        if (user := arguments["channel"]) in self.users:
+            arguments["channel"] = self.channels.setdefault(
+                f"D{user}", Channel(f"D{user}", "", "im", {user, BOT_USER})
+            ).id
         channel = self._channel(arguments, joined=True)
         if self.one_post_a_second and time.monotonic() - self._last_post.get(channel.id, 0) < 1:
             raise SlackError("ratelimited")
@@ -264,6 +267,10 @@ class FakeSlack:
             self.violations.append("an ephemeral message in a thread that has no replies is never shown")
         self.posts.append(post)
         return {"message_ts": self.ts()}
+
+    def views_publish(self, arguments):
+        self.views[arguments["user_id"]] = slack_blocks.read(arguments["view"], None, self.violations, most_blocks=100)
+        return {}
 
     def reactions_add(self, arguments):
         self.reactions.append((arguments["timestamp"], arguments["name"]))

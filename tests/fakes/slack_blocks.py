@@ -34,7 +34,8 @@ def read(body, channel, violations, *, most_blocks=50):
         raise SlackError("invalid_blocks")
     if most_blocks == 50 and (sum(len(text["text"]) for text in texts) > 13_000 or len(body.get("text", "")) > 4000):
         raise SlackError("msg_blocks_too_long")
-    post.text = "\n".join(_shown(text, post, violations) for text in texts)
+    boxes = [block["element"]["initial_value"] for block in blocks if block["type"] == "input"]
+    post.text = "\n".join([*(_shown(text, post, violations) for text in texts), *boxes])
     _shown({"type": "fallback", "text": body.get("text", "")}, post, violations)
     return post
 

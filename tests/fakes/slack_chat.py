@@ -193,7 +193,7 @@ class SlackChat(Chat):
         }
         return await self.settled(Sent(None, channel, None, user), self.deliver({"payload": json.dumps(payload)}))
 
-    async def click(self, user, post, label, position=0):
+    async def click(self, user, post, label, position=0, form=None):
         button = [button for name, button in post.buttons if name == label][position]
         container = {
             "type": "message",
@@ -201,8 +201,10 @@ class SlackChat(Chat):
             "is_ephemeral": bool(post.only_for),
             "thread_ts": post.thread,
         }
+        state = {"values": {"form": {"form": {"type": "plain_text_input", "value": form}}} if form else {}}
+        shown = {} if post.only_for else {"message": {"ts": post.id}}
         return await self.interact(
-            user, post.channel, post, type="block_actions", actions=[button], container=container
+            user, post.channel, post, type="block_actions", actions=[button], container=container, state=state, **shown
         )
 
     async def shortcut(self, user, sent, name):

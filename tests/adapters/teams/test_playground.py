@@ -88,9 +88,9 @@ async def test_remember_ask_in_a_thread_and_click_a_button(serve, model, databas
         async def write(box, text, button, mention=False):
             await box.click()
             if mention:
-                await page.keyboard.type("@Team", delay=50)
-                await page.wait_for_timeout(500)
-                await page.keyboard.press("Enter")
+                await page.keyboard.type("@")
+                await page.wait_for_timeout(1000)
+                await page.get_by_text("Teamlore", exact=True).last.click()
             await page.keyboard.type(text)
             await button.click()
 

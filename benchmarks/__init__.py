@@ -1,0 +1,1 @@
+"""Benchmarks. They measure the product, and are not part of it."""

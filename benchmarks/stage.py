@@ -1,0 +1,113 @@
+"""A stand-in chat platform, so that a benchmark can talk to the real bot, worker and store."""
+
+import itertools
+import os
+import tempfile
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from datetime import UTC, datetime
+from typing import Any
+
+from bot import events
+from bot.core import Bot
+from bot.model import LanguageModel
+from bot.platform import Page, Part
+from bot.replies import Envelope
+from bot.settings import BotSettings
+from bot.worker import Worker
+from memory import people, places
+from memory.audience import Audience
+from memory.records import Person, Place, Ref
+from memory.store import Store
+
+
+class Stage:
+    """Every place is private, so each is a store of its own as far as recall goes."""
+
+    name = queue = "stage"
+
+    def __init__(self, store: Store, settings: BotSettings, model: LanguageModel | None) -> None:
+        self.store = store
+        self.bot = Bot(store, settings, model, {self.name: self})
+        self.worker = Worker(self.bot)
+        self.posts: list[Envelope] = []
+        self._ids = itertools.count(1)
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls) -> AsyncIterator["Stage"]:
+        """On a throwaway built-in database, with the language model that the settings name, if any."""
+        with tempfile.TemporaryDirectory() as home:
+            settings = BotSettings.load(
+                os.environ, home=home, database_url=None, archive_days=None, quiet_seconds=86_400
+            )
+            async with Store.open(settings) as store, LanguageModel.open(settings) as model:
+                stage = cls(store, settings, model)
+                async with stage.worker.running():
+                    yield stage
+
+    def ref(self, name: str) -> Ref:
+        return Ref(self.name, "", name)
+
+    async def say(self, place: str, user: str, text: str, thread: str | None = None, at: datetime | None = None) -> str:
+        message = events.Message(
+            place=self.ref(place),
+            id=str(next(self._ids)),
+            thread_id=thread,
+            author=self.ref(user),
+            text=text,
+            said_at=at or datetime.now(UTC),
+        )
+        await self.bot.receive(events.Said(message=message))
+        return message.id
+
+    async def rest(self, place: str, thread: str | None) -> None:
+        """What happens when a thread, or the top level, has been quiet for long enough."""
+        await self.worker.until_idle()
+        await self.bot.receive(events.Reread(place=self.ref(place), thread_id=thread, after=str(next(self._ids))))
+        await self.worker.until_idle()
+
+    async def sees(self, place: str) -> Audience:
+        async with self.store.reading() as session:
+            return Audience.alone((await places.ensure(session, self.ref(place))).id)
+
+    async def resolve(self, message: events.Message) -> events.Message:
+        return message
+
+    async def place(self, place: Place) -> Place:
+        return place
+
+    async def person(self, ref: Ref, place: Place) -> Person:
+        async with self.store.reading() as session:
+            return (await people.record(session, [people.Profile(ref, ref.id, "member")]))[0]
+
+    async def audience(self, place: Place, asker: Ref | None, *, private: bool) -> Audience:
+        return Audience.alone(place.id)
+
+    async def reach(self, ref: Ref, place: Place) -> Audience:
+        return Audience.alone(place.id)
+
+    async def thread(self, place: Place, thread_id: str) -> Sequence[events.Message] | None:
+        return None
+
+    def hears_all(self, place: Place) -> bool:
+        return True
+
+    async def has_history(self, place: Place) -> bool:
+        return False
+
+    async def history(self, place: Place, request: events.ReadBack) -> Page:
+        return Page()
+
+    def working(self, message: events.Message) -> AbstractAsyncContextManager[None]:
+        return nullcontext()
+
+    def render(self, envelope: Envelope) -> list[dict[str, Any]]:
+        return [{}]
+
+    async def post(self, place: Place, envelope: Envelope, part: Part) -> str | None:
+        self.posts.append(envelope)
+        return None
+
+    async def find_post(self, place: Place, envelope: Envelope, part: Part, since: datetime) -> str | None:
+        return None

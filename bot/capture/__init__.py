@@ -1,0 +1,1 @@
+"""Reads conversations for decisions, failed approaches and lessons."""

@@ -1,0 +1,101 @@
+"""Reads a conversation, and works out which of its findings are new."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import tzinfo
+
+from bot import speech
+from bot.capture import by_model, rules
+from bot.capture.findings import Finding, message_id
+from bot.core import Bot
+from bot.model import ModelError
+from memory import inferences, kinds, people, periods
+from memory.audience import Audience
+from memory.inferences import Earlier
+from memory.records import Address, Entry, Place
+from memory.text import fingerprint
+
+_SAME = 0.75
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Conversation:
+    place: Place
+    lines: Sequence[Entry]
+    threaded: bool
+
+
+async def zones_of(bot: Bot, lines: Sequence[Entry]) -> dict[int, tzinfo]:
+    async with bot.store.reading() as session:
+        authors = [await people.get(session, author_id) for author_id in {line.author_id for line in lines}]
+    return {author.id: periods.zone(author.timezone) for author in authors}
+
+
+async def new_findings(
+    bot: Bot, conversation: Conversation, *, use_model: bool = True
+) -> list[tuple[Finding, Address]]:
+    """Each with where it belongs. A reversal belongs at the address of what it reverses."""
+    place, lines = conversation.place, conversation.lines
+    found = rules.read(lines, threaded=conversation.threaded)
+    statements = [line for line in lines if not line.from_bot and not line.text.rstrip().endswith(("?", "？"))]
+    # A lone question, or a lone remark to the bot, is not worth a model call.
+    worth_asking = len(statements) > 1 or any(line.role == "chat" and len(line.text) > 20 for line in statements)
+    model = bot.model if use_model and (found or worth_asking) else None
+    if not found and model is None:
+        return []
+    zones = await zones_of(bot, lines)
+    async with bot.store.reading() as session:
+        earlier = await inferences.from_messages(
+            session, Audience.alone(place.id), place.id, list(map(message_id, lines))
+        )
+    if model is not None:
+        try:
+            known = [
+                one.item for one in earlier if not one.item.forgotten and one.item.address.context_type != kinds.HANDOFF
+            ]
+            noted = await by_model.read(model, lines, known, bot.settings.context_tokens, zones)
+            cited = [line for finding in noted for line in finding.evidence]
+            found = noted + [one for one in found if rules.marked(one.line) and one.line not in cited]
+        except ModelError as error:
+            logger.warning("The language model %s, so a conversation was read by rules alone.", error)
+    placed = []
+    for finding in found:
+        if address := _address(place, finding, earlier):
+            said_at = finding.line.said_at.astimezone(zones[finding.line.author_id])
+            finding.text = periods.pin_down(finding.text, said_at)
+            for name, value in finding.details.items():
+                source = next(
+                    (line for line in finding.evidence if value.rstrip("…") in " ".join(line.text.split())),
+                    finding.line,
+                )
+                finding.details[name] = periods.pin_down(value, source.said_at.astimezone(zones[source.author_id]))
+            placed.append((finding, address))
+    return placed
+
+
+def _address(place: Place, finding: Finding, earlier: list[Earlier]) -> Address | None:
+    """None if it has been recorded before, whatever has become of that item since."""
+    alike = [one for one in earlier if one.item.address.context_type == finding.context_type]
+    if any(message_id(finding.line) in one.message_ids for one in alike):
+        return None
+    overturned = {message_id(line) for line in finding.overturns}
+    words = rules.subject(finding.text)
+    reversed_item = next((one.item for one in reversed(alike) if one.message_ids & overturned), None)
+    for one in alike:
+        content = one.item.content
+        same = len(words & rules.subject(content)) >= _SAME * len(
+            words | rules.subject(content)
+        ) or words <= rules.subject(content)
+        negated = bool(speech.NEGATED.search(speech.normal(finding.text))) != bool(
+            speech.NEGATED.search(speech.normal(content))
+        )
+        if same and not negated and (reversed_item is None or words == rules.subject(content)):
+            return None
+    if reversed_item is not None and reversed_item.inferred:
+        return reversed_item.address
+    first = (finding.overturns or [finding.line])[0]
+    return Address(
+        place.id, place.topic, finding.context_type, fingerprint(f"{finding.context_type} {message_id(first)}")
+    )

@@ -1,0 +1,93 @@
+"""Commands and buttons for capture, handoffs, tasks and warnings."""
+
+import re
+
+from bot import warning
+from bot.capture import recorder
+from bot.commands.curate import item_id
+from bot.handoff import scope as scopes
+from bot.handoff import writer
+from bot.replies import Button, Reply
+from bot.turn import Turn
+from memory import audit, kinds, places, tasks
+from memory.errors import InputError, NotAllowedError
+from memory.items import LONGEST_NAME
+
+
+async def capture(turn: Turn, _: str) -> None:
+    if not await recorder.capture(turn.bot, turn.place, turn.message.thread_id):
+        where = "this thread" if turn.message.thread_id else "the recent talk here"
+        text = f"I found no new decision or failure in {where}. To record one yourself, write `decision: …`."
+        await turn.tell("command", Reply(text=text))
+
+
+async def handoff(turn: Turn, arguments: str) -> None:
+    """`[topic] [to @who]`. It is posted for all to see, so it uses the place's audience whoever asks."""
+    topic, *named = re.split(r"(?:^|\s)(?:to|for)\s+", arguments.rstrip(".!"), maxsplit=1, flags=re.IGNORECASE)
+    recipient = next((one for one in turn.message.mentions if one.kind == "person" and one.label in arguments), None)
+    if recipient is not None:
+        topic = topic.replace(recipient.label, "")
+    elif named:
+        raise InputError("Mention who it is for, as in `handoff to @name`, and pick them from the list that appears.")
+    topic = re.sub(r"^(?:this(?: thread| channel)?|please)$", "", topic.strip().removeprefix("#").casefold())
+    if len(topic) > LONGEST_NAME:
+        raise InputError("That is too long for a topic. Write it like `handoff billing to @name`.")
+    async with turn.platform.working(turn.message):
+        audience = await turn.audience(private=False)
+        if turn.message.thread_id and not topic:
+            scope = await scopes.of_thread(turn, audience, turn.message.thread_id)
+        else:
+            scope = await scopes.of_topic(turn, audience, topic or None)
+        await writer.write(turn, audience, scope, recipient)
+
+
+async def done(turn: Turn, arguments: str) -> None:
+    await close(turn, item_id(arguments, "done"))
+
+
+async def close(turn: Turn, wanted: int, handoff_version: int | None = None) -> None:
+    actor = await turn.actor(private=True)
+    async with turn.bot.store.transaction() as session:
+        item = await tasks.close(session, actor, wanted, handoff_version=handoff_version)
+        accepting = item.address.context_type == kinds.HANDOFF
+        if tasks.is_closed(item):
+            reply = Reply(text=f"#{wanted} is {'accepted' if accepting else 'closed'} already.")
+        elif accepting:
+            reply = Reply(text=f"{turn.person.name} accepted the handoff, #{wanted}.")
+        else:
+            reply = Reply(
+                text=f"Closed #{wanted}.", buttons=(Button(label="Reopen", action="reopen", arguments=(wanted,)),)
+            )
+        # Whoever handed over is waiting to hear.
+        announced = accepting and not tasks.is_closed(item) and item.address.place_id == turn.place.id
+        await turn.reply(session, "command", reply, private=not announced)
+
+
+async def reopen(turn: Turn, wanted: int) -> None:
+    actor = await turn.actor(private=True)
+    async with turn.bot.store.transaction() as session:
+        await tasks.reopen(session, actor, wanted)
+        await turn.reply(session, "command", Reply(text=f"#{wanted} is open again."), private=True, amends=True)
+
+
+async def warnings(turn: Turn, arguments: str) -> None:
+    wanted = {"on": True, "off": False}.get(arguments.lower().rstrip(".!"))
+    if wanted is None:
+        state = "on" if turn.place.warnings else "off"
+        raise InputError(
+            f"Warnings of known failures are {state} here. Switch them with `warnings on` or `warnings off`."
+        )
+    if turn.person.standing != "member":
+        raise NotAllowedError("Guests can't switch warnings on or off. Ask a full member.")
+    async with turn.bot.store.transaction() as session:
+        await places.set_warnings(session, turn.place.id, wanted)
+        await audit.record(session, turn.person.id, f"switched warnings {arguments.lower()}", turn.place.id, None)
+        text = "Warnings are on here." if wanted else "Warnings are off here. `/teamlore warnings on` brings them back."
+        await turn.reply(session, "command", Reply(text=text), private=True)
+
+
+async def dismiss(turn: Turn, failure_id: int) -> None:
+    async with turn.bot.store.transaction() as session:
+        await audit.record(session, turn.person.id, warning.DISMISSED, turn.place.id, failure_id)
+        reply = Reply(text=f"{turn.person.name} marked a warning as not relevant.")
+        await turn.reply(session, "command", reply, private=True, amends=True)

@@ -1,0 +1,1 @@
+"""Handoffs: where some work stands, written for whoever takes it over."""
