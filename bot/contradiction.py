@@ -7,6 +7,7 @@ one saying which thing and the other its value. This is a guess, so it only ever
 
 import difflib
 import re
+from itertools import takewhile
 
 from bot import speech
 from memory.search import words
@@ -15,14 +16,29 @@ _CHANGE = re.compile(
     r"\b(?:no longer|any ?more|now|from now on|instead|moved?|moving|switch(?:ed|ing)|changed?|replac(?:ed|es)|renamed|"
     r"(?:up|down)graded|bumped|raised|lowered|increased|reduced|extended|shortened|slipped|postponed"
     r"|pushed (?:back|to)|"
-    r"migrated|left|took over|taken over|takes over|stopped|dropped|retired|deprecated|cancel+ed|discontinued|new|"
+    r"migrated|left|took over|taken over|takes over|stopped|dropped|retired|deprecated|archived|cancel+ed"
+    r"|discontinued|new|"
     r"these days|as of|going forward|update[d:]|correction|actually|went (?:up|down)|cut to|is gone|shut down)\b"
 )
+# So alike that the words which differ must mean the same.
+_PARAPHRASE = 0.86
 _ADDS = re.compile(r"\b(?:also|too|as well|another|additionally|second|in addition)\b")
 _DENIES = re.compile(r"\b(?:not|never|no|cannot|\w+n't)\b")
 # After these, several values can hold at once.
 _MANY_VALUED = {"for", "speaks", "knows", "likes", "supports", "support", "can", "has", "have", "includes", "covers"}
-_MANY_VALUED |= {"administers", "maintains", "owns", "manages", "handles", "reviews", "accept", "accepts", "about"}
+_MANY_VALUED |= {
+    "administers",
+    "maintains",
+    "owns",
+    "manages",
+    "handles",
+    "reviews",
+    "mentors",
+    "accept",
+    "accepts",
+    "about",
+    "with",
+}
 # Words of one set name different things, so two statements that each use their own are not about the same one.
 _SIBLINGS = [
     {words.stem(word) for word in group.split()}
@@ -60,6 +76,9 @@ def seems_to(new: str, old: str, similarity: float) -> bool:
     if similarity < 0.4 or (_ADDS.search(said) and not _ADDS.search(before)):
         return False
     changed = set(_CHANGE.findall(said)) - set(_CHANGE.findall(before))
+    first, second = _tokens(old), _tokens(new)
+    if _other_subjects(first, second):
+        return False
     if changed or bool(_DENIES.search(said)) != bool(_DENIES.search(before)):
         shared = len(new_words & old_words)
         return (similarity >= 0.6 or shared >= 2 or (similarity >= 0.5 and shared == 1)) and not (
@@ -67,7 +86,6 @@ def seems_to(new: str, old: str, similarity: float) -> bool:
         )
     if _name_siblings(new_words, old_words):
         return False
-    first, second = _tokens(old), _tokens(new)
     matcher = difflib.SequenceMatcher(
         None, [one.lower() for one in first], [one.lower() for one in second], autojunk=False
     )
@@ -75,13 +93,36 @@ def seems_to(new: str, old: str, similarity: float) -> bool:
     if len(slots) == 1:
         start, was, now = slots[0]
         return bool(was and now) and _one_value_changed(first, start, was, now, similarity)
+    was_values, now_values = ({one.lower() for one in side if _is_value([one])} for side in (first, second))
+    values_differ = bool(was_values - now_values) and bool(now_values - was_values)
+    if _scope(before) and _scope(said) and not _scope(before) & _scope(said):
+        return False
     if all(was and now for _, was, now in slots) and all(
         len(was) == len(now) or _is_value(was) for _, was, now in slots
     ):
         # The same sentence with several things swapped. It is an update only if each of them is a quantity or a time.
         return similarity >= 0.6 and all(_is_quantity(was) and _is_quantity(now) for _, was, now in slots)
-    was_values, now_values = ({one.lower() for one in side if _is_value([one])} for side in (first, second))
-    return similarity >= 0.68 and bool(was_values - now_values) and bool(now_values - was_values)
+    reworded = len(old_words - new_words) == len(new_words - old_words) == 1
+    return (values_differ and similarity >= 0.66) or (reworded and similarity >= _PARAPHRASE)
+
+
+def _scope(said: str) -> set[str]:
+    """What a statement says that it is for."""
+    return set(words.of_text(said.rpartition(" for ")[2])) if " for " in said else set()
+
+
+def _other_subjects(first: list[str], second: list[str]) -> bool:
+    """Whether both begin by narrowing the same thing differently: "front door badge", "roof terrace badge"."""
+    shared = {one.lower() for one in first} & {one.lower() for one in second}
+    leads = [list(takewhile(lambda one: one.lower() not in shared, side)) for side in (first, second)]
+    plain = all(0 < len(lead) <= 2 and " ".join(lead).islower() and not _is_value(lead) for lead in leads)
+    narrowing = plain and all(words.of_text(lead[0]) and not _CHANGE.search(" ".join(lead)) for lead in leads)
+    return (
+        narrowing
+        and bool(shared)
+        and first[len(leads[0])].lower() == second[len(leads[1])].lower()
+        and bool(words.of_text(first[len(leads[0])]))
+    )
 
 
 def _tokens(text: str) -> list[str]:
@@ -100,6 +141,8 @@ def _one_value_changed(first: list[str], start: int, was: list[str], now: list[s
     if _is_value(was) and _is_value(now) and len(was) + len(now) <= 6:
         # "PROJ-1 is closed" and "PROJ-2 is closed" are about different things.
         return start > 0 and similarity >= 0.45
+    if _is_quantity(was) and _is_quantity(now) and similarity >= _PARAPHRASE:
+        return True
     lead = first[start - 1].lower() if start else ""
     framed = len(first) - len(was) >= 2 and lead not in _MANY_VALUED
     # The same name with a different verb and object says something else about that name.

@@ -41,7 +41,7 @@ DECLARES = _any(
     rf"|opted)",
     r"(?:i've|i have) decided (?:that )?we",
     rf"we(?:'re| are)(?: now| officially| all)? {_SWITCHING}(?! (?:to (?:need|have|be|see|get|lose|miss|run out)"
-    rf"|on|slowly|fast|an eye|through|over|back and))",
+    rf"|(?<=going )on|(?<=moving )on|slowly|fast|an eye|through|over|back and))",
     rf"we(?:'ll| will| shall| won't)(?: just| now)? {_CHOOSE}(?! (?:on|you|an eye))",
     rf"^{_LEAD_IN}(?:going|sticking) with",
     r"let's (?:just )?(?:go with|stick with|settle on|lock in|standardi[sz]e)",
@@ -49,7 +49,10 @@ DECLARES = _any(
     r"^(?:approved|signed off|confirmed|locked)\s*[:—-]",
     r"locking (?:it |that |this )?in",
     r"change of plans?",
-    r"(?:from now on|going forward|effective (?:immediately|today|\w+day))\b.*\b(?:we|all|every\w*|no|must|only)",
+    r"the answer is (?:yes|no)",
+    rf"^{_LEAD_IN}(?:as )?(?:agreed|decided|conclusion|outcome|decision) (?:\w+ ){{1,5}}\w+:",
+    r"(?:from (?:now|here|today) on|henceforth|going forward|effective (?:immediately|today|\w+day))\b.*\b(?:we"
+    r"|all|every\w*|no|must|only)",
     r"(?:we|all|every\w*)\b.*\b(?:from now on|going forward)",
     r"(?:wins|won) (?:the (?:vote|poll)|it)|wins(?=[.!,]|$)",
 )
@@ -70,9 +73,16 @@ CONCLUDES = _any(
     rf"|already|still"
     r"|never|know|think|want|see|get|got|be|used|\w+ed)\b)\w+",
 )
+# An outcome, but only as the last word on something that was being chosen.
+CLOSES = _any(
+    r"(?:goes|go) to|gets (?:an?|the)|becomes|lives? in|will be|is (?:out|off|in)(?=[.,!]|$)|remains",
+    r"no \w+ (?:this|next|until|for now)",
+)
 PROPOSES = _any(
     r"(?:how|what) about",
-    r"what if (?:we|i)",
+    r"what if",
+    r"(?:thoughts|objections|ok(?:ay)?|agreed?|wdyt|sound good|ok with \w+)(?=\?)",
+    r"^(?:i'd )?rather(?! not)",
     r"(?:should|shall|could|can|why don't) we|(?:should|shall) i",
     r"(?:thoughts|opinions) on \w+ing|recommend we|i (?:say|reckon|think) we(?! (?:are|were|have|had))",
     r"why not",
@@ -82,8 +92,8 @@ PROPOSES = _any(
     r"(?:proposal|suggestion|idea|option|rfc)\s*:.*",
     r"propos(?:e|ing)",
     r"we (?:should|could|ought to|might as well)",
-    r"let's",
-    r"(?:any|no) objections?|anyone (?:object|mind|against|opposed)",
+    r"let's(?! go+\b(?! (?:with|for|ahead)))",
+    r"any objections?|(?:if|assuming) no objections?|anyone (?:object|mind|against|opposed)",
     r"(?:ok|okay|alright|fine) (?:to|if (?:we|i))",
     r"thinking (?:we|of|about)",
     r"maybe we",

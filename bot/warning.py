@@ -22,13 +22,17 @@ DISMISSED = "found a warning not relevant"
 _ENOUGH_DISMISSALS, _DISMISSALS_WITHIN = 3, timedelta(days=30)
 _CANDIDATES = 3
 _WORTH_JUDGING = 0.3
-_SURE = 0.46
+_SURE = 0.44
 _INTENDS = re.compile(
     r"\b(?:gonna|going to|about to|plan(?:ning)? (?:to|on|is)|i'll|i will|i'd|we'll|we will|want to|tempted|considering"
     r"|(?:can|could|may) (?:i|someone|somebody|you)|would it|wouldn't it|how bad|any reason|is it (?:ok|fine|safe)"
     r"|(?:easy|easiest|quick|quickest|simple|simplest|cheap|cheapest) (?:\w+ )?(?:fix|way|option|win|solution|is|would)"
     r"|(?:we|i) (?:can|could|might|may|need to)|should (?:be (?:fine|enough|ok|close|quick|safe|easy)|do|work)"
     r"|just (?:run|use|do|set|put|add|turn|bump|copy|drop|delete|skip|disable|store)|objections?|thoughts)\b"
+    # What would follow if it were done.
+    r"|\b(?:would (?:give|get|be|save|fix|solve|cut|let|make|work)|(?:\w+er|less|more) (?:\w+ )?if|will do"
+    r"|problem solved"
+    r"|(?:can|could) (?:the )?\w+ (?:\w+ )?(?:just|directly|simply))\b"
     r"|^(?:\w+[ ,]+)?just (?!\w+ed\b)\w+|\bno\?$"
 )
 # What follows these is what the writer means to avoid.
@@ -36,6 +40,7 @@ _AVOIDED = re.compile(
     r"\b(?:instead of|rather than|let's not|(?:should|must|will|do|can) ?(?:not|n't)|won't|never|avoid|stop"
     r"|away from|get rid of)\b[^,.;]*"
 )
+_ADVISING = set(words.of_text("use keep stay stick put go instead only always"))
 logger = logging.getLogger(__name__)
 
 
@@ -103,8 +108,9 @@ async def _measure(store: Store, proposed: str, failure: Entry) -> tuple[float, 
     attempt, remedy = max(measured[:2]), measured[2] if told.instead else 0
     said, tried, instead = (set(words.of_text(part)) for part in (proposed, story, told.instead))
     only_in_remedy, only_in_attempt = said & (instead - tried), said & (set(words.of_text(told.tried)) - instead)
-    is_remedy = remedy > attempt + 0.05 or len(only_in_remedy) > len(only_in_attempt)
-    return attempt + 0.04 * min(len(said & tried), 3), is_remedy or (bool(only_in_remedy) and remedy > attempt - 0.1)
+    spells_remedy = 2 * len(only_in_remedy - _ADVISING) >= len(instead - tried - _ADVISING) > 0
+    is_remedy = spells_remedy or remedy > attempt + 0.05 or len(only_in_remedy) > len(only_in_attempt)
+    return attempt + 0.04 * min(len(said & tried), 3), is_remedy or (bool(only_in_remedy) and remedy > attempt - 0.08)
 
 
 async def _ask_model(turn: Turn, text: str, failure: Entry) -> bool | None:

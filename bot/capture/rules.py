@@ -70,6 +70,9 @@ def _decisions(lines: list[Entry], threaded: bool) -> list[Finding]:
             finding.overturns = [*earlier.overturns, earlier.line]
             if not subject(earlier.text) <= subject(finding.text):
                 finding.details["rejected"] = one_line(earlier.text, 200)
+        elif standing and position - standing[-1][0] <= _RESPONSE and not _is_explicit(finding):
+            # Straight after a choice, people say how they will carry it out.
+            continue
         standing.append((position, finding))
     ends = [position for position, _ in standing[1:]] + [len(lines)]
     return [
@@ -79,17 +82,23 @@ def _decisions(lines: list[Entry], threaded: bool) -> list[Finding]:
     ]
 
 
+def _is_explicit(finding: Finding) -> bool:
+    return bool(marked(finding.line) or finding.support or speech.DECLARES.search(speech.normal(finding.text)))
+
+
 def _choice(lines: list[Entry], position: int, threaded: bool) -> Finding | None:
     line, after = lines[position], lines[position + 1 : position + 1 + _RESPONSE]
     if text := marked(line):
         return Finding(kinds.DECISION, clip(text, _LONGEST), line)
     said = speech.normal(line.text)
-    if not subject(said) or speech.DEFERS.search(said) or speech.JOKES.search(said):
+    if not subject(said) or speech.DEFERS.search(said) or speech.JOKES.search(speech.sentences(line.text)[-1]):
         return None
     if any(speech.JOKES.search(reply.text.lower()) for reply in after[:2]) and not any(map(_endorses, after)):
         return None
     finding = Finding(kinds.DECISION, clip(line.text.strip(), _LONGEST), line)
-    sentences = [one for one in speech.sentences(line.text) if not speech.PROCEDURAL.search(one)]
+    sentences = [
+        one for one in speech.sentences(line.text) if not (speech.PROCEDURAL.search(one) or speech.JOKES.search(one))
+    ]
     firm = [
         one for one in sentences if not (speech.asks(one) or speech.HEDGES.search(one) or speech.REPORTS.search(one))
     ]
@@ -105,6 +114,9 @@ def _choice(lines: list[Entry], position: int, threaded: bool) -> Finding | None
         and any(speech.CONCLUDES.search(one) for one in firm)
         and _is_about(before, line)
     ):
+        return finding
+    last_word = threaded and len(after) <= 2 and not any("?" in one.text for one in after) and len(before) >= 2
+    if last_word and _weighs(before) and any(speech.CLOSES.search(one) for one in firm) and _is_about(before, line):
         return finding
     proposes = any(speech.PROPOSES.search(one) and not speech.REPORTS.search(one) for one in sentences)
     if not threaded and not re.search(r"\b(?:we|let's|our|proposal)\b", said):

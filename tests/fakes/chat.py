@@ -71,5 +71,14 @@ class Chat:
     async def settle(self):
         await asyncio.wait_for(self.server.worker.until_idle(), 60)
 
+    async def rest(self):
+        """Every conversation has been quiet for long enough. Returns what is posted because of that."""
+
+        async def time_passes():
+            async with self.server.bot.store.reading() as session:
+                await session.run("UPDATE inbox SET due_at = now() WHERE state = 'pending' AND attempts = 0")
+
+        return await self.settled(Sent(None, None, None, None), time_passes())
+
     async def ask(self, user, channel, text, **options):
         return await self.say(user, channel, f"@bot {text}", **options)

@@ -79,7 +79,7 @@ async def test_remember_ask_in_a_thread_and_click_a_button(serve, model, databas
     model.default = answer
     async with playground(running.url) as url, async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = await browser.new_page(viewport={"width": 1280, "height": 860})
+        page = await browser.new_page(viewport={"width": 1280, "height": 1500})
         await page.goto(url)
         await expect(page.get_by_text("Hello, I am Teamlore")).to_be_visible()
         await page.get_by_role("button", name="Hide log panel").click()
@@ -104,12 +104,21 @@ async def test_remember_ask_in_a_thread_and_click_a_button(serve, model, databas
         await write(thread.get_by_role("textbox"), " which database do we use for pre-prod?", send, mention=True)
         await expect(thread.get_by_text("the staging database in Frankfurt")).to_be_visible()
         await expect(thread.get_by_text("#1 fact · Tester 1")).to_be_visible()
-        await page.screenshot(path=SCREENSHOTS / "answer.png")
+        await page.mouse.click(200, 900)
+        await page.screenshot(path=SCREENSHOTS / "answer.png", clip={"x": 350, "y": 305, "width": 910, "height": 905})
 
-        await page.get_by_role("button", name="Undo").click()
-        await expect(page.get_by_text("Undone by Tester 1")).to_be_visible()
-        await page.screenshot(path=SCREENSHOTS / "undone.png")
+        await thread.get_by_role("button", name="Wrong").click()
+        await thread.locator("textarea").fill("the staging database is stg_eu3, in Paris")
+        await thread.get_by_role("button", name="Save").click()
+        await expect(thread.get_by_text("Corrected by Tester 1")).to_be_visible()
+        await write(
+            thread.get_by_role("textbox").last, " we'll go with stg_eu3. I'll run it on Wednesday", send, mention=True
+        )
+        await write(thread.get_by_role("textbox").last, " handoff", send, mention=True)
+        await thread.get_by_role("button", name="Accept").click()
+        await expect(thread.get_by_text("accepted the handoff")).to_be_visible()
+        await thread.screenshot(path=SCREENSHOTS / "handoff.png")
         await browser.close()
-    assert await sql(database_url, "SELECT forgotten_at IS NOT NULL FROM entries WHERE version_id IS NOT NULL") == [
-        (True,)
+    assert await sql(database_url, "SELECT text FROM entries WHERE id = 1") == [
+        ("the staging database is stg_eu3, in Paris",)
     ]

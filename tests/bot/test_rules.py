@@ -1,0 +1,60 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from bot import failures
+from bot.capture import rules
+from memory.records import Address, Entry
+
+
+def decisions(*texts):
+    start = datetime(2026, 1, 1, tzinfo=UTC)
+    lines = [
+        Entry(
+            n,
+            Address(1, "t", "message", str(n)),
+            text,
+            n % 2,
+            "AB"[n % 2],
+            start + timedelta(minutes=n),
+            start,
+            None,
+            "chat",
+        )
+        for n, text in enumerate(texts)
+    ]
+    return [finding.text for finding in rules.read(lines, threaded=True)]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["how about we drop tablets", "hard to say"],
+        ["did we decide on avro?", "yes"],
+        ["let's go with graphql", "not sold, let's revisit next week"],
+        ["if the test holds we'll go with small instances", "ok"],
+        ["heard that they decided to go with flutter", "nice"],
+        ["let's go with deleting prod lol", "ship it"],
+        ["> decision: we use sqs", "who wrote that?"],
+        ["the vpn is awful", "+1"],
+        ["i tried reinstalling and it didn't work"],
+    ],
+)
+def test_what_settles_nothing_is_not_recorded(texts):
+    assert decisions(*texts) == []
+
+
+def test_choices_on_different_matters_both_stand():
+    texts = [
+        "decision: label jobs use sqs",
+        "thanks",
+        "decision: retro moves to Friday mornings",
+        "decision: label jobs use rabbit",
+    ]
+    assert decisions(*texts) == ["retro moves to Friday mornings", "label jobs use rabbit"]
+
+
+def test_a_failure_is_split_into_attempt_cause_and_remedy():
+    assert failures.read("We tried polling every 10s, but they banned our key. Use the push feed.") == failures.Failure(
+        "polling every 10s", "they banned our key", "Use the push feed"
+    )

@@ -1,0 +1,130 @@
+import json
+from datetime import UTC, datetime, timedelta
+
+from tests.support import sql, teamlore
+
+
+async def test_a_task_is_open_until_it_is_closed(chat, team, model):
+    first = await chat.say(team.ana, team.dev, "remember task: @bo rotate the certificates")
+    await chat.say(team.ana, team.dev, "remember task: book the venue")
+    await chat.say(team.ana, team.board, "remember task: call Initech")
+    assert "Owner: Bo" in first.text
+
+    woke = await chat.ask(team.ana, team.dev, "where were we?")
+    assert woke.text.lstrip("*").startswith("Open tasks")
+    assert (
+        woke.text.index("venue")
+        < woke.text.index("certificates")
+        < woke.text.index("Handoffs not")
+        < woke.text.index("Today")
+    )
+    assert ("Initech" in woke.text, model.requests) == (False, [])
+
+    closed = await chat.ask(team.bo, team.dev, f"done {first.item}")
+    await chat.click(team.ana, woke.post, "Done")
+    status = (await chat.command(team.bo, team.dev, "/teamlore status")).text
+    assert ("Owner:" in status, status.count("Task closed")) == (False, 2)
+    await chat.click(team.bo, closed.post, "Reopen")
+    assert "Owner: Bo" in (await chat.command(team.bo, team.ops, "/teamlore status")).text
+
+
+async def test_the_journal_tells_a_day_with_links(chat, team, model, database_url):
+    thread = await team.discuss(
+        team.dev, "the importer drops rows", "the importer chokes on tabs", "decision: we rewrite the importer"
+    )
+    await chat.say(team.bo, team.dev, "remember failure: a regex made it worse\nremember task: write the parser")
+    await chat.say(team.bo, team.ops, "remember decision: we buy more disks")
+    await chat.say(team.ana, team.board, "remember decision: we buy Initech")
+
+    here = await chat.command(team.bo, team.dev, "/teamlore journal")
+    expected = (
+        "3 messages from Ana, Bo",
+        "Thread of 3: the importer",
+        "Topic: importer",
+        "Decided: we rewrite",
+        "Failed: a regex",
+        "Task opened: write",
+    )
+    assert [part for part in expected if part not in here.text] == []
+    assert ("disks" in here.text, thread[0].id.replace(".", "") in here.post.links[0]) == (False, True)
+    direct = (await chat.say(team.bo, chat.direct(team.bo), "journal")).text
+    assert ("importer" in direct, "disks" in direct, "Initech" in direct) == (True, True, False)
+
+    await sql(database_url, "UPDATE entries SET said_at = said_at - interval '3 days'")
+    day = datetime.now(UTC) - timedelta(days=3)
+    assert "Decided: we rewrite" in (await chat.ask(team.bo, team.dev, f"What happened here last {day:%A}?")).text
+    assert "has nothing" in (await chat.command(team.bo, team.dev, "/teamlore journal yesterday")).text
+    assert model.requests == []
+    await chat.ask(team.bo, team.dev, f"What happened to the importer last {day:%A}?")
+    assert len(model.requests) == 1
+
+
+async def test_the_journal_drops_a_channel_that_the_reader_has_left(chat, team):
+    closed = chat.group(team.ana, team.bo)
+    await chat.say(team.ana, closed, "remember decision: we buy Initech")
+    assert "Initech" in (await chat.say(team.bo, chat.direct(team.bo), "journal")).text
+    await chat.leave(team.bo, closed)
+    assert "Initech" not in (await chat.say(team.bo, chat.direct(team.bo), "journal")).text
+
+
+async def test_the_journals_day_is_the_readers(slack, database_url):
+    ana, kai = slack.user("Ana"), slack.user("Kai")
+    slack.fake.users[kai]["tz"] = "Asia/Tokyo"
+    dev = slack.channel("dev", ana, kai)
+    await slack.say(ana, dev, "remember decision: we ship")
+    await sql(database_url, "UPDATE entries SET said_at = '2026-03-01 20:00Z'")
+    seen = ["we ship" in (await slack.command(user, dev, "/teamlore journal 2026-03-02")).text for user in (ana, kai)]
+    assert seen == [False, True]
+
+
+async def test_slacks_home_tab_shows_the_status_and_its_buttons_work(slack):
+    ana, bo = slack.user("Ana"), slack.user("Bo")
+    await slack.say(ana, slack.channel("dev", ana, bo), "remember task: @bo rotate the certificates")
+    await slack.say(ana, slack.channel("board", ana, private=True), "remember task: call Initech")
+    await slack.events({"type": "app_home_opened", "user": bo, "tab": "home"})
+    await slack.settle()
+    home = slack.fake.views[bo]
+    assert (home.text.startswith("*Open tasks*"), "Initech" in home.text, home.labels) == (True, False, ["Done"])
+
+    click = {
+        "type": "block_actions",
+        "user": {"id": bo},
+        "view": {"type": "home"},
+        "trigger_id": "1",
+        "actions": [home.buttons[0][1]],
+    }
+    await slack.deliver({"payload": json.dumps(click)})
+    await slack.settle()
+    assert (slack.fake.views[bo].labels, slack.posts[-1].channel) == ([], f"D{bo}")
+
+
+async def test_an_interrupted_answer_resumes_after_a_restart(chat, team, model, serve, database_url, monkeypatch):
+    monkeypatch.setattr("bot.worker._DRAIN_SECONDS", 0)
+    model.gate.clear()
+    asked = await chat.ask(team.bo, team.dev, "still there?", wait=False)
+    await model.until_asked()
+    await serve(chat)
+    model.gate.set()
+    await sql(database_url, "UPDATE inbox SET due_at = now()")
+    await chat.settle()
+    assert [post.thread for post in chat.posts] == [asked.id]
+
+
+async def test_all_of_it_works_in_the_terminal(database_url):
+    lines = {
+        "decision: label jobs use SQS": "Noted from this conversation",
+        "/2": "What should #",
+        "/3 label jobs use SQS FIFO": "Corrected by ana",
+        "remember failure: running kafka on spot instances lost pings. use reserved": "Saved.",
+        "what if we run kafka on spot instances?": "Instead: use reserved",
+        "remember: retro is on Thursday": "Saved.",
+        "remember: retro moved to Friday": "Both true",
+        "remember task: @bo rotate the certificates": "Owner: bo",
+        "/handoff to @bo": "@bo Handoff of #general",
+        "where were we?": "For bo",
+        "/teamlore journal": "Decided: label jobs use SQS FIFO",
+    }
+    replies = (await teamlore("chat", "--user", "ana", stdin="\n".join(lines), database_url=database_url)).out
+    for expected in lines.values():
+        assert expected in replies
+        replies = replies.partition(expected)[2]
