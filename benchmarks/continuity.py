@@ -104,8 +104,8 @@ async def quietness(stage: Stage, path: Path, failures: list[Case], lines: range
     with gzip.open(path, "rt", encoding="utf-8") as file:
         for line in map(json.loads, islice(file, lines.start, lines.stop)):
             at = datetime.fromisoformat(f"{line['day']}T{line['time']}").replace(tzinfo=UTC)
-            # The log's clock wraps around, and the bot's can't.
-            at = at if last is None or at >= last else last + timedelta(seconds=1)
+            # Within a day, the log's clock starts again after twelve hours.
+            at = at if last is None or at >= last else last + (at - last) % timedelta(hours=12)
             if last and unread_since and (at - last >= _QUIET or at - unread_since >= _READ_EVERY):
                 await stage.rest("irc", None)
                 unread_since = None

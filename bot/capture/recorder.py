@@ -17,9 +17,9 @@ from memory.records import Address, Entry, Origin, Person, Place
 from memory.text import fingerprint
 
 # Unthreaded talk is read this far back, and a pause this long starts a new conversation.
-_TALK = timedelta(hours=12)
+_TALK = timedelta(minutes=90)
 _PAUSE = timedelta(minutes=45)
-_MOST_TALK = 300
+_MOST_TALK = 1000
 
 
 def bursts(lines: list[Entry]) -> list[list[Entry]]:
@@ -34,7 +34,9 @@ async def conversation_at(bot: Bot, place: Place, thread_id: str | None, latest:
         lines, _ = await transcript.read(bot, place, thread_id, audience)
     else:
         async with bot.store.reading() as session:
-            lines = await archive.unthreaded(session, audience, place.id, _TALK, _MOST_TALK)
+            lines = await archive.unthreaded(
+                session, audience, place.id, _TALK + timedelta(seconds=bot.settings.quiet_seconds), _MOST_TALK
+            )
     if latest is not None and message_id(latest) not in map(message_id, lines):
         lines.append(latest)
     lines = [line for line in lines if not transcript.is_answer(line)]
