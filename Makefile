@@ -7,7 +7,7 @@ run: .venv/.installed
 	@$(BIN)/teamlore chat
 
 test: .venv/.developing
-	$(BIN)/pytest -n auto --maxprocesses 4
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --maxprocesses 4
 
 lint: .venv/.developing
 	$(BIN)/ruff check .

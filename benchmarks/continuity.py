@@ -19,6 +19,7 @@ from memory.entries import Filters
 
 Case = dict[str, Any]
 OWN_CASES = Path(__file__).with_name("cases")
+_SETS = ["tuning", "unseen", "team", "chat"]
 # As often as a channel that never rests is read.
 _READ_EVERY = timedelta(minutes=30)
 _QUIET = timedelta(minutes=10)
@@ -125,7 +126,8 @@ async def quietness(stage: Stage, path: Path, failures: list[Case], lines: range
 
 
 async def run(options: argparse.Namespace) -> None:
-    folders = {"own": OWN_CASES} | ({"team": options.data / "team"} if options.data else {})
+    folders = {name: OWN_CASES / name for name in ("tuning", "unseen")}
+    folders |= {"team": options.data / "team"} if options.data else {}
     async with Stage.open() as stage:
         print(f"Language model: {stage.bot.settings.openai_model or 'none'}")
 
@@ -155,7 +157,7 @@ async def run(options: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Measures capture, warnings and conflicts.")
     parser.add_argument("--data", type=Path, help="a folder with team/ and chat/; without it, only our own cases run")
-    parser.add_argument("--sets", nargs="+", default=["own", "team", "chat"], choices=["own", "team", "chat"])
+    parser.add_argument("--sets", nargs="+", default=_SETS, choices=_SETS)
     parser.add_argument("--lines", type=int, default=20_000, help="how many lines of chat/ to play")
     parser.add_argument("--skip", type=int, default=0, help="how many to skip first")
     parser.add_argument("--misses", action="store_true", help="print each case that went wrong")

@@ -1,4 +1,4 @@
-"""Write-back: tags become items and the rest of a message goes to the archive."""
+"""What a message holds for memory: its tags as items, and the rest as a line of the archive."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field

@@ -45,7 +45,7 @@ async def read(bot: Bot, place: Place, thread_id: str, audience: Audience) -> tu
             whole = platform.hears_all(place) and bot.settings.archive_days != 0
             return stored, whole and await archive.has_seen(session, place.id, thread_id)
     lines = await as_entries(bot, place, fetched[-LONGEST:], {line.address.context_key: line.id for line in stored})
-    return sorted([*lines, *filter(is_answer, stored)], key=lambda line: line.said_at), True
+    return sorted([*lines, *filter(is_answer, stored)], key=lambda line: line.said_at), len(fetched) < LONGEST
 
 
 async def as_entries(bot: Bot, place: Place, messages: Sequence[Message], ids: dict[str, int]) -> list[Entry]:

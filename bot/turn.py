@@ -28,7 +28,6 @@ class Turn:
     place: Place
     person: Person
     started_at: datetime
-    attempt: int
 
     @property
     def zone(self) -> tzinfo:
@@ -133,4 +132,4 @@ async def begin(bot: Bot, job: Job, message: Message, *, standing: bool = True) 
     if message.timezone and message.timezone != person.timezone:
         async with bot.store.reading() as session:
             await people.set_timezone(session, person.id, message.timezone)
-    return Turn(bot, bot.platforms[place.ref.platform], message, place, person, job.started_at, job.attempts)
+    return Turn(bot, bot.platforms[place.ref.platform], message, place, person, job.started_at)

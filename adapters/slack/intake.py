@@ -73,6 +73,9 @@ def _unseen(
 ) -> events.Message:
     name = channel.get("name")
     kind = place_kind(channel["id"], "mpim" if str(name).startswith("mpdm-") else None)
+    if kind == "direct" and not channel["id"].startswith(HOME):
+        # A command can come from a DM between two people. It counts as direct only once Slack says that it is ours.
+        kind = "group"
     return events.Message(
         place=workspace.ref(channel["id"]),
         place_kind=kind,

@@ -18,7 +18,7 @@ FORM = "form"
 # In UTF-16 units. Teams' older limit is 40 KB, and the rest of the activity needs room too.
 _MESSAGE = 17_000
 _LINE = 3000
-_NARROW_UP_TO = 2000
+_NARROW_UP_TO = 4000
 _MOST_CITATIONS = 20
 _SMALL = {"size": "Small", "isSubtle": True}
 # Private-use characters carry styles from the Markdown renderer to the runs.

@@ -32,6 +32,8 @@ class Directory:
     def __init__(self, api: TeamsApi, store: Store) -> None:
         self._api = api
         self._store = store
+        # The connector's own id for each person met. The Playground finds a member by no other.
+        self._connector_ids: dict[str, str] = {}
         self._lookups = asyncio.Semaphore(_LOOKUPS_AT_ONCE)
 
     async def place(self, place: Place) -> Place:
@@ -70,11 +72,15 @@ class Directory:
 
     async def member(self, place: Place, conversation_id: str, member_id: str) -> people.Profile:
         """Asked of the conversation itself: botbuilder's helpers would ask the team, even in a private channel."""
+        member_id = self._connector_ids.get(member_id, member_id)
         async with self._lookups:
             found = await self._api.get(address(place, "conversations", conversation_id, "members", member_id))
         if "id" not in found:
             raise RefusedError("Teams did not say who that member is.")
         return payloads.profile(place.ref.tenant, found)
+
+    def met(self, person: Ref, connector_id: str) -> None:
+        self._connector_ids[person.id] = connector_id
 
     async def person(self, ref: Ref, place: Place) -> Person:
         async with self._store.reading() as session:

@@ -8,10 +8,10 @@ from adapters.teams.api import GRAPH, NotThereError, TeamsApi, path
 from adapters.teams.payloads import Json
 from bot.events import Message, ReadBack
 from bot.platform import Page, RefusedError
+from bot.transcript import LONGEST
 from memory.records import Place
 
 _PAGE = "?$top=50"
-_MOST_THREAD_PAGES = 40
 # After a refusal, how long Graph is not asked again about that place.
 _REFUSAL_HOLDS_SECONDS = 300
 
@@ -52,11 +52,10 @@ class Graph:
     async def thread(self, place: Place, thread_id: str) -> list[Message]:
         root = f"{self._messages_of(place)}/{path(thread_id)}"
         raws, url = [await self._get(place, root)], f"{root}/replies{_PAGE}"
-        for _ in range(_MOST_THREAD_PAGES):
+        while url and len(raws) < LONGEST:
             page = await self._get(place, url)
             raws += page.get("value") or ()
-            if not (url := page.get("@odata.nextLink", "")):
-                break
+            url = page.get("@odata.nextLink", "")
         return self._read(place, raws)
 
     async def history(self, place: Place, request: ReadBack) -> Page:

@@ -41,6 +41,8 @@ class Teams:
 
     async def resolve(self, message: Message) -> Message:
         place = await self._directory.place(await self._place_of(message))
+        if "recipient" in message.route:
+            self._directory.met(message.author, message.route["recipient"])
         if message.author_name and not message.from_bot:
             # The roster may be closed to the bot, and then this is the only name there is.
             async with self._store.reading() as session:

@@ -57,7 +57,7 @@ async def new_findings(
             ]
             noted = await by_model.read(model, lines, known, bot.settings.context_tokens, zones)
             cited = [line for finding in noted for line in finding.evidence]
-            found = noted + [one for one in found if rules.marked(one.line) and one.line not in cited]
+            found = noted + [one for one in found if rules.marked(one.line.text) and one.line not in cited]
         except ModelError as error:
             logger.warning("The language model %s, so a conversation was read by rules alone.", error)
     placed = []

@@ -54,7 +54,7 @@ async def capture(
         read_at = await places.now(session)
     conversation = await conversation_at(bot, place, thread_id, latest)
     found = await reader.new_findings(bot, conversation, use_model=not only_marked)
-    found = [(finding, address) for finding, address in found if not only_marked or rules.marked(finding.line)]
+    found = [(finding, address) for finding, address in found if not only_marked or rules.marked(finding.line.text)]
     return await _record(bot, place, found, read_at) if found else 0
 
 

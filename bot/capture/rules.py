@@ -40,10 +40,10 @@ def read(lines: Sequence[Entry], *, threaded: bool) -> list[Finding]:
     return found + [finding for line in lines if id(line) not in decided and (finding := _experience(line))]
 
 
-def marked(line: Entry) -> str | None:
+def marked(text: str) -> str | None:
     """What follows `decision:` or `decided:` at the start of a line."""
-    found = speech.MARKED.search(tags.mask(line.text))
-    return line.text[found.end() :].partition("\n\n")[0].strip() if found else None
+    found = speech.MARKED.search(tags.mask(text))
+    return text[found.end() :].partition("\n\n")[0].strip() if found else None
 
 
 def subject(text: str) -> set[str]:
@@ -60,7 +60,7 @@ def _decisions(lines: list[Entry], threaded: bool) -> list[Finding]:
         if overturned is not None:
             earlier = overturned[1]
             if (
-                marked(line) is None
+                marked(line.text) is None
                 and subject(finding.text) <= subject(earlier.text)
                 and not _doubted(lines, overturned[0], position + 1)
             ):
@@ -78,17 +78,17 @@ def _decisions(lines: list[Entry], threaded: bool) -> list[Finding]:
     return [
         _explained(lines, position, finding)
         for (position, finding), end in zip(standing, ends, strict=False)
-        if marked(finding.line) or not _doubted(lines, position, min(end, position + _REACH))
+        if marked(finding.line.text) or not _doubted(lines, position, min(end, position + _REACH))
     ]
 
 
 def _is_explicit(finding: Finding) -> bool:
-    return bool(marked(finding.line) or finding.support or speech.DECLARES.search(speech.normal(finding.text)))
+    return bool(marked(finding.line.text) or finding.support or speech.DECLARES.search(speech.normal(finding.text)))
 
 
 def _choice(lines: list[Entry], position: int, threaded: bool) -> Finding | None:
     line, after = lines[position], lines[position + 1 : position + 1 + _RESPONSE]
-    if text := marked(line):
+    if text := marked(line.text):
         return Finding(kinds.DECISION, clip(text, _LONGEST), line)
     said = speech.normal(line.text)
     if not subject(said) or speech.DEFERS.search(said) or speech.JOKES.search(speech.sentences(line.text)[-1]):

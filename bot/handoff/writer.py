@@ -105,7 +105,7 @@ async def _open_items(
             owner = {"owner": note.owner} if note.owner else {}
             owner |= {"owner_id": author.ref.id} if note.owner == author.name else {}
             address = Address(
-                line.address.place_id, scope.address.feature_name, kind, fingerprint(f"{kind} {message_id(line)}")
+                turn.place.id, scope.address.feature_name, kind, fingerprint(f"{kind} {message_id(line)}")
             )
             finding = Finding(kind, _pinned(note, zones), line, list(note.lines[1:]), owner)
             drafts.append(recorder.as_draft(finding, address, author))

@@ -1,10 +1,12 @@
 """Turns text into unit vectors: in this process with ONNX Runtime, or at an OpenAI-compatible endpoint."""
 
 import asyncio
+import functools
 import os
 import unicodedata
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -53,6 +55,43 @@ def _normalised(vectors: Matrix) -> Matrix:
     return unit
 
 
+@functools.cache
+def _load(model: str) -> tuple[Any, Any]:
+    """The tokenizer and the session, which every store that a process opens can share."""
+    # Both libraries report usage unless told not to before they are imported.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+    import tokenizers
+
+    onnxruntime.disable_telemetry_events()
+    tokenizer = tokenizers.Tokenizer.from_file(_file(model, ("tokenizer.json",)))
+    tokenizer.padding = None
+    tokenizer.truncation = tokenizers.Truncation(_LONGEST_INPUT)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    session = onnxruntime.InferenceSession(_file(model, _WEIGHTS), options, providers=["CPUExecutionProvider"])
+    return tokenizer.compile(), session
+
+
+def _file(model: str, names: tuple[str, ...]) -> str:
+    """The first of these files that the model has, from a folder, the cache or the hub."""
+    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+
+    if (folder := Path(model).expanduser()).is_dir():
+        found = [str(folder / name) for name in names if (folder / name).is_file()]
+    else:
+        found = [path for name in names if isinstance(path := try_to_load_from_cache(model, name), str)]
+        for name in () if found else names:
+            Console(stderr=True).print(f"Fetching {name} of the embedding model {model} (once)…", markup=False)
+            with suppress(errors.RemoteEntryNotFoundError):
+                return str(hf_hub_download(model, name))
+    if not found:
+        raise FileNotFoundError(f"it has no {' or '.join(names)}")
+    return found[0]
+
+
 class LocalEmbedder:
     def __init__(self, name: str) -> None:
         self.name = name
@@ -63,47 +102,12 @@ class LocalEmbedder:
     async def load(self) -> None:
         if self._session is None:
             try:
-                await asyncio.to_thread(self._load)
+                self._tokenizer, self._session = await asyncio.to_thread(_load, self.name)
             except Exception as error:  # the three libraries' errors share no base class
                 raise UnavailableError(
                     f"Could not load the embedding model {self.name} ({type(error).__name__}: {error}). "
                     "Check the network, or set TEAMLORE_EMBEDDING_MODEL to a folder that holds it."
                 ) from error
-
-    def _load(self) -> None:
-        # Both libraries report usage unless told not to before they are imported.
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
-        import tokenizers
-
-        onnxruntime.disable_telemetry_events()
-        tokenizer = tokenizers.Tokenizer.from_file(self._file(("tokenizer.json",)))
-        tokenizer.padding = None
-        tokenizer.truncation = tokenizers.Truncation(_LONGEST_INPUT)
-        self._tokenizer = tokenizer.compile()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(self._file(_WEIGHTS), options, providers=["CPUExecutionProvider"])
-
-    def _file(self, names: tuple[str, ...]) -> str:
-        """The first of these files that the model has, from a folder, the cache or the hub."""
-        from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
-
-        if (folder := Path(self.name).expanduser()).is_dir():
-            found = [str(folder / name) for name in names if (folder / name).is_file()]
-        else:
-            found = [path for name in names if isinstance(path := try_to_load_from_cache(self.name, name), str)]
-            for name in () if found else names:
-                Console(stderr=True).print(f"Fetching {name} of the embedding model {self.name} (once)…", markup=False)
-                try:
-                    return str(hf_hub_download(self.name, name))
-                except errors.RemoteEntryNotFoundError:
-                    continue
-        if not found:
-            raise FileNotFoundError(f"it has no {' or '.join(names)}")
-        return found[0]
 
     async def embed(self, texts: Sequence[str]) -> Matrix:
         if self._session is None:

@@ -106,6 +106,9 @@ async def test_five_items_in_a_small_channel_are_found_beside_twenty_thousand_si
     for text in wanted:
         await seeds.item(small, text)
     await seeds.item(large, "deploy checklist for the payments service")
+    # The index is built again afterwards, which is much quicker than growing it row by row.
+    ((index,),) = await sql(database_url, "SELECT indexdef FROM pg_indexes WHERE indexname = 'vectors_1_items'")
+    await sql(database_url, "DROP INDEX vectors_1_items")
     # Copies of one real item and its vector, which sits nearer the query than any of the five.
     await sql(
         database_url,
@@ -119,6 +122,7 @@ async def test_five_items_in_a_small_channel_are_found_beside_twenty_thousand_si
            INSERT INTO vectors SELECT added.id, 1, $1, true, embedding FROM added, model""",
         large.id,
     )
+    await sql(database_url, index)
     await seeds.store.analyse()
     for query in ("deploy checklist for the payments service", "how do we release billing?"):
         assert sorted(await seeds.found(query, Audience.alone(small.id))) == wanted

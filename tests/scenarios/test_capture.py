@@ -95,6 +95,12 @@ async def test_deleting_a_message_takes_what_was_inferred_from_it(chat, team, da
     await chat.rest()
     await chat.delete(thread[1])
     assert await tables_holding(database_url, "thing to patch") == []
+    assert ((await chat.rest()).posts, len(await sql(database_url, DECISIONS))) == ([], 1)
+
+
+async def test_editing_a_decision_line_rewrites_it_at_once(chat, team, database_url):
+    await chat.edit(await chat.say(team.ana, team.dev, "decision: we use sqs"), "decision: we use kafka")
+    assert (await sql(database_url, DECISIONS), len(chat.posts)) == ([("we use kafka\nwho: Ana",)], 1)
 
 
 async def test_no_bot_decides_and_a_failure_keeps_its_date(chat, team, database_url):

@@ -1,5 +1,6 @@
 import asyncio
 
+from tests.fakes.chat import Sent
 from tests.support import sql, tables_holding
 
 CURRENT = "SELECT text FROM entries WHERE version_id IS NOT NULL AND forgotten_at IS NULL ORDER BY id"
@@ -146,3 +147,10 @@ async def test_it_introduces_itself_once(chat, team):
     first = await chat.invite_bot(team.ops)
     assert "I keep the messages here" in first.post.text
     assert (await chat.invite_bot(team.ops)).posts == []
+
+
+async def test_remember_this_saves_the_tags_of_a_message_that_never_arrived(chat, team, database_url):
+    written = chat.write(team.bo, team.ops, "remember: lunch is at noon")
+    missed = Sent(written["id"] if chat.platform == "teams" else written[0]["ts"], team.ops, None, team.bo)
+    assert (await chat.shortcut(team.ana, missed, "Remember this")).text.startswith("Saved.")
+    assert await sql(database_url, CURRENT) == [("lunch is at noon",)]

@@ -131,3 +131,13 @@ async def test_a_private_result_is_never_posted_to_the_channel_instead(slack, an
     slack.fake.faults["respond"] = ["expired_url"]
     slack.fake.faults["chat.postEphemeral"] = ["user_not_in_channel"]
     assert (await slack.command(ana, dev, "/recall buying")).posts == []
+
+
+async def test_a_command_in_a_dm_between_two_people_posts_nothing_that_only_one_may_see(slack, ana, dev):
+    await slack.say(ana, slack.channel("board", ana, private=True), f"remember decision: deals/target = {SECRET}")
+    theirs = slack.direct(slack.user("Bo"))
+    slack.fake.channels[theirs].members = {ana, "UBO"}
+    assert "Initech" not in (await slack.command(ana, theirs, "/handoff deals")).text
+    found = await slack.command(ana, theirs, "/recall target")
+    assert (SECRET in found.text, found.post.only_for, found.post.labels) == (True, ana, [])
+    assert SECRET in (await slack.command(ana, slack.direct(ana), "/handoff deals")).text

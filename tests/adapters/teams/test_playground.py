@@ -117,7 +117,9 @@ async def test_remember_ask_in_a_thread_and_click_a_button(serve, model, databas
         await write(thread.get_by_role("textbox").last, " handoff", send, mention=True)
         await thread.get_by_role("button", name="Accept").click()
         await expect(thread.get_by_text("accepted the handoff")).to_be_visible()
-        await thread.screenshot(path=SCREENSHOTS / "handoff.png")
+        await page.screenshot(path=SCREENSHOTS / "handoff.png")
+        await write(boxes.first, " remember rule: be brief", post, mention=True)
+        await expect(page.get_by_text("rule · Tester 1")).to_be_attached()
         await browser.close()
     assert await sql(database_url, "SELECT text FROM entries WHERE id = 1") == [
         ("the staging database is stg_eu3, in Paris",)
