@@ -16,7 +16,7 @@ _CHANGE = re.compile(
     r"\b(?:no longer|any ?more|now|from now on|instead|moved?|moving|switch(?:ed|ing)|changed?|replac(?:ed|es)|renamed|"
     r"(?:up|down)graded|bumped|raised|lowered|increased|reduced|extended|shortened|slipped|postponed"
     r"|pushed (?:back|to)|"
-    r"migrated|left|took over|taken over|takes over|stopped|dropped|retired|deprecated|archived|cancel+ed"
+    r"migrated|left|took over|taken over|takes over|stopped|dropped|retired|deprecated|archived|removed|cancel+ed"
     r"|discontinued|new|"
     r"these days|as of|going forward|update[d:]|correction|actually|went (?:up|down)|cut to|is gone|shut down)\b"
 )
@@ -92,13 +92,19 @@ def seems_to(new: str, old: str, similarity: float) -> bool:
     slots = [(i, first[i:j], second[k:m]) for change, i, j, k, m in matcher.get_opcodes() if change != "equal"]
     if len(slots) == 1:
         start, was, now = slots[0]
-        return bool(was and now) and _one_value_changed(first, start, was, now, similarity)
+        if not (was and now):
+            return False
+        if (changed_value := _one_value_changed(first, start, was, now, similarity)) or max(len(was), len(now)) <= 3:
+            return changed_value
+        slots = []
     was_values, now_values = ({one.lower() for one in side if _is_value([one])} for side in (first, second))
     values_differ = bool(was_values - now_values) and bool(now_values - was_values)
     if _scope(before) and _scope(said) and not _scope(before) & _scope(said):
         return False
-    if all(was and now for _, was, now in slots) and all(
-        len(was) == len(now) or _is_value(was) for _, was, now in slots
+    if (
+        slots
+        and all(was and now for _, was, now in slots)
+        and all(len(was) == len(now) or _is_value(was) for _, was, now in slots)
     ):
         # The same sentence with several things swapped. It is an update only if each of them is a quantity or a time.
         return similarity >= 0.6 and all(_is_quantity(was) and _is_quantity(now) for _, was, now in slots)
@@ -144,7 +150,9 @@ def _one_value_changed(first: list[str], start: int, was: list[str], now: list[s
     if _is_quantity(was) and _is_quantity(now) and similarity >= _PARAPHRASE:
         return True
     lead = first[start - 1].lower() if start else ""
-    framed = len(first) - len(was) >= 2 and lead not in _MANY_VALUED
+    # "Our accountant is Fielding": a role, and the name that fills it.
+    names = start == 1 and first[0].islower() and was[0][0].isupper() and now[0][0].isupper()
+    framed = (len(first) - len(was) >= 2 or names) and lead not in _MANY_VALUED
     # The same name with a different verb and object says something else about that name.
     return framed and similarity >= (0.6 if len(first) - len(was) < 3 else 0.4) and max(len(was), len(now)) <= 3
 

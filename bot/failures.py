@@ -18,6 +18,7 @@ _OUTCOME = re.compile(
     r"|\s(?=(?:failed|broke|backfired|crashed|blew|caused|didn't|did not|doesn't|took|made|led to|got us|was|were)\b)",
     re.IGNORECASE,
 )
+_PAST = re.compile(r"\b(?:\w\w+ed|was|were|got|took|went|made|lost|broke|fell|ran|had|did|it|they)\b", re.IGNORECASE)
 _TRIED = re.compile(r"^(?:\w+ ){0,3}?(?:tried|attempted)(?: to)?\s+", re.IGNORECASE)
 
 
@@ -33,7 +34,7 @@ def read(text: str) -> Failure:
     remedy = _REMEDY.search(text)
     last = list(re.finditer(r"(?<=[.!])\s+(?=\S)", text))
     story, instead = (text[: remedy.start()], text[remedy.end() :]) if remedy else (text, "")
-    if not remedy and len(last) > 1:
+    if not remedy and last and (len(last) > 1 or not _PAST.search(text[last[-1].end() :])):
         story, instead = text[: last[-1].start()], text[last[-1].end() :]
     story = _TRIED.sub("", story)
     outcome = next((found for found in _OUTCOME.finditer(story) if len(story[: found.start()].split()) >= 2), None)

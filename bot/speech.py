@@ -36,7 +36,7 @@ DECLARES = _any(
     r"^(?:decision(?: made)?|decided|verdict|resolved|outcome|conclusion|agreed|consensus|it's official"
     r"|making the call)\s*[:—-]",
     r"(?:that's|it's|so|then|ok|okay|^) ?(?:settled|decided)(?: then)?\s*[:,.—-]",
-    r"that settles it",
+    r"that settles it|(?:that|this)(?:'s| is) (?:the|our|my) (?:final )?(?:decision|call)",
     rf"{_WE}(?:'ve| have| has)?(?: all| just| finally)? (?:decided|agreed|settled|landed|voted|chose|chosen|picked"
     rf"|opted)",
     r"(?:i've|i have) decided (?:that )?we",
@@ -98,6 +98,17 @@ PROPOSES = _any(
     r"thinking (?:we|of|about)",
     r"maybe we",
 )
+_CHANGING = (
+    rf"{_CHOOSE}(?! an eye)|put|make|set|add|remove|delete|rename|raise|lower|increase|reduce|limit|cut|close|open"
+    rf"|include"
+    r"|enable|disable|turn|allow|ban|stop|start|migrate|upgrade|downgrade|merge|split|replace|redirect|shut"
+    r"|extend|charge|hire"
+    r"|bump|deprecate|archive|rotate|default|run|offer|give|send|postpone|delay|revert|roll|renew|sign|store|host"
+    r"|outsource"
+)
+# Without one of these, a proposal changes nothing, and a bare "yes" to it is only manners.
+CHANGES = _any(rf"(?:{_CHANGING})(?:s|d|ed|\w?ing)?")
+ORDERS = _opening(rf"(?:just |maybe )?(?:{_CHANGING})")
 # Talk about the talk, or about the next few minutes, settles nothing.
 PROCEDURAL = _any(
     r"(?:let's|we(?:'ll| should| could| can)?|(?:should|shall|can|could) (?:we|i))(?: just| all| quickly)? "
@@ -139,7 +150,8 @@ DEFERS = _any(
     r"|management)|pending",
 )
 HEDGES = _any(
-    r"if|unless|probably|maybe|might|perhaps|possibly|leaning|tempted|hypothetically|assuming|suppose|i (?:guess"
+    r"if|unless|probably|maybe|might|could be|perhaps|possibly|leaning|tempted|hypothetically|assuming|suppose"
+    r"|i (?:guess"
     r"|wish|thought)|whether|almost|sooner or later|someday|one day"
 )
 JOKES = re.compile(

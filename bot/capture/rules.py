@@ -122,7 +122,26 @@ def _choice(lines: list[Entry], position: int, threaded: bool) -> Finding | None
     if not threaded and not re.search(r"\b(?:we|let's|our|proposal)\b", said):
         return None
     if (proposes and not _EITHER.search(line.text)) or (picks and len(firm) == len(sentences) > 0):
-        finding.support = _acceptance(line, after if threaded else after[:3], needs_two=not threaded or not proposes)
+        finding.support = _acceptance(
+            line,
+            after if threaded else after[:3],
+            needs_two=not (threaded and proposes and speech.CHANGES.search(said)),
+        )
+        return finding if finding.support else None
+    # Told as an instruction, it is a proposal only if it is met with approval. Thanks would mean that it was advice.
+    if (
+        threaded
+        and before
+        and speech.ORDERS.search(said)
+        and after
+        and _endorses(after[0])
+        and not speech.COMMITS.search(speech.normal(after[0].text))
+    ):
+        finding.support = (
+            []
+            if re.search(r"will do|doing it|thank|makes sense", after[0].text.lower())
+            else _acceptance(line, after, needs_two=True)
+        )
         return finding if finding.support else None
     return None
 
@@ -162,7 +181,11 @@ def _weighs(before: Sequence[Entry]) -> bool:
 def _is_about(before: Sequence[Entry], line: Entry) -> bool:
     said = speech.normal(line.text)
     personal = re.search(r"^(?:\w+[ ,]+)?(?:i|i'll|i'm|you|try|just|use|run)\b", said)
-    return not personal and any(subject(line.text) & subject(earlier.text) for earlier in before)
+    # "X then", straight after another choice was argued against.
+    counters = (
+        len(before) > 1 and re.search(r"then\W*$", said) and speech.DECLARES.search(speech.normal(before[-2].text))
+    )
+    return not personal and bool(counters or any(subject(line.text) & subject(earlier.text) for earlier in before))
 
 
 def _options(before: Sequence[Entry]) -> tuple[Entry, tuple[str, str]] | None:
@@ -218,7 +241,7 @@ def _overturned(
 ) -> tuple[int, Finding] | None:
     """The earlier choice on the same matter. Choices on different matters both stand."""
     now = subject(finding.text)
-    reverses = re.search(
+    reverses = re.search(r"then\W*$", finding.text) or re.search(
         r"change of plan|scratch that|instead|actually|new plan|after all|forget|second thought", finding.text, re.I
     )
     for earlier in reversed(standing):
