@@ -56,7 +56,7 @@ def _decisions(lines: list[Entry], threaded: bool) -> list[Finding]:
         finding = _choice(lines, position, threaded)
         if finding is None:
             continue
-        overturned = _overturned(lines, standing, position, finding)
+        overturned = _overturned(lines, standing, position, finding, threaded)
         if overturned is not None:
             earlier = overturned[1]
             if (
@@ -237,22 +237,21 @@ def _doubted(lines: list[Entry], position: int, end: int) -> bool:
 
 
 def _overturned(
-    lines: list[Entry], standing: list[tuple[int, Finding]], position: int, finding: Finding
+    lines: list[Entry], standing: list[tuple[int, Finding]], position: int, finding: Finding, threaded: bool
 ) -> tuple[int, Finding] | None:
     """The earlier choice on the same matter. Choices on different matters both stand."""
-    now = subject(finding.text)
-    reverses = re.search(r"then\W*$", finding.text) or re.search(
-        r"change of plan|scratch that|instead|actually|new plan|after all|forget|second thought", finding.text, re.I
-    )
+    now, said = subject(finding.text), speech.normal(finding.text)
+    reverses = re.search(r"change of plan|scratch that|new plan|second thought", said)
+    hints = reverses or re.search(r"instead|actually|after all|forget|then\W*$", said)
     for earlier in reversed(standing):
         then = subject(earlier[1].text)
         shared = len(now & then) / max(min(len(now), len(then)), 1)
-        near = position - earlier[0] <= _REACH
-        if (
-            shared >= 0.4
-            or (reverses and (near or shared))
-            or (near and (min(len(now), len(then)) <= 1 or _doubted(lines, earlier[0], position)))
-        ):
+        if shared >= 0.4 or (hints and shared):
+            return earlier
+        # With no word in common, it must say that it reverses, follow an objection, or be too bare to stand alone.
+        is_bare = len(now) <= (2 if hints else 1)
+        follows_doubt = threaded and _doubted(lines, earlier[0], position)
+        if position - earlier[0] <= _REACH and (reverses or follows_doubt or (is_bare and (threaded or hints))):
             return earlier
     return None
 

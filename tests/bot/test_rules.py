@@ -54,6 +54,11 @@ def test_choices_on_different_matters_both_stand():
     assert decisions(*texts) == ["retro moves to Friday mornings", "label jobs use rabbit"]
 
 
+def test_an_instead_about_something_else_overturns_nothing():
+    texts = ["decision: sqs", "decision: retro moves to Friday mornings instead"]
+    assert decisions(*texts) == ["sqs", "retro moves to Friday mornings instead"]
+
+
 def test_a_failure_is_split_into_attempt_cause_and_remedy():
     assert failures.read("We tried polling every 10s, but they banned our key. Use the push feed.") == failures.Failure(
         "polling every 10s", "they banned our key", "Use the push feed"
