@@ -1,9 +1,11 @@
 """The terminal chat's loop: every line is said to the bot."""
 
 import asyncio
+import atexit
 import importlib
 import io
 import sys
+import termios
 import threading
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -46,6 +48,8 @@ async def chat(settings: BotSettings, user: str, channel: str) -> None:
 async def _lines(prompt: str) -> AsyncIterator[str]:
     interactive = sys.stdin.isatty()
     if interactive:
+        # Ctrl-C ends the program in the middle of `input`, which has the terminal's echo switched off.
+        atexit.register(termios.tcsetattr, sys.stdin, termios.TCSANOW, termios.tcgetattr(sys.stdin))
         with suppress(ImportError):
             # Importing it is what gives `input` line editing and history.
             importlib.import_module("readline")

@@ -1,5 +1,6 @@
 """Draws replies in a terminal."""
 
+import os
 import re
 from collections.abc import Callable, Sequence
 
@@ -17,8 +18,15 @@ def printable(text: str) -> str:
     return _CONTROL.sub("\ufffd", text)
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Nobody reads the replies any more, but the lines still to come should be saved all the same."""
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
 def console(*, stderr: bool = False) -> Console:
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+    return _Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
 def show(output: Console, reply: Reply, number: Callable[[Button], int] | None = None) -> None:

@@ -1,9 +1,15 @@
+import asyncio
 import json
+import os
+import pty
+import shlex
 import signal
+import sys
+import termios
 from datetime import UTC, datetime
 
 from tests.fakes.model import records
-from tests.support import spawn, teamlore
+from tests.support import spawn, sql, teamlore
 
 
 async def test_a_fact_survives_a_restart_and_is_found_in_other_words(tmp_path):
@@ -39,3 +45,30 @@ async def test_serve_answers_and_stops_cleanly_on_sigterm(database_url, http):
 
 async def test_the_manifest_is_printed():
     assert json.loads((await teamlore("manifest", "slack")).out)["display_information"]["name"] == "Teamlore"
+
+
+async def test_lines_are_still_saved_when_nobody_reads_the_replies(database_url):
+    command = f"printf 'remember: one\\nremember: two\\n' | {shlex.quote(sys.executable)} -m adapters.cli chat | true"
+    process = await asyncio.create_subprocess_shell(command, stderr=-1, env=os.environ | {"DATABASE_URL": database_url})
+    assert (await process.communicate())[1] == b""
+    assert await sql(database_url, "SELECT count(*) FROM versions") == [(2,)]
+
+
+async def test_ctrl_c_leaves_the_terminal_as_it_was(database_url):
+    ours, theirs = pty.openpty()
+    process = await asyncio.create_subprocess_exec(
+        sys.executable,
+        "-m",
+        "adapters.cli",
+        stdin=theirs,
+        stdout=theirs,
+        env=os.environ | {"DATABASE_URL": database_url},
+    )
+    shown = b""
+    while not shown.endswith(b"> "):
+        shown += await asyncio.wait_for(asyncio.to_thread(os.read, ours, 1000), 60)
+    process.send_signal(signal.SIGINT)
+    assert await process.wait() == 130
+    assert termios.tcgetattr(theirs)[3] & termios.ECHO
+    os.close(ours)
+    os.close(theirs)
