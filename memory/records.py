@@ -146,8 +146,6 @@ class Hit:
     passage: str
     # Whether it is among the best matches, as against the long tail.
     close: bool = True
-    # The cosine alone, if there was one.
-    similarity: float | None = None
 
 
 @dataclass(frozen=True)

@@ -79,5 +79,5 @@ async def _load(
     for score, one in kept:
         entry = found[one.candidate.entry_id]
         passage = entry.text[one.candidate.start : one.candidate.stop]
-        hits.append(Hit(entry, round(score, 4), passage, ranking.is_close(one, kept), one.candidate.cosine))
+        hits.append(Hit(entry, round(score, 4), passage, ranking.is_close(one, kept)))
     return hits

@@ -13,16 +13,6 @@ QUESTION = "who are we buying?"
 PARTIAL = "only part of this thread"
 
 
-@pytest.fixture
-def ana(fake_teams):
-    return fake_teams.user("Ana")
-
-
-@pytest.fixture
-def dev(fake_teams, ana):
-    return fake_teams.channel("dev", ana)
-
-
 async def test_an_answer_carries_the_ai_label_citations_and_a_link(teams, ana, dev):
     root = await teams.say(ana, dev, "morning")
     saved = await teams.say(ana, dev, f"remember: {SECRET}", root.id)

@@ -17,16 +17,6 @@ ITEMS = "SELECT text FROM entries WHERE version_id IS NOT NULL ORDER BY id"
 NOTHING_STORED = "SELECT FROM inbox UNION ALL SELECT FROM places WHERE platform = 'teams'"
 
 
-@pytest.fixture
-def ana(fake_teams):
-    return fake_teams.user("Ana")
-
-
-@pytest.fixture
-def dev(fake_teams, ana):
-    return fake_teams.channel("dev", ana)
-
-
 async def test_every_bad_token_gets_401_and_leaves_no_trace(teams, ana, dev, database_url):
     fake, activity = teams.fake, teams.write(ana, dev, "remember: forged")
     fake.published["second"] = ["webchat"]
