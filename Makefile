@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint install
+DATA ?= ../shared/data
+
+.PHONY: run test lint bench install
 
 run: .venv/.installed
 	@$(BIN)/teamlore chat
@@ -14,6 +16,10 @@ lint: .venv/.developing
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: .venv/.developing
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]' </dev/null
+	$(BIN)/python -m benchmarks.recall --data $(DATA) $(OPTIONS)
 
 install: .venv/.installed
 

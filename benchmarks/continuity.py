@@ -13,6 +13,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from benchmarks.measures import load, share
 from benchmarks.stage import Stage
 from memory import entries, kinds
 from memory.entries import Filters
@@ -23,14 +24,6 @@ _SETS = ["tuning", "unseen", "team", "chat"]
 # As often as a channel that never rests is read.
 _READ_EVERY = timedelta(minutes=30)
 _QUIET = timedelta(minutes=10)
-
-
-def load(path: Path) -> list[Case]:
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines() if line.strip()]
-
-
-def share(part: int, whole: int) -> str:
-    return f"{part / whole:.2f} ({part}/{whole})" if whole else "none"
 
 
 async def decisions(stage: Stage, name: str, cases: list[Case], misses: list[str]) -> str:

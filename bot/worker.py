@@ -36,6 +36,8 @@ class Worker:
     @asynccontextmanager
     async def running(self) -> AsyncIterator["Worker"]:
         """On leaving, jobs under way get time to finish. The rest stay in the inbox."""
+        if self._bot.model is not None:
+            await self._bot.store.load_reranker()
         claiming = asyncio.create_task(self._claim_jobs())
         chores = [asyncio.create_task(self._renew_leases()), *upkeep.start(self._bot)]
         try:

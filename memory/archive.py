@@ -147,10 +147,9 @@ async def expire(session: Session, days: int, batch: int = 2000) -> int:
     if place_id is None:
         return 0
     await session.lock(place_id)
-    result = await session.run(
+    return await session.run(
         f"DELETE FROM entries WHERE id IN (SELECT id FROM entries WHERE place_id = :place AND {old} LIMIT :batch)",
         place=place_id,
         age=age,
         batch=batch,
     )
-    return result.rowcount

@@ -15,6 +15,7 @@ from memory.search import query
 from memory.store import Store
 
 _HITS = 12
+_RERANKED = 20
 _SECURITY = re.compile(
     r"secur|vulnerab|\bcve-|inject|\bxss\b|\bcsrf\b|credential|secret|password|\bleak|exploit|phish|breach|\bauth[nz]?\b",
     re.IGNORECASE,
@@ -38,9 +39,10 @@ class Recalled:
     rules: list[Entry]
     named: list[Entry]
     thread_state: list[Entry]
-    # What matches the question itself, and what matches it together with the message before.
+    # As search ranks them.
     hits: list[Hit]
-    follow_up_hits: list[Hit]
+    # The best of those, reranked, and then what matches the question together with the message before it.
+    for_model: list[Hit]
     pasts: dict[int, Past] = field(default_factory=dict)
 
     def behind(self, used: Sequence[Entry]) -> list[Entry]:
@@ -69,7 +71,7 @@ class Recalled:
         # The last few messages are what makes sense of the question, so some room is held for them.
         held = min(budget.left // 3, sum(tokens(line.text) + 30 for line in thread))
         budget.left -= held
-        found = [_excerpt(hit, most) for hit in (*self.hits, *self.follow_up_hits)]
+        found = [_excerpt(hit, most) for hit in self.for_model]
         recalled += fit([entry for entry in found if entry.is_item and _is_important(entry)], most)
         recalled += fit([entry for entry in found if entry.is_item], most)
         recalled += fit([entry for entry in found if not entry.is_item], most // 2)
@@ -99,6 +101,11 @@ def _excerpt(hit: Hit, most: int) -> Entry:
     return replace(hit.entry, text=f"…{hit.entry.text[start:]}")
 
 
+def _if_relevant(hits: list[Hit]) -> list[Hit]:
+    """A search lists faint matches for a person to judge. With nothing better beside them, a reply uses none."""
+    return hits if any(hit.close for hit in hits) else []
+
+
 async def recall(
     store: Store,
     audience: Audience,
@@ -112,10 +119,14 @@ async def recall(
         rules = await entries.rules(session, audience, place_id)
         named = await entries.with_keys(session, audience, query.keys(question), Filters(), _HITS // 2)
         state = await entries.saved_in_thread(session, audience, place_id, thread_id)
-    hits = await store.search(audience, question, limit=_HITS, now=now)
-    more = await store.search(audience, f"{question} {previous[:500]}", limit=_HITS // 2, now=now) if previous else []
-    found = [hit.entry for hit in (*hits, *more)]
+    hits = _if_relevant(await store.search(audience, question, limit=_RERANKED, now=now))
+    async with store.reading() as session:
+        earlier = await entries.among(session, audience, [hit.follows for hit in hits if hit.follows])
+    best = (await store.reranker.order(question, hits, earlier))[:_HITS]
+    if previous:
+        best += _if_relevant(await store.search(audience, f"{question} {previous[:500]}", limit=_HITS // 2, now=now))
+    found = [hit.entry for hit in (*hits, *best)]
     doubted = {entry.id: entry for entry in found if entry.doubted_by}
     named, state = ([doubted.get(entry.id, entry) for entry in some] for some in (named, state))
     async with store.reading() as session:
-        return Recalled(rules, named, state, hits, more, await links.past(session, audience, [*named, *state, *found]))
+        return Recalled(rules, named, state, hits, best, await links.past(session, audience, [*named, *state, *found]))

@@ -36,7 +36,7 @@ async def add(
     message_id: str | None = None,
 ) -> bool:
     """False if it has been seen before. The place and message let erasure find the payload."""
-    result = await session.run(
+    added = await session.run(
         """INSERT INTO inbox (identity, queue, lane, payload, place_id, message_id)
            VALUES (:identity, :queue, :lane, :payload, :place, :message) ON CONFLICT (identity) DO NOTHING""",
         identity=identity,
@@ -46,7 +46,7 @@ async def add(
         place=place_id,
         message=message_id,
     )
-    return bool(result.rowcount)
+    return bool(added)
 
 
 async def schedule(

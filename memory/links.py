@@ -46,14 +46,14 @@ async def choose(session: Session, actor: Actor, new_id: int, old_version_id: in
     for item in (new, old):
         permissions.check_replace(actor.person, item.author_id)
         permissions.check_write(actor.person, item.address, needs_admin=True)
-    result = await session.run(
+    chosen = await session.run(
         """UPDATE links SET relation = :relation
            WHERE new_id = :new AND old_version_id = :old AND relation <> 'publishes'""",
         relation=relation,
         new=new_id,
         old=old_version_id,
     )
-    if not result.rowcount:
+    if not chosen:
         raise InputError(f"#{new_id} has changed since, so there is nothing to choose.")
     action = "replaced it" if relation == "replaces" else "kept it beside another"
     # Recorded in the newer one's place, since it tells that the newer one exists.

@@ -172,8 +172,7 @@ async def set_warnings(session: Session, place_id: int, warnings: bool) -> None:
 
 async def claim_introduction(session: Session, place_id: int) -> bool:
     """True the first time only."""
-    result = await session.run("UPDATE places SET introduced = true WHERE id = :id AND NOT introduced", id=place_id)
-    return bool(result.rowcount)
+    return bool(await session.run("UPDATE places SET introduced = true WHERE id = :id AND NOT introduced", id=place_id))
 
 
 async def renumber(session: Session, old: Ref, new_id: str) -> None:

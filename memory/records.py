@@ -146,6 +146,10 @@ class Hit:
     passage: str
     # Whether it is among the best matches, as against the long tail.
     close: bool = True
+    # The id of the earlier hit that it was put ahead of, as a later word on the same matter.
+    updates: int | None = None
+    # The id of the message before it, if search came across that.
+    follows: int | None = None
 
 
 @dataclass(frozen=True)

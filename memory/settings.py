@@ -52,19 +52,23 @@ class StoreSettings(BaseModel):
     )
     cache: Path = Field(
         default_factory=_default_cache,
-        description="Where PostgreSQL's programs go. Default: your cache folder; as root, `/var/cache/teamlore`.",
+        description="For programs and models. Default: your cache folder; as root, `/var/cache/teamlore`.",
     )
     database_url: SecretStr | None = Field(
         None, description="A PostgreSQL with pgvector 0.8 or later. Unset: the built-in one."
     )
     embedding_model: str = Field(
         DEFAULT_EMBEDDING_MODEL,
-        description="An ONNX model on Hugging Face or in a folder, or a model's name at the endpoint below.",
+        description="An ONNX or BERT model on Hugging Face or in a folder, or a model's name at the endpoint below.",
     )
     embedding_url: str | None = Field(
         None, description="An OpenAI-compatible embeddings endpoint. Unset: embed in this process."
     )
     embedding_key: SecretStr | None = Field(None, description="That endpoint's key.")
+    rerank_model: str = Field(
+        "cross-encoder/ms-marco-MiniLM-L6-v2",
+        description="An English BERT cross-encoder that orders what the language model is given. `off`: none.",
+    )
     archive_days: int | None = Field(
         None,
         ge=0,

@@ -15,6 +15,7 @@ from memory.entries import Filters
 from memory.errors import UnavailableError
 from memory.records import Hit
 from memory.search import embedders, hybrid
+from memory.search.reranker import Reranker
 from memory.search.vectors import Vectors
 from memory.settings import StoreSettings
 
@@ -29,6 +30,7 @@ class Store:
         self.vectors = vectors
         self.server = server
         self.database = database
+        self.reranker = Reranker()
 
     @classmethod
     @asynccontextmanager
@@ -42,6 +44,7 @@ class Store:
             else:
                 dsn = as_dsn(settings.database_url.get_secret_value())
             database = Database(dsn)
+            await database.open()
             stack.push_async_callback(database.close)
             await schema.prepare(database, set_up=set_up or server is not None)
             vectors = Vectors(database, embedders.choose(settings))
@@ -51,7 +54,14 @@ class Store:
                     await vectors.connect()
                 except UnavailableError as error:
                     logger.warning("Search goes by words alone for now. %s", error)
-            yield cls(settings, database, vectors, server)
+            store = cls(settings, database, vectors, server)
+            stack.push_async_callback(store.reranker.close)
+            yield store
+
+    async def load_reranker(self) -> None:
+        """For a process that builds prompts."""
+        if self.settings.rerank_model.lower() != "off":
+            await self.reranker.load(self.settings.rerank_model, self.settings.cache)
 
     def reading(self) -> AbstractAsyncContextManager[Session]:
         """A session in which each statement stands alone."""

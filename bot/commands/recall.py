@@ -71,7 +71,9 @@ async def recall(turn: Turn, arguments: str) -> None:
         )
         for hit in hits
     ]
-    if hits:
+    if hits and not any(hit.close for hit in hits):
+        text = "Nothing matches well. These are the nearest."
+    elif hits:
         text = f"{len(hits)} {'result' if len(hits) == 1 else 'results'}." if words else "The latest items."
     else:
         text = (

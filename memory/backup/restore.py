@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 from typing import Any
 
-from sqlalchemy import exc
+import asyncpg
 
 from memory import archive
 from memory.backup import COUNTERS, FORMAT, KINDS, VERSION, Kind
@@ -108,15 +108,15 @@ async def _clear(session: Session) -> list[str]:
 
 async def _insert(session: Session, kind: Kind, batch: list[_Record]) -> None:
     try:
-        async with session.connection.begin_nested():
+        async with session.connection.transaction():
             await session.run(
                 f"""INSERT INTO {kind.table} ({kind.fields}) SELECT {kind.fields}
                     FROM json_populate_recordset(NULL::{kind.table}, CAST(:records AS json))
                     {"ON CONFLICT DO NOTHING" if kind.name == "tenant" else ""}""",
                 records=json.dumps([record for _, _, record in batch]),
             )
-    except exc.DBAPIError as error:
-        state = str(getattr(error.orig, "sqlstate", ""))
+    except asyncpg.PostgresError as error:
+        state = str(getattr(error, "sqlstate", ""))
         if not state.startswith(("22", "23")):
             raise
         if len(batch) == 1:

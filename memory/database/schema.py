@@ -1,10 +1,12 @@
 """Brings a database to this release's schema."""
 
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import Connection, exc
+import asyncpg
 
-from memory.database.connection import SCHEMA, Database, Session
+from memory.database.connection import SCHEMA, Database
+from memory.database.session import Session
 from memory.errors import SetupError
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
@@ -27,7 +29,7 @@ async def prepare(database: Database, *, set_up: bool) -> None:
         await session.run("SELECT pg_advisory_xact_lock(:key)", key=_MIGRATION_LOCK)
         await _create_schema(session)
         await _require_pgvector(session)
-        await session.connection.run_sync(_upgrade)
+    await _upgrade(database)
 
 
 async def _revision(session: Session) -> str | None:
@@ -42,7 +44,7 @@ async def _create_schema(session: Session) -> None:
         return
     try:
         await session.run(f"CREATE SCHEMA {SCHEMA}")
-    except exc.DBAPIError as error:
+    except asyncpg.PostgresError as error:
         raise SetupError(
             f"The user in DATABASE_URL may not create a schema. As the database's owner, run "
             f"CREATE SCHEMA {SCHEMA} AUTHORIZATION that_user, {_USE_BUILT_IN}"
@@ -52,7 +54,7 @@ async def _create_schema(session: Session) -> None:
 async def _require_pgvector(session: Session) -> None:
     try:
         await session.run("CREATE EXTENSION IF NOT EXISTS vector SCHEMA public")
-    except exc.DBAPIError as error:
+    except asyncpg.PostgresError as error:
         raise SetupError(
             f"The database has no pgvector. Run CREATE EXTENSION vector as its owner, {_USE_BUILT_IN}"
         ) from error
@@ -61,10 +63,18 @@ async def _require_pgvector(session: Session) -> None:
         raise SetupError(f"pgvector {version} is too old. Install 0.8 or later, then ALTER EXTENSION vector UPDATE.")
 
 
-def _upgrade(connection: Connection) -> None:
-    # Alembic is slow to import, and most starts have nothing to migrate.
+async def _upgrade(database: Database) -> None:
+    # These are slow to import, and most starts have nothing to migrate.
     from alembic import command, config
+    from sqlalchemy import NullPool
+    from sqlalchemy.ext.asyncio import create_async_engine
 
-    settings = config.Config(attributes={"connection": connection})
-    settings.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
-    command.upgrade(settings, "head")
+    def migrate(connection: Any) -> None:
+        connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+        settings = config.Config(attributes={"connection": connection})
+        settings.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
+        command.upgrade(settings, "head")
+
+    engine = create_async_engine("postgresql+asyncpg://", async_creator=database.connect, poolclass=NullPool)
+    async with engine.begin() as connection:
+        await connection.run_sync(migrate)

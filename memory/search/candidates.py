@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from memory.database import Session
 from memory.entries import Filters
@@ -11,25 +11,31 @@ from memory.search.vectors import LARGEST_INDEXED, Model
 
 # Up to this many passages, reading them all is as quick as the index, and misses none.
 EXACT_UP_TO = 2000
+_WALKING_COST = 200
 # The word search reads about this many passages, however large the store.
-_WORD_BUDGET = 1500
+_WORD_BUDGET = 900
 _NEIGHBOURS = 2
+_ITEMS, _MESSAGES = "is_item", "NOT is_item"
 
 
-@dataclass(frozen=True)
-class Candidate:
-    passage_id: int
+def reads_all(visible: int, stored: int) -> bool:
+    """The smaller a share of the store is visible, the further the index has to walk to find any of it."""
+    return visible <= EXACT_UP_TO or visible * visible <= _WALKING_COST * stored
+
+
+class Candidate(NamedTuple):
     entry_id: int
     is_item: bool
     start: int
     stop: int
     words: list[int]
+    traits: int
     cosine: float | None
     said_at: datetime
     place_id: int
     # The thread that it is in, or would start.
     thread: str | None
-    asks: bool
+    author_id: int
     from_bot: bool
 
 
@@ -39,8 +45,10 @@ class Finder:
     query: Query
     filters: Filters
     model: Model | None
-    vector: list[float] | None
     depth: int
+    vector: str | None = None
+    # For messages, which seldom hold their own author's name.
+    chat_vector: str | None = None
 
     @property
     def _values(self) -> dict[str, Any]:
@@ -48,34 +56,41 @@ class Finder:
         return {
             "places": self.query.places,
             "vector": self.vector,
+            "chat_vector": self.chat_vector,
             "depth": self.depth,
             "from": period.start if period else None,
             "to": period.end if period else None,
             **self.filters.bindings,
         }
 
-    @property
-    def _distance(self) -> str:
+    def _distance(self, tier: str) -> str:
         assert self.model is not None
-        size = self.model.dimensions
+        size, name = self.model.dimensions, "vector" if tier == _ITEMS else "chat_vector"
         # The subquery makes the cast happen once, not once a row.
-        return f"CAST(v.embedding AS halfvec({size})) <#> (SELECT CAST(CAST(:vector AS real[]) AS halfvec({size})))"
+        return f"CAST(v.embedding AS halfvec({size})) <#> (SELECT CAST(CAST(:{name} AS text) AS halfvec({size})))"
 
     def _narrowing(self, entry_id: str) -> str:
         if not self.filters.bindings.keys() - {"f_place_id"}:
             return "true"
         return f"EXISTS (SELECT FROM entries e WHERE e.id = {entry_id} AND {self.filters.sql})"
 
-    async def find(self) -> list[Candidate]:
-        tiers = {
-            "is_item": self.query.items if self.filters.wants_items else 0,
-            "NOT is_item": self.query.messages if self.filters.wants_messages else 0,
+    @property
+    def _tiers(self) -> dict[str, int]:
+        """Those that are wanted and hold anything, with their sizes."""
+        sizes = {
+            _ITEMS: self.query.items if self.filters.wants_items else 0,
+            _MESSAGES: self.query.messages if self.filters.wants_messages else 0,
         }
-        found: set[int] = set()
-        for tier, size in tiers.items():
-            if size:
-                found.update(await self._by_meaning(tier, size), await self._by_words(tier))
-                found.update(await self._by_period(tier))
+        return {tier: size for tier, size in sizes.items() if size}
+
+    async def by_words(self) -> set[int]:
+        """It needs no vector, so it runs while the question is being embedded."""
+        return {found for tier in self._tiers for found in await self._by_words(tier)}
+
+    async def with_meaning(self, by_words: set[int]) -> list[Candidate]:
+        found = set(by_words)
+        for tier, size in self._tiers.items():
+            found.update(await self._by_meaning(tier, size), await self._by_period(tier))
         return await self._describe("p.id = ANY(:ids)", ids=list(found)) if found else []
 
     async def _by_meaning(self, tier: str, size: int) -> list[int]:
@@ -84,12 +99,12 @@ class Finder:
         narrowing = self._narrowing("(SELECT entry_id FROM passages WHERE id = v.passage_id)")
         select = f"""SELECT passage_id FROM vectors v WHERE model_id = {self.model.id} AND {tier}
                      AND place_id = ANY(:places) AND {narrowing}"""
-        if size > EXACT_UP_TO and self.model.dimensions <= LARGEST_INDEXED:
-            found = await self.session.column(f"{select} ORDER BY {self._distance} LIMIT :depth", **self._values)
+        if not reads_all(size, self.query.stored) and self.model.dimensions <= LARGEST_INDEXED:
+            found = await self.session.column(f"{select} ORDER BY {self._distance(tier)} LIMIT :depth", **self._values)
             # The index gives up when nearly all that it finds is filtered out.
             if len(found) == self.depth:
                 return found
-        return await self.session.column(f"{select} ORDER BY ({self._distance}) + 0 LIMIT :depth", **self._values)
+        return await self.session.column(f"{select} ORDER BY ({self._distance(tier)}) + 0 LIMIT :depth", **self._values)
 
     async def _by_words(self, tier: str) -> list[int]:
         terms = sorted((term for term in self.query.terms if term.passages), key=lambda term: term.passages)
@@ -139,7 +154,7 @@ class Finder:
         distance = "0"
         if self.model and self.vector:
             distance = (
-                f"(SELECT {self._distance} FROM vectors v WHERE passage_id = p.id AND model_id = {self.model.id})"
+                f"(SELECT {self._distance(tier)} FROM vectors v WHERE passage_id = p.id AND model_id = {self.model.id})"
             )
         return await self.session.column(
             f"""SELECT id FROM (
@@ -150,30 +165,29 @@ class Finder:
             **self._values,
         )
 
-    async def around(self, entry_ids: list[int]) -> tuple[dict[int, dict[int, int]], list[Candidate]]:
-        """For each message, the ids of those just before and after it by offset; and those as candidates."""
+    async def around(self, entry_ids: list[int], known: set[int]) -> tuple[dict[int, dict[int, int]], list[Candidate]]:
+        """For each message, the ids of those just before and after it by offset; and the new ones as candidates."""
         rows = await self.session.rows(_AROUND, ids=entry_ids)
         beside = {
             row.id: {-n: found for n, found in enumerate(row.before, 1)} | dict(enumerate(row.after, 1)) for row in rows
         }
-        ids = list({found for offsets in beside.values() for found in offsets.values()})
+        ids = list({found for offsets in beside.values() for found in offsets.values()} - known)
         return beside, await self._describe("p.entry_id = ANY(:ids)", ids=ids) if ids else []
 
     async def _describe(self, where: str, **values: Any) -> list[Candidate]:
         cosine = "NULL"
         if self.model and self.vector:
-            cosine = (
-                f"(SELECT -({self._distance}) FROM vectors v WHERE passage_id = p.id AND model_id = {self.model.id})"
-            )
+            cosine = f"""(SELECT -CASE WHEN p.is_item THEN {self._distance(_ITEMS)} ELSE {self._distance(_MESSAGES)} END
+                          FROM vectors v WHERE passage_id = p.id AND model_id = {self.model.id})"""
         rows = await self.session.rows(
-            f"""SELECT p.id, p.entry_id, p.is_item, p.start, p.stop, p.words, {cosine}, e.said_at, p.place_id,
-                       coalesce(e.thread_id, e.message_id), strpos(right(e.text, 120), '?') > 0, e.role = 'bot'
+            f"""SELECT p.entry_id, p.is_item, p.start, p.stop, p.words, p.traits, {cosine}, e.said_at, p.place_id,
+                       coalesce(e.thread_id, e.message_id), e.author_id, e.role = 'bot'
                 FROM passages p JOIN entries e ON e.id = p.entry_id
                 WHERE {where} AND p.place_id + 0 = ANY(:places) AND {self.filters.sql}""",
             **values,
             **self._values,
         )
-        return [Candidate(*row) for row in rows]
+        return list(map(Candidate._make, rows))
 
 
 def _beside(thread: str, side: str, within: str = "true") -> str:

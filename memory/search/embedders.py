@@ -6,19 +6,18 @@ import os
 import unicodedata
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from rich.console import Console
 
 from memory.errors import UnavailableError
+from memory.search import models
 from memory.settings import DEFAULT_EMBEDDING_MODEL, StoreSettings
 
 Matrix = NDArray[np.float32]
-_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx", "model.safetensors")
 _LONGEST_INPUT = 256
 # Small batches keep memory flat, and let a question in between two of an import's.
 _TOKENS_PER_BATCH = 512
@@ -38,7 +37,7 @@ def choose(settings: StoreSettings) -> Embedder:
     if settings.embedding_url:
         key = settings.embedding_key.get_secret_value() if settings.embedding_key else None
         return RemoteEmbedder(settings.embedding_model, settings.embedding_url, key)
-    return LocalEmbedder(settings.embedding_model)
+    return LocalEmbedder(settings.embedding_model, settings.cache)
 
 
 def legibility(model: str, text: str) -> float:
@@ -56,45 +55,17 @@ def _normalised(vectors: Matrix) -> Matrix:
 
 
 @functools.cache
-def _load(model: str) -> tuple[Any, Any]:
+def _load(model: str, cache: Path) -> tuple[Any, Any]:
     """The tokenizer and the session, which every store that a process opens can share."""
-    # Both libraries report usage unless told not to before they are imported.
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime
-    import tokenizers
-
-    onnxruntime.disable_telemetry_events()
-    tokenizer = tokenizers.Tokenizer.from_file(_file(model, ("tokenizer.json",)))
-    tokenizer.padding = None
-    tokenizer.truncation = tokenizers.Truncation(_LONGEST_INPUT)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 3
-    session = onnxruntime.InferenceSession(_file(model, _WEIGHTS), options, providers=["CPUExecutionProvider"])
-    return tokenizer.compile(), session
-
-
-def _file(model: str, names: tuple[str, ...]) -> str:
-    """The first of these files that the model has, from a folder, the cache or the hub."""
-    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
-
-    if (folder := Path(model).expanduser()).is_dir():
-        found = [str(folder / name) for name in names if (folder / name).is_file()]
-    else:
-        found = [path for name in names if isinstance(path := try_to_load_from_cache(model, name), str)]
-        for name in () if found else names:
-            Console(stderr=True).print(f"Fetching {name} of the embedding model {model} (once)…", markup=False)
-            with suppress(errors.RemoteEntryNotFoundError):
-                return str(hf_hub_download(model, name))
-    if not found:
-        raise FileNotFoundError(f"it has no {' or '.join(names)}")
-    return found[0]
+    tokenizer = models.tokenizer(model, _LONGEST_INPUT)
+    weights = models.file(model, _WEIGHTS)
+    return tokenizer, models.session(weights) if weights.endswith(".onnx") else models.from_safetensors(model, cache)
 
 
 class LocalEmbedder:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, cache: Path) -> None:
         self.name = name
+        self._cache = cache
         self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, 4), thread_name_prefix="embed")
         self._session: Any = None
         self._tokenizer: Any = None
@@ -102,7 +73,7 @@ class LocalEmbedder:
     async def load(self) -> None:
         if self._session is None:
             try:
-                self._tokenizer, self._session = await asyncio.to_thread(_load, self.name)
+                self._tokenizer, self._session = await asyncio.to_thread(_load, self.name, self._cache)
             except Exception as error:  # the three libraries' errors share no base class
                 raise UnavailableError(
                     f"Could not load the embedding model {self.name} ({type(error).__name__}: {error}). "
@@ -126,6 +97,8 @@ class LocalEmbedder:
         return _normalised(np.stack([vectors[position] for position in range(len(texts))]))
 
     def _run(self, batch: list[list[int]]) -> Matrix:
+        if self._session.get_inputs()[0].name == "word":
+            return np.stack([models.run_one(self._session, list(ids), [])[0].sum(axis=0) for ids in batch])
         ids = np.zeros((len(batch), len(batch[0])), dtype=np.int64)
         mask = np.zeros_like(ids)
         for row, tokens in enumerate(batch):

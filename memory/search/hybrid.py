@@ -1,6 +1,7 @@
 """Search by words and meaning together."""
 
 import asyncio
+from dataclasses import replace
 from datetime import datetime
 
 from memory import entries, links
@@ -8,14 +9,16 @@ from memory.audience import Audience
 from memory.database import Database, Session
 from memory.entries import Filters
 from memory.records import Entry, Hit
-from memory.search import embedders, query, ranking
-from memory.search.candidates import Finder
-from memory.search.vectors import Vectors
+from memory.search import embedders, query, ranking, recency
+from memory.search.candidates import Candidate, Finder
+from memory.search.embedders import Matrix
+from memory.search.vectors import Vectors, as_text
 from memory.text import storable
 
 _DEPTH = 40
 # How many of the best messages bring their neighbours along.
-_SEEDS = 20
+_SEEDS = 12
+_Ranked = list[tuple[float, ranking.Scored]]
 
 
 async def search(
@@ -33,17 +36,31 @@ async def search(
         return []
     embedding = asyncio.ensure_future(vectors.of_query(text))
     try:
+        # Lets it reach its thread before anything else is done.
+        await asyncio.sleep(0)
         async with database.session(transaction=False) as session:
             asked = await query.read(session, audience, text, now, filters.place_id)
             exact = await _named(session, audience, text, filters, limit) if asked.items else []
-            finder = Finder(session, asked, filters, vectors.model, await embedding, max(_DEPTH, 2 * limit))
-            ranked = await _rank(finder, embedders.legibility(vectors.embedder.name, text))
+            finder = Finder(session, asked, filters, vectors.model, max(_DEPTH, 2 * limit))
+            by_words, vector = await finder.by_words(), await embedding
+            if vector is not None:
+                finder = await _with_vectors(finder, vectors, vector)
+            ranked, before = await _rank(finder, by_words, embedders.legibility(vectors.embedder.name, text))
             known = {hit.entry.id for hit in exact}
             rest = [pair for pair in ranked if pair[1].candidate.entry_id not in known]
-            hits = exact + await _load(session, audience, rest, limit - len(exact))
+            hits = exact + await _load(session, audience, asked, rest, before, limit - len(exact))
             return (await links.newer_first(session, audience, hits, filters))[:limit]
     finally:
         embedding.cancel()
+
+
+async def _with_vectors(finder: Finder, vectors: Vectors, vector: Matrix) -> Finder:
+    plain = for_chat = as_text(vector)
+    impersonal = finder.query.impersonal if finder.query.messages and finder.filters.wants_messages else None
+    if impersonal and (other := await vectors.of_query(impersonal)) is not None:
+        # A name is whom a message is by or whom it is about, so both readings count.
+        for_chat = as_text((vector + other) / 2)
+    return replace(finder, vector=plain, chat_vector=for_chat)
 
 
 async def _named(session: Session, audience: Audience, text: str, filters: Filters, limit: int) -> list[Hit]:
@@ -53,19 +70,24 @@ async def _named(session: Session, audience: Audience, text: str, filters: Filte
     return [Hit(entry, 1.0, entry.text) for entry in found]
 
 
-async def _rank(finder: Finder, legibility: float) -> list[tuple[float, ranking.Scored]]:
-    candidates = await finder.find()
-    scored = ranking.score(candidates, finder.query, legibility, {})
-    if not ranking.relevant(scored, finder.query):
-        return []
-    if seeds := [one.candidate.entry_id for one in scored if not one.candidate.is_item][:_SEEDS]:
-        beside, neighbours = await finder.around(seeds)
-        scored = ranking.score(candidates + neighbours, finder.query, legibility, beside)
-    return ranking.relevant(scored, finder.query)
+async def _rank(finder: Finder, by_words: set[int], legibility: float) -> tuple[_Ranked, dict[int, int]]:
+    """Also gives the id of the message before each, where that is known."""
+
+    def matched(candidates: list[Candidate]) -> ranking.Matches:
+        return [(ranking.match(one, finder.query, legibility), one) for one in candidates]
+
+    matches = matched(await finder.with_meaning(by_words))
+    beside: dict[int, dict[int, int]] = {}
+    scored = ranking.score(matches, finder.query, beside)
+    seeds = [one.candidate.entry_id for one in scored if not one.candidate.is_item][:_SEEDS]
+    if seeds and ranking.is_worth_listing(scored, finder.query):
+        beside, neighbours = await finder.around(seeds, {one.candidate.entry_id for one in scored})
+        scored = ranking.score(matches + matched(neighbours), finder.query, beside)
+    return ranking.relevant(scored, finder.query), ranking.messages_before(beside)
 
 
 async def _load(
-    session: Session, audience: Audience, ranked: list[tuple[float, ranking.Scored]], limit: int
+    session: Session, audience: Audience, asked: query.Query, ranked: _Ranked, before: dict[int, int], limit: int
 ) -> list[Hit]:
     """Reads the best ones through the audience, which drops those that are replaced or no longer usable."""
     found: dict[int, Entry] = {}
@@ -76,8 +98,8 @@ async def _load(
         found |= {entry.id: entry for entry in await entries.among(session, audience, ids)}
     kept = [pair for pair in ranked if pair[1].candidate.entry_id in found][:limit]
     hits = []
-    for score, one in kept:
+    for (score, one), close in zip(kept, ranking.closeness([one for _, one in kept], asked), strict=True):
         entry = found[one.candidate.entry_id]
         passage = entry.text[one.candidate.start : one.candidate.stop]
-        hits.append(Hit(entry, round(score, 4), passage, ranking.is_close(one, kept)))
-    return hits
+        hits.append(Hit(entry, round(score, 4), passage, close, follows=before.get(entry.id)))
+    return recency.later_word_first(hits, [one for _, one in kept]) if asked.asks_now else hits

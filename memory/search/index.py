@@ -3,7 +3,7 @@
 import json
 
 from memory.database import Session
-from memory.search import words
+from memory.search import glossary, traits, words
 from memory.text import is_fingerprint, split
 
 # About 150 tokens: the embedding model reads little of anything longer.
@@ -25,17 +25,17 @@ async def add(session: Session, entry_ids: list[int]) -> None:
             labels += words.of_text(row.topic or "")
             labels += [] if is_fingerprint(row.context_key) else words.of_text(row.context_key)
         for start, stop in split(row.text, PASSAGE_LENGTH):
-            found = words.of_text(row.text[start:stop])
+            found = words.of_text(glossary.spell_out(row.text[start:stop]))
             codes = [words.code(word) for word in (*found, *(label for label in labels if label not in found))]
             passages.append(
                 {"entry_id": row.id, "place_id": row.place_id, "is_item": row.is_item}
-                | {"start": start, "stop": stop, "words": codes}
+                | {"start": start, "stop": stop, "words": codes, "traits": traits.of(row.text[start:stop])}
             )
     if passages:
         session.new_passages += await session.column(
             """WITH added AS (
-                   INSERT INTO passages (entry_id, place_id, is_item, start, stop, words)
-                   SELECT entry_id, place_id, is_item, start, stop, words
+                   INSERT INTO passages (entry_id, place_id, is_item, start, stop, words, traits)
+                   SELECT entry_id, place_id, is_item, start, stop, words, traits
                    FROM json_populate_recordset(NULL::passages, CAST(:passages AS json)) RETURNING id)
                INSERT INTO unembedded SELECT id FROM added RETURNING passage_id""",
             passages=json.dumps(passages),

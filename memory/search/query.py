@@ -15,9 +15,13 @@ _MOST_TERMS = 32
 _MOST_CORRECTIONS = 3
 # A store with a handful of items says little about rarity, so it is taken to have this many more.
 _ASSUMED_PASSAGES = 30
+_ASKS_WHEN = re.compile(r"^\W*(?:when|how long|since when|(?:on |in )?(?:what|which) (?:day|date|month|year))\b", re.I)
+_ASKS_THEN = re.compile(r"\b(?:originally|initially|at first|used to|back then|did|when (?:was|were))\b", re.I)
+_ASKS_NOW = re.compile(r"\b(?:now|current|recent|latest|last|these days|so far|end up|how (?:many|much))", re.I)
 
 
-@dataclass(frozen=True)
+# Compared by identity, which is far quicker to hash.
+@dataclass(frozen=True, eq=False)
 class Term:
     code: int
     # Its inverse document frequency, as a share of the whole query's.
@@ -30,6 +34,11 @@ class Term:
 class Query:
     terms: list[Term]
     authors: list[int]
+    # Without those authors' names, which their own messages seldom hold. None if it names no one.
+    impersonal: str | None
+    asks_when: bool
+    # It is about how things stand, so that a later word on the matter beats an earlier one.
+    asks_now: bool
     period: periods.Period | None
     # It is nothing but identifiers, so a look-alike is no answer.
     literal: bool
@@ -37,6 +46,8 @@ class Query:
     places: list[int]
     items: int
     messages: int
+    # The whole store's passages, which decides how they are read and never how they rank.
+    stored: int
 
 
 def keys(text: str) -> list[str]:
@@ -55,7 +66,7 @@ async def read(session: Session, audience: Audience, text: str, now: datetime, p
     tokens = {token: found for token, found in list(tokens.items())[:200] if found}
     names = {token: f"@{words.plain(token)}" for token in tokens}
     wanted = [word for found in tokens.values() for word in found] + list(names.values())
-    places, counts = await _count(session, audience, place_id, [0, 1, *map(words.code, wanted)])
+    places, counts, stored = await _count(session, audience, place_id, [0, 1, *map(words.code, wanted)])
     authors = {token: words.code(name) for token, name in names.items() if words.code(name) in counts}
     unknown = [
         token.lower()
@@ -74,12 +85,15 @@ async def read(session: Session, audience: Audience, text: str, now: datetime, p
             if token in authors:
                 # A name is as common as what its owner wrote.
                 held += counts[authors[token]]
-            rarity[code] = math.log(1 + max(total - held + 0.5, 1) / (held + 0.5)), words.is_identifier(word)
+            rarity[code] = math.log(1 + max(total - held + 0.5, 1) / (held + 0.5)), _is_name(word)
     rarest = sorted(rarity, key=lambda code: (code not in counts, -rarity[code][0]))[:_MOST_TERMS]
     whole = sum(rarity[code][0] for code in rarest)
     return Query(
         terms=[Term(code, rarity[code][0] / whole, counts.get(code, 0), rarity[code][1]) for code in rarest],
         authors=list(authors.values()),
+        impersonal=_without(text, list(authors)) if authors else None,
+        asks_when=bool(_ASKS_WHEN.search(text)),
+        asks_now=period is None and bool(_ASKS_NOW.search(text) or not _ASKS_THEN.search(text)),
         period=period,
         literal=bool(tokens)
         and period is None
@@ -87,23 +101,35 @@ async def read(session: Session, audience: Audience, text: str, now: datetime, p
         places=places,
         items=counts.get(1, 0),
         messages=counts.get(0, 0),
+        stored=stored,
     )
+
+
+def _is_name(word: str) -> bool:
+    """An identifier that names one thing. A quantity such as 2.5x or 1.2gb is one only in form."""
+    return words.is_identifier(word) and not re.fullmatch(r"=\d+\.\d+[a-z]{1,3}", word)
+
+
+def _without(text: str, names: list[str]) -> str | None:
+    rest = re.sub(rf"@?\b(?:{'|'.join(map(re.escape, names))})\b(?:['’]s)?", "", text)
+    return rest if words.of_text(rest) else None
 
 
 async def _count(
     session: Session, audience: Audience, place_id: int | None, codes: list[int]
-) -> tuple[list[int], dict[int, int]]:
+) -> tuple[list[int], dict[int, int], int]:
     row = await session.one(
         f"""WITH visible AS (SELECT ARRAY(SELECT id FROM places p WHERE {sees("p")}
                                           AND (CAST(:place AS integer) IS NULL OR id IN (:place, 1))) AS ids)
             SELECT ids, ARRAY(SELECT ARRAY[word, sum(passages)] FROM word_counts
-                              WHERE word = ANY(:codes) AND place_id + 0 = ANY(ids) GROUP BY word) AS counts
+                              WHERE word = ANY(:codes) AND place_id + 0 = ANY(ids) GROUP BY word) AS counts,
+                   (SELECT coalesce(sum(passages), 0) FROM word_counts WHERE word IN (0, 1)) AS stored
             FROM visible""",
         place=place_id,
         codes=codes,
         **audience.bindings,
     )
-    return row.ids, {code: count for code, count in row.counts if count}
+    return row.ids, {code: count for code, count in row.counts if count}, row.stored
 
 
 async def _correct(session: Session, places: list[int], unknown: list[str], counts: dict[int, int]) -> dict[str, int]:

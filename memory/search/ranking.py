@@ -1,19 +1,22 @@
 """Scores candidates. A score is built from absolute measures, so that it means the same for every query."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from datetime import timedelta
+from typing import NamedTuple
 
+from memory.search import traits
 from memory.search.candidates import Candidate
-from memory.search.query import Query
+from memory.search.query import Query, Term
 
-_WORDS = 0.75
+_WORDS = 0.65
+# For the share of the query's words that a message and its neighbours hold between them.
+_WORDS_NEARBY = 0.3
 _SATURATION = 0.9
 _LENGTH_EFFECT = 0.2
 _USUAL_LENGTH = 14
 _MISSING_IDENTIFIER = 0.15
-_AUTHOR = 0.3
-_PERIOD = 0.35
+_AUTHOR = 0.35
+_PERIOD = 0.5
 # People tell of a thing in the days after it.
 _PERIOD_AFTERMATH = timedelta(days=7)
 _THREAD = 0.45
@@ -22,50 +25,70 @@ _NEIGHBOUR = {-2: 0.15, -1: 0.2, 1: 0.25, 2: 0.2}
 # An answer's meaning is often all in the question before it.
 _AFTER_QUESTION = 0.45
 _BOT = 0.15
+_DATED, _OWN_WORD, _ONLY_ASKS = 0.2, 0.06, 0.08
 # Unless something matches this well, nothing is relevant.
-RELEVANT = 0.33
-# Beside something relevant, weaker matches are worth showing down to here.
-_WORTH_SHOWING = 0.2
+RELEVANT = 0.28
+# A search lists what is a little short of that too, for a person to judge. A reply never cites it.
+_WORTH_LISTING = 0.21
+# Beside something worth listing, weaker matches are worth showing down to here.
+_WORTH_SHOWING = 0.1
 _CLOSE = 0.7
 
 
-@dataclass(frozen=True)
-class Scored:
+class Match(NamedTuple):
+    # It discounts a partial match of words, which is as often chance as not. It decides relevance and orders items.
+    strict: float
+    # It doesn't, and orders chat, where cosine alone says little.
+    loose: float
+    # The query's words that the passage holds.
+    terms: frozenset[Term]
+
+
+Matches = list[tuple[Match, Candidate]]
+
+
+class Scored(NamedTuple):
     candidate: Candidate
-    # How well its own text matches.
+    # How well its own text matches, at best.
     match: float
+    passage: Match
     # With its author, date and surroundings.
     total: float
 
 
-def match(candidate: Candidate, query: Query, legibility: float) -> tuple[float, float]:
-    """Cosine, plus BM25 as a share of the most that the query's words could give.
-
-    Returns it twice. The first discounts a partial match of words, which is as often chance as not,
-    and decides relevance. The second doesn't, and orders chat, where cosine alone says little.
-    """
+def match(candidate: Candidate, query: Query, legibility: float) -> Match:
+    """Cosine, plus BM25 as a share of the most that the query's words could give."""
     damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(candidate.words) / _USUAL_LENGTH)
-    by_words = 0.0
-    identifiers = []
-    for term in query.terms:
-        count = candidate.words.count(term.code)
-        by_words += term.weight * count * (_SATURATION + 1) / (count + damping)
-        if term.identifier:
-            identifiers.append(count > 0)
+    counts = {term: candidate.words.count(term.code) for term in query.terms if term.code in candidate.words}
+    by_words = sum(term.weight * count * (_SATURATION + 1) / (count + damping) for term, count in counts.items())
+    identifiers = [term in counts for term in query.terms if term.identifier]
     if query.literal and not any(identifiers):
-        return 0.0, 0.0
+        return Match(0, 0, frozenset())
     trust = legibility if candidate.cosine is not None else 0.0
     # Where there is no meaning to go by, the words stand in for it.
     base = trust * max(candidate.cosine or 0, 0) + 0.5 * (1 - trust) * by_words
     if identifiers and not any(identifiers):
         base -= _MISSING_IDENTIFIER
     floor = RELEVANT if identifiers and all(identifiers) else 0.0
-    strict = max(base + _WORDS * by_words * min(by_words, 1), floor)
-    return strict, strict if candidate.is_item else max(base + _WORDS * by_words, floor)
+    strict = max(base + _WORDS * by_words * min(by_words, 1) ** 2, floor)
+    return Match(strict, strict if candidate.is_item else max(base + _WORDS * by_words, floor), frozenset(counts))
+
+
+def weight(terms: frozenset[Term]) -> float:
+    return sum(term.weight for term in terms)
+
+
+def _manner(candidate: Candidate, query: Query) -> float:
+    """Whether a message reads like an answer to this kind of question."""
+    dates = query.asks_when and candidate.traits & traits.TELLS_TIME
+    own = query.authors and candidate.traits & traits.FIRST_PERSON
+    return _DATED * bool(dates) + _OWN_WORD * bool(own) - _ONLY_ASKS * bool(candidate.traits & traits.ENDS_ASKING)
 
 
 def _circumstances(candidate: Candidate, query: Query) -> float:
-    score = _AUTHOR * any(code in candidate.words for code in query.authors) - _BOT * bool(candidate.from_bot)
+    score = -_BOT if candidate.from_bot else 0.0
+    if query.authors and any(code in candidate.words for code in query.authors):
+        score += _AUTHOR
     if period := query.period:
         if period.start <= candidate.said_at < period.end:
             score += _PERIOD
@@ -74,53 +97,71 @@ def _circumstances(candidate: Candidate, query: Query) -> float:
     return score
 
 
-def score(
-    candidates: list[Candidate], query: Query, legibility: float, beside: dict[int, dict[int, int]]
-) -> list[Scored]:
+def score(matches: Matches, query: Query, beside: dict[int, dict[int, int]]) -> list[Scored]:
     """Each entry by its best passage, best first."""
-    best: dict[int, tuple[float, Candidate]] = {}
-    matches: dict[int, float] = defaultdict(float)
-    for candidate in candidates:
-        strict, value = match(candidate, query, legibility)
-        matches[candidate.entry_id] = max(matches[candidate.entry_id], strict)
-        if candidate.entry_id not in best or value > best[candidate.entry_id][0]:
-            best[candidate.entry_id] = value, candidate
+    best: dict[int, tuple[Match, Candidate]] = {}
+    strictest: dict[int, float] = defaultdict(float)
+    for found, candidate in matches:
+        strictest[candidate.entry_id] = max(strictest[candidate.entry_id], found.strict)
+        if candidate.entry_id not in best or found.loose > best[candidate.entry_id][0].loose:
+            best[candidate.entry_id] = found, candidate
     threads: dict[tuple[int, str | None], float] = defaultdict(float)
     borrowed: dict[int, float] = defaultdict(float)
-    for entry_id, (value, candidate) in best.items():
+    nearby = {entry_id: found.terms for entry_id, (found, _) in best.items()}
+    for entry_id, (found, candidate) in best.items():
         if candidate.is_item:
             continue
         thread = candidate.place_id, candidate.thread
-        threads[thread] = max(threads[thread], value)
+        threads[thread] = max(threads[thread], found.loose)
         for offset, neighbour in beside.get(entry_id, {}).items():
-            share = _AFTER_QUESTION if offset == 1 and candidate.asks else _NEIGHBOUR[offset]
-            borrowed[neighbour] = max(borrowed[neighbour], share * value)
+            share = _AFTER_QUESTION if offset == 1 and candidate.traits & traits.ASKS else _NEIGHBOUR[offset]
+            borrowed[neighbour] = max(borrowed[neighbour], share * found.loose)
+            if neighbour in best:
+                nearby[neighbour] |= found.terms
+                nearby[entry_id] |= best[neighbour][0].terms
     scored = []
-    for entry_id, (value, candidate) in best.items():
+    for entry_id, (found, candidate) in best.items():
         # What stands alone is its own surroundings, so that it isn't outranked for having none.
-        thread_best = value if candidate.is_item else threads[candidate.place_id, candidate.thread]
-        context = _THREAD * thread_best + max(borrowed[entry_id], _NEIGHBOUR[-2] * value)
-        scored.append(Scored(candidate, matches[entry_id], value + context + _circumstances(candidate, query)))
+        context = max(borrowed[entry_id], _NEIGHBOUR[-2] * found.loose)
+        if candidate.is_item:
+            context += _THREAD * found.loose
+        else:
+            context += _THREAD * threads[candidate.place_id, candidate.thread] + _manner(candidate, query)
+            context += _WORDS_NEARBY * weight(nearby[entry_id])
+        total = found.loose + context + _circumstances(candidate, query)
+        scored.append(Scored(candidate, strictest[entry_id], found, total))
     return sorted(scored, key=lambda one: (-one.total, -one.candidate.said_at.timestamp(), -one.candidate.entry_id))
+
+
+def messages_before(beside: dict[int, dict[int, int]]) -> dict[int, int]:
+    rows = [offsets | {0: entry_id} for entry_id, offsets in beside.items()]
+    return {entry_id: row[offset - 1] for row in rows for offset, entry_id in row.items() if offset - 1 in row}
+
+
+def is_worth_listing(scored: list[Scored], query: Query) -> bool:
+    return any(one.match >= _WORTH_LISTING or _is_relevant(one, query) for one in scored)
 
 
 def relevant(scored: list[Scored], query: Query) -> list[tuple[float, Scored]]:
     """Those worth showing, each with its public score: from 0.5 up for a relevant item, below that for the rest."""
-    if not any(_is_relevant(one, query) for one in scored):
+    if not is_worth_listing(scored, query):
         return []
     ceiling = max(one.total for one in scored)
     shown = []
     for one in scored:
-        if one.total < max(_WORTH_SHOWING * (1 + _THREAD), ceiling * 0.4) or (query.literal and not one.match):
+        if one.total < max(_WORTH_SHOWING * (1 + _THREAD), ceiling * 0.3) or (query.literal and not one.match):
             continue
         leads = one.candidate.is_item and _is_relevant(one, query)
         shown.append((0.5 * leads + 0.5 * one.total / (one.total + 0.6), one))
     return sorted(shown, key=lambda pair: -pair[0])
 
 
-def is_close(one: Scored, ranked: list[tuple[float, Scored]]) -> bool:
-    """Whether it is nearly as good as the best, or is the best item."""
-    return one is ranked[0][1] or one.total >= _CLOSE * max(other.total for _, other in ranked)
+def closeness(ranked: list[Scored], query: Query) -> list[bool]:
+    """For each, whether it is the best item or nearly as good as the best. None is, unless something is relevant."""
+    if not any(_is_relevant(one, query) for one in ranked):
+        return [False] * len(ranked)
+    best = max(one.total for one in ranked)
+    return [one is ranked[0] or one.total >= _CLOSE * best for one in ranked]
 
 
 def _is_relevant(one: Scored, query: Query) -> bool:

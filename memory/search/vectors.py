@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from memory.database import Database, Row, Session
 from memory.errors import UnavailableError
-from memory.search.embedders import Embedder, Matrix
+from memory.search import background, glossary
+from memory.search.embedders import Embedder, LocalEmbedder, Matrix
 
 # pgvector can't index more. Beyond it, search is exact.
 LARGEST_INDEXED = 4000
@@ -33,10 +34,13 @@ class Vectors:
         self.embedder = embedder
         # None until the embedder has loaded, and for as long as the store uses another model.
         self.model: Model | None = None
+        self._background: Matrix | None = None
 
     async def connect(self) -> None:
         """Loads the embedder. The first model to reach a store becomes the store's."""
         await self.embedder.load()
+        if self._background is None and isinstance(self.embedder, LocalEmbedder):
+            self._background = background.SHARE * (await self.embedder.embed(background.TALK)).mean(axis=0)
         async with self._database.session(transaction=False) as session:
             recorded = await models(session)
         if not recorded:
@@ -71,10 +75,12 @@ class Vectors:
                     )
             return next(model for model in await models(session) if model.name == self.embedder.name)
 
-    async def of_query(self, query: str) -> list[float] | None:
+    async def of_query(self, query: str) -> Matrix | None:
         """None if there is no vector to be had, in which case search goes by words."""
-        found = await self._try([query])
-        return None if found is None else found[0].tolist()
+        if (found := await self._try([glossary.spell_out(query)])) is None:
+            return None
+        vector: Matrix = found[0] if self._background is None else found[0] - self._background
+        return vector
 
     async def similarities(self, text: str, others: Sequence[str]) -> list[float] | None:
         """The cosine between a text and each of the others."""
@@ -97,7 +103,7 @@ class Vectors:
         if not session.new_passages or self.model is None:
             return
         rows = await session.rows(f"{PASSAGE_TEXT} WHERE p.id = ANY(:ids)", ids=session.new_passages)
-        if rows and (found := await self._try([row.text for row in rows])) is not None:
+        if rows and (found := await self._try(_texts(rows))) is not None:
             await write(session, self.model, rows, found)
 
     async def catch_up(self, batch: int = 128, *, share: tuple[int, int] = (0, 1)) -> int:
@@ -115,7 +121,7 @@ class Vectors:
         return len(rows) if rows and await self.embed_rows(self.model, rows) else 0
 
     async def embed_rows(self, model: Model, rows: Sequence[Row]) -> bool:
-        found = await self.embedder.embed([row.text for row in rows])
+        found = await self.embedder.embed(_texts(rows))
         if found.shape[1] != model.dimensions:
             raise UnavailableError(
                 f"{model.name} now gives {found.shape[1]} dimensions, not {model.dimensions}. "
@@ -123,6 +129,15 @@ class Vectors:
             )
         async with self._database.session(transaction=True) as session:
             return await write(session, model, rows, found)
+
+
+def as_text(vector: Matrix) -> str:
+    """As pgvector reads it. This is far quicker for the driver to send than an array."""
+    return f"[{('%.5f,' * len(vector) % tuple(vector.tolist()))[:-1]}]"
+
+
+def _texts(rows: Sequence[Row]) -> list[str]:
+    return [glossary.spell_out(row.text) for row in rows]
 
 
 async def models(session: Session) -> list[Model]:
@@ -143,14 +158,12 @@ async def write(session: Session, model: Model, rows: Sequence[Row], found: Matr
         return False
     ids = [row.id for row in rows]
     await session.run(
-        """INSERT INTO vectors SELECT p.id, :model, p.place_id, p.is_item,
-               CAST((CAST(:numbers AS real[]))[(given.n - 1) * :size + 1 : given.n * :size] AS halfvec)
-           FROM unnest(CAST(:ids AS bigint[])) WITH ORDINALITY given(id, n) JOIN passages p USING (id)
+        """INSERT INTO vectors SELECT p.id, :model, p.place_id, p.is_item, CAST(given.vector AS halfvec)
+           FROM unnest(CAST(:ids AS bigint[]), CAST(:vectors AS text[])) given(id, vector) JOIN passages p USING (id)
            FOR KEY SHARE OF p SKIP LOCKED ON CONFLICT DO NOTHING""",
         model=model.id,
         ids=ids,
-        size=model.dimensions,
-        numbers=found.ravel().tolist(),
+        vectors=list(map(as_text, found)),
     )
     if active:
         await session.run(

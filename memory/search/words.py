@@ -38,7 +38,7 @@ _STOP = frozenset(
         while who whom whos whose why will with wo would you your yours""",
     )
 )
-_stemmer = Stemmer.Stemmer("english")
+_stemmer = Stemmer.Stemmer("english", 0)
 
 
 def code(word: str) -> int:

@@ -21,8 +21,11 @@ RECALLED = Recalled(
     rules=[entry(1, "rule")],
     named=[entry(2)],
     thread_state=[entry(3, "technical_decision")],
-    hits=hits(entry(8, "message"), entry(6), entry(7, "lesson"), entry(4, "failure", importance=1), entry(2)),
-    follow_up_hits=hits(entry(5, "lesson", "never log the session secret" + " x" * 36)),
+    hits=[],
+    for_model=hits(
+        *(entry(8, "message"), entry(6), entry(7, "lesson"), entry(4, "failure", importance=1), entry(2)),
+        entry(5, "lesson", "never log the session secret" + " x" * 36),
+    ),
 )
 
 

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from adapters.settings import Settings
 from memory.audience import Audience
 from memory.entries import Filters
+from memory.search import reranker
 from memory.store import Store
 from tests.support import Seeds, sql
 
@@ -155,3 +157,39 @@ async def test_a_process_with_another_model_writes_no_vectors(store, database_ur
 async def test_an_audience_sees_nothing_by_default(seeds, audience):
     await seeds.item(await seeds.place(), "the gate code is 1234", key="gate")
     assert await seeds.found("gate", audience) == []
+
+
+async def test_a_short_form_and_its_long_form_find_each_other(seeds):
+    place = await seeds.place()
+    for fact in ("k8s nodes are patched on Sundays", "ask Bo before you book paid time off", "laptops are patched too"):
+        await seeds.item(place, fact)
+    assert (await seeds.found("kubernetes"))[0].startswith("k8s")
+    assert (await seeds.found("PTO"))[0].startswith("ask Bo")
+
+
+async def test_someones_later_word_comes_first_unless_the_question_is_about_the_past(seeds):
+    place, now = await seeds.place(), datetime(2026, 6, 17, 12, tzinfo=UTC)
+    await seeds.message(place, "the ingest cluster has 12 nodes", at=now - timedelta(days=90))
+    await seeds.message(place, "after the resize last night, ingest is up to 20 nodes", at=now - timedelta(days=2))
+    await seeds.message(place, "lunch is at noon", at=now)
+    assert "20" in (await seeds.found("how many nodes does the ingest cluster have?", now=now))[0]
+    assert "12" in (await seeds.found("how many nodes did the ingest cluster have in March?", now=now))[0]
+    assert "12" in (await seeds.found("the ingest cluster's nodes, originally", now=now))[0]
+
+
+async def test_the_reranker_puts_the_answer_ahead_of_a_look_alike(seeds, store, monkeypatch):
+    monkeypatch.setattr(reranker, "_SECONDS", 60)
+    place = await seeds.place()
+    for fact in ("the Berlin office has lovely plants", "41 people work in the Berlin office"):
+        await seeds.item(place, fact)
+    question = "how many people work in the Berlin office?"
+    hits = [replace(hit, score=0.7) for hit in (await store.search(Audience.shared(), question))[::-1]]
+    assert await store.reranker.order(question, hits, []) == hits
+    await store.load_reranker()
+    assert [hit.passage[:2] for hit in await store.reranker.order(question, hits, [])] == ["41", "th"]
+
+
+async def test_a_reranker_that_is_missing_is_done_without(database_url, tmp_path, caplog):
+    async with Store.open(Settings(database_url=database_url, rerank_model=str(tmp_path))) as store:
+        await store.load_reranker()
+    assert "TEAMLORE_RERANK_MODEL" in caplog.text

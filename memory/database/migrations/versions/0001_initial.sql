@@ -202,7 +202,8 @@ CREATE TABLE passages (
     is_item boolean NOT NULL,
     start integer NOT NULL,
     stop integer NOT NULL,
-    words integer[] NOT NULL
+    words integer[] NOT NULL,
+    traits smallint NOT NULL DEFAULT 0
 );
 
 CREATE INDEX passages_entry ON passages (entry_id);
