@@ -1,24 +1,22 @@
 """The HTTP server that every adapter is mounted on."""
 
-import asyncio
-import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 from aiohttp import web
 
+from adapters import monitoring
 from adapters.api import routes as api
 from adapters.settings import Settings
+from adapters.web import routes as pages
+from adapters.web.sessions import Page
 from bot.core import Bot
-from bot.faults import describe
 from bot.model import LanguageModel
 from bot.worker import Worker
-from memory import places
-from memory.errors import SetupError, TeamloreError
+from memory.errors import SetupError
 from memory.store import Store
 
-Check = Callable[[], Awaitable[bool]]
 LARGEST_BODY = 2**20
 _LONGEST_ADDRESS = 2**17
 
@@ -31,15 +29,17 @@ class Server:
 
 
 @asynccontextmanager
-async def run(settings: Settings, host: str, port: int) -> AsyncIterator[Server]:
+async def run(
+    settings: Settings, host: str, port: int, more_pages: Callable[[Bot], dict[tuple[str, str], Page]] = lambda _: {}
+) -> AsyncIterator[Server]:
     """On leaving, it stops accepting events first, and then lets the worker finish."""
     settings.check_slack()
     settings.check_teams(host)
     async with AsyncExitStack() as stack:
         store = await stack.enter_async_context(Store.open(settings, set_up=True))
-        bot = Bot(store, settings, await stack.enter_async_context(LanguageModel.open(settings)))
+        bot = Bot(store, settings, await stack.enter_async_context(LanguageModel.open(settings, store)))
         app = web.Application(client_max_size=LARGEST_BODY)
-        checks = _store_checks(store)
+        checks: dict[str, monitoring.Check] = {}
         listeners = []
         # A platform's SDK is loaded only if that platform is in use.
         if settings.slack_bot_token:
@@ -54,17 +54,18 @@ async def run(settings: Settings, host: str, port: int) -> AsyncIterator[Server]
 
             (await stack.enter_async_context(TeamsService.open(bot, settings))).mount(app)
         api.mount(app, bot)
-        _mount_health(app, checks)
+        pages.mount(app, bot, more_pages(bot))
+        monitoring.mount(app, store, checks)
         worker = await stack.enter_async_context(Worker(bot).running())
         for listener in listeners:
             await stack.enter_async_context(listener)
-        yield Server(bot, worker, await stack.enter_async_context(_listening(app, host, port)))
+        bot.url = await stack.enter_async_context(_listening(app, host, port))
+        yield Server(bot, worker, bot.url)
 
 
 @asynccontextmanager
 async def _listening(app: web.Application, host: str, port: int) -> AsyncIterator[str]:
     # No access log: an address can hold a search's words.
-    logging.getLogger("aiohttp.server").addFilter(_without_content)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=5, max_line_size=_LONGEST_ADDRESS)
     await runner.setup()
     try:
@@ -75,40 +76,3 @@ async def _listening(app: web.Application, host: str, port: int) -> AsyncIterato
         yield f"http://{f'[{host}]' if ':' in host else host}:{runner.addresses[0][1]}"
     finally:
         await runner.cleanup()
-
-
-def _without_content(record: logging.LogRecord) -> bool:
-    """aiohttp quotes the request that it failed on, keys and all."""
-    if record.exc_info and record.exc_info[1]:
-        record.msg, record.args, record.exc_info = f"A request failed. {describe(record.exc_info[1])}", (), None
-    return True
-
-
-def _store_checks(store: Store) -> dict[str, Check]:
-    async def database() -> bool:
-        async with store.reading() as session:
-            await places.now(session)
-        return True
-
-    async def embedder() -> bool:
-        return store.vectors.model is not None
-
-    return {"database": database, "embedder": embedder}
-
-
-def _mount_health(app: web.Application, checks: dict[str, Check]) -> None:
-    async def passes(check: Check) -> bool:
-        try:
-            return await asyncio.wait_for(check(), 3)
-        except (TeamloreError, TimeoutError):
-            return False
-
-    async def healthz(_: web.Request) -> web.Response:
-        return web.json_response({"ok": True})
-
-    async def readyz(_: web.Request) -> web.Response:
-        results = dict(zip(checks, await asyncio.gather(*map(passes, checks.values())), strict=True))
-        ready = all(results.values())
-        return web.json_response({"ok": ready, **results}, status=200 if ready else 503)
-
-    app.add_routes([web.get("/healthz", healthz), web.get("/readyz", readyz)])

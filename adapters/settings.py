@@ -1,6 +1,7 @@
 """Every setting: those of the layers below, and those of the ways in and out."""
 
 import ipaddress
+from typing import Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr
@@ -39,8 +40,9 @@ class Settings(BotSettings):
     url: str | None = Field(
         None, pattern=r"^https?://.", description="A Teamlore server, for the command line and MCP to use."
     )
-    public_url: str | None = Field(
-        None, pattern=r"^https?://.", description="The address at which others reach this server."
+
+    log_format: Literal["json", "text"] | None = Field(
+        None, description="Of `serve`: `json` or `text`. Unset: text in a terminal, and JSON elsewhere."
     )
 
     def check_local(self, command: str) -> None:

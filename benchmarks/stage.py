@@ -3,31 +3,31 @@
 import itertools
 import os
 import tempfile
-from collections.abc import AsyncIterator, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from datetime import UTC, datetime
-from typing import Any
 
+from adapters.plain import PlainPlatform
 from bot import events
 from bot.core import Bot
 from bot.model import LanguageModel
-from bot.platform import Page, Part
+from bot.platform import Part
 from bot.replies import Envelope
 from bot.settings import BotSettings
 from bot.worker import Worker
-from memory import people, places
+from memory import places
 from memory.audience import Audience
-from memory.records import Person, Place, Ref
+from memory.records import Place, Ref
 from memory.store import Store
 
 
-class Stage:
+class Stage(PlainPlatform):
     """Every place is private, so each is a store of its own as far as recall goes."""
 
     name = queue = "stage"
 
     def __init__(self, store: Store, settings: BotSettings, model: LanguageModel | None) -> None:
-        self.store = store
+        super().__init__(store)
         self.bot = Bot(store, settings, model, {self.name: self})
         self.worker = Worker(self.bot)
         self.posts: list[Envelope] = []
@@ -41,7 +41,7 @@ class Stage:
             settings = BotSettings.load(
                 os.environ, home=home, database_url=None, archive_days=None, quiet_seconds=86_400
             )
-            async with Store.open(settings) as store, LanguageModel.open(settings) as model:
+            async with Store.open(settings) as store, LanguageModel.open(settings, store) as model:
                 stage = cls(store, settings, model)
                 async with stage.worker.running():
                     yield stage
@@ -71,15 +71,8 @@ class Stage:
         async with self.store.reading() as session:
             return Audience.alone((await places.ensure(session, self.ref(place))).id)
 
-    async def resolve(self, message: events.Message) -> events.Message:
-        return message
-
     async def place(self, place: Place) -> Place:
         return place
-
-    async def person(self, ref: Ref, place: Place) -> Person:
-        async with self.store.reading() as session:
-            return (await people.record(session, [people.Profile(ref, ref.id, "member")]))[0]
 
     async def audience(self, place: Place, asker: Ref | None, *, private: bool) -> Audience:
         return Audience.alone(place.id)
@@ -87,27 +80,6 @@ class Stage:
     async def reach(self, ref: Ref, place: Place) -> Audience:
         return Audience.alone(place.id)
 
-    async def thread(self, place: Place, thread_id: str) -> Sequence[events.Message] | None:
-        return None
-
-    def hears_all(self, place: Place) -> bool:
-        return True
-
-    async def has_history(self, place: Place) -> bool:
-        return False
-
-    async def history(self, place: Place, request: events.ReadBack) -> Page:
-        return Page()
-
-    def working(self, message: events.Message) -> AbstractAsyncContextManager[None]:
-        return nullcontext()
-
-    def render(self, envelope: Envelope) -> list[dict[str, Any]]:
-        return [{}]
-
     async def post(self, place: Place, envelope: Envelope, part: Part) -> str | None:
         self.posts.append(envelope)
-        return None
-
-    async def find_post(self, place: Place, envelope: Envelope, part: Part, since: datetime) -> str | None:
         return None

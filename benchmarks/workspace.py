@@ -1,28 +1,38 @@
-"""The tests' strict Slack and an instant model, on loopback, for a real `serve` to talk to."""
+"""The tests' strict Slack and Teams and an instant model, on loopback, for a real `serve` to talk to."""
 
 import asyncio
+import os
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import aiohttp
 
-from tests.fakes.http import on_loopback
+from tests.fakes.http import on_loopback, tls_for_loopback
 from tests.fakes.model import FakeModel
 from tests.fakes.slack import FakeSlack
 from tests.fakes.slack_chat import SlackChat
+from tests.fakes.teams import FakeTeams
+from tests.fakes.teams_chat import TeamsChat
 
 
 @dataclass
 class Workspace:
     slack: Any
+    teams: Any
     model: Any
-    model_settings: dict[str, str]
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """For both platforms and the model. One person asks far faster here than a real one may."""
+        return {**self.slack.settings, **self.teams.settings, **self.model.settings, "model_calls_per_minute": 10_000}
 
     async def ask(self, user: str, channel: str, text: str) -> tuple[Any, float]:
-        """The bot's reply, and the seconds from sending the event until Slack had it."""
+        """The bot's reply on Slack, and the seconds from sending the event until Slack had it."""
         events, seen = self.slack.write(user, channel, f"@bot {text}"), len(self.slack.posts)
         started = time.perf_counter()
         await self.slack.events(events[0])
@@ -33,11 +43,15 @@ class Workspace:
 
 
 @asynccontextmanager
-async def workspace() -> AsyncIterator[Workspace]:
-    slack, model = FakeSlack(), FakeModel()
-    async with aiohttp.ClientSession() as http, on_loopback(slack.app) as slack.url, on_loopback(model.app) as url:
-        settings = {"openai_model": "fake", "openai_base_url": f"{url}/v1", "openai_api_key": "model-key"}
-        try:
-            yield Workspace(SlackChat(slack, http), model, settings)
-        finally:
-            model.gate.set()
+async def workspace(folder: Path) -> AsyncIterator[Workspace]:
+    slack, teams, model = FakeSlack(), FakeTeams(), FakeModel()
+    context, bundle = tls_for_loopback(folder)
+    async with AsyncExitStack() as stack:
+        stack.enter_context(mock.patch.dict(os.environ, REQUESTS_CA_BUNDLE=str(bundle)))
+        for fake in (slack, teams, model):
+            fake.url = await stack.enter_async_context(on_loopback(fake.app))
+        teams.login_url = await stack.enter_async_context(on_loopback(teams.login, context))
+        stack.callback(model.gate.set)
+        model.url += "/v1"
+        http = await stack.enter_async_context(aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)))
+        yield Workspace(SlackChat(slack, http), TeamsChat(teams, http), model)

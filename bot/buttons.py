@@ -1,6 +1,6 @@
 """What each button does. A click is checked like the command it stands for, as the person who clicked."""
 
-from bot.commands import continuity, curate, recall
+from bot.commands import continuity, control, curate, recall
 from bot.events import Clicked
 from bot.turn import Turn
 from memory.errors import InputError
@@ -28,6 +28,8 @@ async def click(turn: Turn, event: Clicked) -> None:
             await continuity.dismiss(turn, item_id)
         case "quiet", ():
             await continuity.warnings(turn, "off")
+        case "erase_person", (person_id,):
+            await control.erase_person(turn, person_id)
         case "show", (entry_id,):
             await recall.show(turn, entry_id)
         case _:

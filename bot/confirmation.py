@@ -9,7 +9,7 @@ from bot.related import Relatives
 from bot.replies import Button, Card, Reply
 from bot.saving import Written
 from bot.turn import Turn
-from memory import entries, items, kinds, links
+from memory import entries, items, kinds, links, masking
 from memory.audience import Audience
 from memory.database import Session
 from memory.records import Address, Entry
@@ -60,6 +60,8 @@ async def draw(
         notes, buttons = [], []
         if one.replaced_version_id and (old := await entries.version(session, audience, one.replaced_version_id)):
             notes.append(f"Replaces {cards.quote(old, zone)}")
+        if masking.MASK in item.text:
+            notes.append(masking.NOTICE)
         if copy := (published or {}).get(item.id):
             notes.append(f"Shared with the whole organisation as #{copy}.")
         if fresh and one.version_id is not None:

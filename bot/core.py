@@ -22,6 +22,8 @@ class Bot:
     settings: BotSettings
     model: LanguageModel | None
     platforms: dict[str, Platform] = field(default_factory=dict)
+    # Where this process listens.
+    url: str = "http://127.0.0.1:3978"
     # Set when there may be new work, so that the worker needn't wait for its next poll.
     wake: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -38,6 +40,14 @@ class Bot:
     async def enqueue(self, session: Session, event: events.Event) -> None:
         ref = events.place_of(event)
         place = await places.ensure(session, ref, _kind(event))
+        message = events.spoken(event)
+        if (
+            isinstance(event, events.Said)
+            and not event.message.to_bot
+            and place.name
+            and not self.settings.allows(place)
+        ):
+            return
         identity, lane, message_id = events.filing(event, place.kind)
         queue = self.platforms[ref.platform].queue
         await inbox.add(
@@ -48,6 +58,8 @@ class Bot:
             payload=event.model_dump_json(exclude_none=True),
             place_id=place.id,
             message_id=message_id,
+            author=str(message.author) if message else None,
+            unseen=bool(message and message.unseen),
         )
 
     async def after_rest(self, session: Session, place: Place, thread_id: str | None) -> None:

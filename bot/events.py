@@ -6,12 +6,14 @@ from uuid import UUID
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter
 
+from memory.masking import mask
 from memory.records import PlaceKind, Ref
 from memory.text import storable
 
 # How an adapter writes a mention of the bot, whatever the app has been named.
 BOT_MENTION = "@Teamlore"
-Text = Annotated[str, AfterValidator(storable)]
+# Secrets go as an event is made, which is before it reaches the inbox.
+Text = Annotated[str, AfterValidator(storable), AfterValidator(mask)]
 
 
 class Frozen(BaseModel):
@@ -103,6 +105,12 @@ class Invited(Frozen):
     route: dict[str, str] = Field(default_factory=dict)
 
 
+class PlaceDeleted(Frozen):
+    type: Literal["place_deleted"] = "place_deleted"
+    place: Ref
+    at: datetime
+
+
 class ReadBack(Frozen):
     """One page of a place's history, or of a thread in it, is due to be archived."""
 
@@ -138,13 +146,18 @@ class Post(Frozen):
     thread_id: str | None = None
 
 
-Event = Said | Edited | Deleted | Clicked | Kept | Invited | ReadBack | Reread | Looked | Post
+Event = Said | Edited | Deleted | Clicked | Kept | Invited | PlaceDeleted | ReadBack | Reread | Looked | Post
 FromPerson = Said | Edited | Clicked | Kept | Looked
 EVENTS: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
 
 
 def place_of(event: Event) -> Ref:
     return event.message.place if isinstance(event, FromPerson) else event.place
+
+
+def spoken(event: Event) -> Message | None:
+    """The message whose words it holds."""
+    return event.target if isinstance(event, Kept) else event.message if isinstance(event, FromPerson) else None
 
 
 def filing(event: Event, kind: PlaceKind) -> tuple[str, str, str | None]:
@@ -167,6 +180,8 @@ def filing(event: Event, kind: PlaceKind) -> tuple[str, str, str | None]:
             return f"create/{message.id}", lane(target.id, target.thread_id), target.id
         case Invited():
             return f"invite/{event.at}", "invite", None
+        case PlaceDeleted():
+            return f"gone/{event.at}", "gone", None
         case ReadBack():
             return f"read/{event.until}/{event.thread_id}/{event.cursor}", "read", None
         case Reread():

@@ -14,14 +14,18 @@ from bot import (
     writeback,
 )
 from bot.capture import recorder, rules
-from bot.commands import overview
+from bot.commands import control, overview
 from bot.core import Bot
 from bot.replies import Reply
 from bot.turn import Turn
 from memory.inbox import Job
 
+_UNLISTED = "I am not switched on for this channel. An admin can add it to TEAMLORE_CHANNELS."
+
 
 async def handle(bot: Bot, job: Job, event: events.Event) -> None:
+    if bot.settings.channels and await _is_unlisted(bot, job, event):
+        return
     match event:
         case events.Said():
             await _said(bot, job, event.message)
@@ -37,16 +41,33 @@ async def handle(bot: Bot, job: Job, event: events.Event) -> None:
         case events.Looked():
             await overview.status_page(await _begin_action(bot, job, event.message))
         case events.Reread():
-            await recorder.capture(bot, await turn.locate(bot, event.place), event.thread_id)
+            if not (place := await turn.locate(bot, event.place)).paused:
+                await recorder.capture(bot, place, event.thread_id)
         case events.Kept():
             keeping = await _begin_action(bot, job, event.message)
             await commands.run(keeping, lambda: writeback.kept(keeping, event.target))
         case events.Invited():
             await backfill.invited(bot, event)
+        case events.PlaceDeleted():
+            await writeback.place_deleted(bot, event)
         case events.ReadBack():
             await backfill.read_back(bot, event)
         case events.Post():
             await outgoing.deliver(bot, event)
+
+
+async def _is_unlisted(bot: Bot, job: Job, event: events.Event) -> bool:
+    """In a place that is not on the allow-list, only what removes text is acted on."""
+    if isinstance(event, events.Deleted | events.PlaceDeleted | events.Post):
+        return False
+    if bot.settings.allows(await turn.locate(bot, events.place_of(event))):
+        return False
+    if isinstance(event, events.Edited):
+        message = event.message
+        await writeback.deleted(bot, events.Deleted(place=message.place, message_id=message.id))
+    elif isinstance(event, events.FromPerson) and event.message.to_bot:
+        await (await turn.begin(bot, job, event.message, standing=False)).tell("command", Reply(text=_UNLISTED))
+    return True
 
 
 async def _begin_action(bot: Bot, job: Job, action: events.Message) -> Turn:
@@ -64,12 +85,16 @@ async def _said(bot: Bot, job: Job, message: events.Message) -> None:
     if message.to_bot and not has_tags and (command := commands.find(rest)):
         await commands.run(taken, lambda: command[0](taken, command[1]))
         return
-    if (await writeback.said(taken, tagged)).deleted or message.from_bot:
+    listening = not taken.place.paused
+    if not listening and (has_tags or _decides(message, rest)):
+        await taken.tell("saved", Reply(text=f"Not saved. {control.PAUSED}"))
+        return
+    if (listening and (await writeback.said(taken, tagged)).deleted) or message.from_bot:
         return
     decides = _decides(message, rest)
     if decides and not await _record_decision(taken) and message.to_bot and job.attempts == 1:
         await taken.tell("noted", Reply(text="That is noted already."))
-    if not message.unseen:
+    if listening and not message.unseen:
         await warning.consider(taken, rest)
     asks = "?" in rest or "？" in rest or not (decides or (has_tags and len(rest.split()) <= 3))
     if message.to_bot and asks and not await overview.answers(taken, rest):
@@ -82,7 +107,7 @@ async def _edited(bot: Bot, job: Job, event: events.Edited) -> None:
     tagged = saving.read(message)
     taken = await turn.begin(bot, job, message, standing=bool(tagged.tags))
     await writeback.edited(taken, tagged, undeleted=event.undeleted)
-    if _decides(message, tagged.rest):
+    if _decides(message, tagged.rest) and not taken.place.paused:
         await _record_decision(taken)
 
 

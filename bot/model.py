@@ -10,8 +10,13 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
+from bot import metrics
+from bot.allowance import Allowance
 from bot.settings import BotSettings
+from memory import budget
 from memory.errors import TeamloreError
+from memory.masking import mask
+from memory.store import Store
 from memory.text import storable
 
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -45,12 +50,13 @@ class Completion:
 
 
 class LanguageModel:
-    def __init__(self, settings: BotSettings, name: str) -> None:
+    def __init__(self, settings: BotSettings, name: str, allowance: Allowance | None) -> None:
         # Slow to import and large in memory, and Teamlore runs without a model too.
         import openai
 
         self._openai = openai
         self._name = name
+        self._allowance = allowance
         self._first_format = 0
         self._seconds = settings.model_seconds
         self._client = openai.AsyncOpenAI(
@@ -62,11 +68,12 @@ class LanguageModel:
 
     @classmethod
     @asynccontextmanager
-    async def open(cls, settings: BotSettings) -> AsyncIterator["LanguageModel | None"]:
+    async def open(cls, settings: BotSettings, store: Store | None) -> AsyncIterator["LanguageModel | None"]:
+        """With no store, nothing is counted or limited."""
         if settings.openai_model is None:
             yield None
             return
-        model = cls(settings, settings.openai_model)
+        model = cls(settings, settings.openai_model, Allowance(settings, store) if store else None)
         async with model._client:
             yield model
 
@@ -74,9 +81,25 @@ class LanguageModel:
         return asyncio.get_running_loop().time() + self._seconds
 
     async def complete(self, system: str, user: str, deadline: float, **options: Any) -> Completion:
+        if self._allowance and (refusal := await self._allowance.refusal()):
+            metrics.MODEL_CALLS.labels("limited").inc()
+            raise ModelError(refusal)
+        outcome = "failed"
+        try:
+            with metrics.MODEL_SECONDS.time():
+                response = await self._request(system, user, deadline, options)
+            metrics.MODEL_TOKENS.inc(tokens := _tokens(response, system + user))
+            if self._allowance:
+                await self._allowance.spend(tokens)
+            completion, outcome = _completion(response), "ok"
+            return completion
+        finally:
+            metrics.MODEL_CALLS.labels(outcome).inc()
+
+    async def _request(self, system: str, user: str, deadline: float, options: dict[str, Any]) -> Any:
         try:
             async with asyncio.timeout_at(deadline):
-                response = await self._client.chat.completions.create(
+                return await self._client.chat.completions.create(
                     model=self._name,
                     messages=[{"role": "system", "content": system}, {"role": "user", "content": user}],
                     **options,
@@ -89,7 +112,6 @@ class LanguageModel:
             raise ModelError("could not be reached (check OPENAI_BASE_URL)") from None
         except (self._openai.OpenAIError, ValueError):
             raise ModelError("sent something that is not an answer") from None
-        return _completion(response)
 
     async def structured(self, system: str, user: str, shape: type[Shape]) -> Shape:
         """An answer in a given shape, from servers that have JSON schemas and from those that don't."""
@@ -127,6 +149,14 @@ def _explained(status: int, message: str) -> ModelError:
     return (RequestRejectedError if status in (400, 422, 501) else ModelError)(f"failed with HTTP {status}")
 
 
+def _tokens(response: Any, prompt: str) -> int:
+    """Estimated, if the server doesn't say."""
+    counted = getattr(getattr(response, "usage", None), "total_tokens", None)
+    if type(counted) is int and 0 < counted < 10**9:
+        return counted
+    return budget.tokens(prompt) + budget.tokens(str(getattr(response, "choices", "")))
+
+
 def _completion(response: Any) -> Completion:
     # The SDK validates nothing, and servers that are nearly compatible leave out what they like.
     try:
@@ -136,7 +166,7 @@ def _completion(response: Any) -> Completion:
         content = choice.message.content or ""
         if isinstance(content, list):
             content = "".join(part.get("text", "") for part in content)
-        text = storable(_THINKING.sub("", content)).strip()
+        text = mask(storable(_THINKING.sub("", content))).strip()
     except (AttributeError, IndexError, KeyError, TypeError):
         raise ModelError("sent something that is not an answer") from None
     if not text:

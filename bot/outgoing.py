@@ -3,8 +3,9 @@
 import json
 import logging
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import UTC, datetime
 
+from bot import metrics
 from bot.core import Bot
 from bot.events import Post
 from bot.platform import Part, Platform, RefusedError, UnclearError
@@ -47,7 +48,7 @@ async def deliver(bot: Bot, event: Post) -> None:
     envelope = Envelope.model_validate(json.loads(unsent.routing) | json.loads(unsent.payload or "{}"))
     if unsent.payload is None or not await _still_allowed(bot, platform, place, envelope, unsent):
         async with bot.store.transaction() as session:
-            await outbox.end(session, unsent.id, "withheld")
+            await _end(session, unsent, "withheld")
             if envelope.answers is not None:
                 notice = envelope.model_copy(update={"reply": Reply(text=_CHANGED), "transcript": "", "amends": False})
                 await add(bot, session, place, str(unsent.id), "withheld", notice)
@@ -57,12 +58,19 @@ async def deliver(bot: Bot, event: Post) -> None:
     except RefusedError as error:
         logger.warning("A reply in place %s was refused: %s", place.id, error)
         async with bot.store.reading() as session:
-            await outbox.end(session, unsent.id, "refused")
+            await _end(session, unsent, "refused")
         return
     async with bot.store.transaction() as session:
         if envelope.transcript and bot.settings.archive_days != 0:
             await _keep_answer(session, place, envelope, unsent)
-        await outbox.end(session, unsent.id, "sent")
+        await _end(session, unsent, "sent")
+
+
+async def _end(session: Session, unsent: outbox.Unsent, ending: outbox.Ending) -> None:
+    await outbox.end(session, unsent.id, ending)
+    metrics.REPLIES.labels(ending).inc()
+    if ending == "sent":
+        metrics.REPLY_SECONDS.observe((datetime.now(UTC) - unsent.made_at).total_seconds())
 
 
 async def _still_allowed(bot: Bot, platform: Platform, place: Place, envelope: Envelope, unsent: outbox.Unsent) -> bool:
@@ -91,6 +99,9 @@ async def _post_parts(bot: Bot, platform: Platform, place: Place, envelope: Enve
             except RefusedError:
                 unclear = True
         if post_id is None and not unclear:
+            async with bot.store.reading() as session:
+                if not await outbox.begin_sending(session, unsent.id, number, doubt):
+                    raise UnavailableError("Another worker is posting this reply.")
             post_id = await _post(bot, platform, place, envelope, unsent, part)
         async with bot.store.reading() as session:
             await outbox.advance(session, unsent.id, number + 1, post_id, unclear=unclear)
@@ -100,21 +111,20 @@ async def _post_parts(bot: Bot, platform: Platform, place: Place, envelope: Enve
 async def _post(
     bot: Bot, platform: Platform, place: Place, envelope: Envelope, unsent: outbox.Unsent, part: Part
 ) -> str | None:
-    async with bot.store.reading() as session:
-        await outbox.set_sending(session, unsent.id, True)
     try:
         return await platform.post(place, envelope, part)
     except UnclearError:
         raise
     except UnavailableError:
         async with bot.store.reading() as session:
-            await outbox.set_sending(session, unsent.id, False)
+            await outbox.not_sent(session, unsent.id)
         raise
 
 
 async def _keep_answer(session: Session, place: Place, envelope: Envelope, unsent: outbox.Unsent) -> None:
     await session.lock(place.id)
-    made_from = [*unsent.origins, Origin(place.id, message_id=envelope.answers)]
+    asker = await people.find(session, envelope.asker) if envelope.asker else None
+    made_from = [*unsent.origins, Origin(place.id, None, envelope.answers, asker.id if asker else None)]
     if await origins.intact(session, made_from, unsent.made_at):
         author = await people.ensure(session, _SELF, "Teamlore")
         line = archive.Line(

@@ -4,7 +4,8 @@ from typing import Any
 
 from pydantic import Field, SecretStr, field_validator
 
-from memory.records import Person
+from memory.audience import TERMINAL
+from memory.records import Person, Place
 from memory.settings import StoreSettings
 
 
@@ -17,9 +18,18 @@ class BotSettings(StoreSettings):
         description="Any server that speaks Chat Completions.",
     )
     model_seconds: float = Field(60, gt=0, description="The deadline for one answer, retries included.")
+    model_calls_per_minute: int = Field(
+        20, ge=1, le=10**6, description="For each person. Past it, their answers come from memory alone."
+    )
+    daily_tokens: int | None = Field(
+        None, ge=0, description="The model's tokens for each UTC day. Past it, likewise. Unset: no cap."
+    )
     context_tokens: int = Field(6000, ge=300, description="The budget for recalled memory and the thread in a prompt.")
     quiet_seconds: float = Field(
         600, ge=0, le=86_400, description="How long a thread rests before it is read for decisions and failures."
+    )
+    channels: frozenset[str] = Field(
+        frozenset(), description="Ids or names, separated by commas, of the only channels to serve. Unset: all."
     )
     admins: frozenset[str] = Field(
         frozenset(), description="User ids, separated by commas, who count as admins besides Slack's own."
@@ -30,6 +40,22 @@ class BotSettings(StoreSettings):
         description="The Context API's shared key. Unset: the API is closed. With `TEAMLORE_URL`, the key to send.",
     )
 
+    public_url: str | None = Field(
+        None,
+        pattern=r"^https?://.",
+        description="The address at which others reach this server, for links to the web page.",
+    )
+
+    def allows(self, place: Place) -> bool:
+        """A direct chat and the terminal need no listing."""
+        if not self.channels or place.kind == "direct" or place.ref.platform == TERMINAL:
+            return True
+        return place.ref.id in self.channels or bool(place.name and place.name.casefold() in self._channel_names)
+
+    @property
+    def _channel_names(self) -> set[str]:
+        return {name.removeprefix("#").casefold() for name in self.channels}
+
     def is_listed_admin(self, person: Person) -> bool:
         return person.ref.id in self.admins and person.standing == "member"
 
@@ -37,3 +63,9 @@ class BotSettings(StoreSettings):
     @classmethod
     def _listed(cls, value: Any) -> Any:
         return value.replace(",", " ").split() if isinstance(value, str) else value
+
+    @field_validator("channels", mode="before")
+    @classmethod
+    def _separated(cls, value: Any) -> Any:
+        """By commas alone, as a Teams channel's name can hold spaces."""
+        return [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value

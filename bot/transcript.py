@@ -7,7 +7,7 @@ from bot import saving
 from bot.core import Bot
 from bot.events import Message
 from bot.turn import Turn, identify
-from memory import archive, kinds, marks
+from memory import archive, gaps, kinds, marks
 from memory.audience import Audience
 from memory.records import Address, Entry, Person, Place, Source
 
@@ -76,4 +76,6 @@ async def as_entries(bot: Bot, place: Place, messages: Sequence[Message], ids: d
                 role=saving.line(message, author.id, text).role,
             )
         )
-    return lines
+    async with bot.store.reading() as session:
+        barred = await gaps.barred(session, place.id, [(line.author_id, line.said_at) for line in lines])
+    return [line for line, is_barred in zip(lines, barred, strict=True) if not is_barred]

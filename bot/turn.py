@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 
-from bot import outgoing
+from bot import allowance, outgoing
 from bot.core import Bot
 from bot.events import Message
 from bot.platform import Platform
@@ -129,6 +129,7 @@ async def identify(bot: Bot, place: Place, message: Message, *, standing: bool, 
 async def begin(bot: Bot, job: Job, message: Message, *, standing: bool = True) -> Turn:
     place = await locate(bot, message.place, message.place_name)
     person = await identify(bot, place, message, standing=standing, attempts=job.attempts)
+    allowance.on_behalf_of.set(person.id)
     if message.timezone and message.timezone != person.timezone:
         async with bot.store.reading() as session:
             await people.set_timezone(session, person.id, message.timezone)

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from bot.core import Bot
 from bot.faults import describe
 from memory import archive, inbox
+from memory.search import hnsw
 
 logger = logging.getLogger(__name__)
 
@@ -43,6 +44,7 @@ def start(bot: Bot) -> list[asyncio.Task[None]]:
                     break
 
     chores = [every(1, embed), every(30, store.vectors.connect, wait_first=True), every(3600, tidy)]
+    chores.append(every(60, lambda: hnsw.build_missing(store.database)))
     if store.server is not None:
         chores.append(every(2, store.server.ensure_running, wait_first=True))
     return chores

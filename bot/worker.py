@@ -6,12 +6,12 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from bot import events, handlers, upkeep
+from bot import events, handlers, metrics, upkeep
 from bot.core import Bot
 from bot.faults import describe
 from bot.platform import RateLimitedError
-from memory import inbox
-from memory.errors import TeamloreError, UnavailableError
+from memory import inbox, places
+from memory.errors import SetupError, TeamloreError, UnavailableError
 
 _POLL_SECONDS = 0.25
 # Few jobs start at once, which leaves the database free for acknowledgements. A job that is
@@ -22,6 +22,7 @@ _MOST_JOBS = 200
 _TRIES_FOR_A_FAULT = 3
 # About an hour.
 _TRIES_FOR_AN_OUTAGE = 200
+_MOST_LAPSES = 6
 _LONGEST_WAIT = 20
 _DRAIN_SECONDS = 20
 logger = logging.getLogger(__name__)
@@ -35,9 +36,12 @@ class Worker:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator["Worker"]:
-        """On leaving, jobs under way get time to finish. The rest stay in the inbox."""
+        """On leaving, it has some time to finish what it had received. The rest stays in the inbox."""
         if self._bot.model is not None:
-            await self._bot.store.load_reranker()
+            try:
+                await self._bot.store.load_reranker()
+            except UnavailableError as error:
+                logger.warning("Answers go without reranking. %s", error)
         claiming = asyncio.create_task(self._claim_jobs())
         chores = [asyncio.create_task(self._renew_leases()), *upkeep.start(self._bot)]
         try:
@@ -45,9 +49,8 @@ class Worker:
         finally:
             self._stopping = True
             self._bot.wake.set()
-            await claiming
-            if self._running:
-                await asyncio.wait(self._running, timeout=_DRAIN_SECONDS)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(claiming, _DRAIN_SECONDS)
             left = [*self._running, *chores]
             for task in left:
                 task.cancel()
@@ -62,21 +65,28 @@ class Worker:
             await asyncio.sleep(0.01)
 
     async def _claim_jobs(self) -> None:
-        while not self._stopping:
+        stopped_at = None
+        while True:
             self._bot.wake.clear()
             fresh = sum(time.monotonic() - started < _FRESH_SECONDS for _, started in self._running.values())
             room = min(_FRESH_JOBS - fresh, _MOST_JOBS - len(self._running))
+            # Whatever finished before this claim has left its reply for it to find.
+            is_last = self._stopping and not self._running
             try:
                 if room > 0:
                     async with self._bot.store.reading() as session:
-                        jobs = await inbox.claim(session, self._bot.queues, room)
+                        stopped_at = stopped_at or (await places.now(session) if self._stopping else None)
+                        jobs = await inbox.claim(session, self._bot.queues, room, stopped_at)
                     for job in jobs:
                         self._start(job)
             except Exception as error:
                 logger.warning("Can't read the inbox. %s", describe(error))
-                await asyncio.sleep(1)
+                await asyncio.sleep(0 if is_last else 1)
+            if is_last and not self._running:
+                return
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._bot.wake.wait(), _POLL_SECONDS)
+                async with asyncio.timeout(_POLL_SECONDS):
+                    await self._bot.wake.wait()
 
     def _start(self, job: inbox.Job) -> None:
         task = asyncio.create_task(self._run(job))
@@ -93,20 +103,24 @@ class Worker:
                         await inbox.renew(session, [job for job, _ in self._running.values()])
 
     async def _run(self, job: inbox.Job) -> None:
-        failure = None
+        failure, kind = None, "unreadable"
         try:
-            await handlers.handle(self._bot, job, events.EVENTS.validate_json(job.payload))
+            kind = (event := events.EVENTS.validate_json(job.payload)).type
+            if job.lapses >= _MOST_LAPSES:
+                raise SetupError("The process has died each time that it ran.")
+            with metrics.JOB_SECONDS.labels(kind).time():
+                await handlers.handle(self._bot, job, event)
         except Exception as error:
             failure = error
         # If this can't be recorded, the lease runs out and the job is run again.
         with suppress(UnavailableError):
-            await self._settle(job, failure)
+            metrics.JOBS.labels(kind, await self._settle(job, failure)).inc()
 
-    async def _settle(self, job: inbox.Job, failure: Exception | None) -> None:
+    async def _settle(self, job: inbox.Job, failure: Exception | None) -> str:
         async with self._bot.store.reading() as session:
             if failure is None:
                 await inbox.finish(session, job)
-                return
+                return "done"
             cause = describe(failure)
             if isinstance(failure, RateLimitedError):
                 await inbox.postpone(session, job, failure.seconds, cause, counts=False)
@@ -114,5 +128,7 @@ class Worker:
                 logger.warning("Job %s will be tried again. %s", job.id, cause)
                 await inbox.postpone(session, job, min(0.25 * 2**job.attempts, _LONGEST_WAIT), cause, counts=True)
             else:
-                logger.error("Job %s is parked. %s", job.id, cause)
+                logger.error("Job %s is parked until `teamlore retry`. %s", job.id, cause)
                 await inbox.park(session, job, cause)
+                return "parked"
+            return "retried"

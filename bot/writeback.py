@@ -12,7 +12,7 @@ from bot import (
 )
 from bot.core import Bot
 from bot.turn import Turn
-from memory import archive, curation, erasure, items, marks, places
+from memory import archive, curation, erasure, items, marks, places, purges
 from memory.errors import InputError
 
 
@@ -50,6 +50,12 @@ async def deleted(bot: Bot, event: events.Deleted) -> None:
         # What was inferred from it went with it, and the rest of its conversation may still bear that out.
         for thread_id in [event.thread_id] if event.thread_id else [None, event.message_id]:
             await bot.after_rest(session, place, thread_id)
+
+
+async def place_deleted(bot: Bot, event: events.PlaceDeleted) -> None:
+    async with bot.store.reading() as session:
+        place = await places.ensure(session, event.place)
+    await purges.erase_place(bot.store, place.id, None, event.at)
 
 
 async def edited(taken: Turn, tagged: tags.Tagged, *, undeleted: bool) -> None:

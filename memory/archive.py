@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from memory import entries, marks, origins
+from memory import entries, gaps, marks, origins
 from memory.audience import Audience
 from memory.database import Session
 from memory.records import Entry, Origin, Place, Role
@@ -26,7 +26,7 @@ class Line:
 
 
 async def add(session: Session, place: Place, lines: Sequence[Line]) -> list[int]:
-    """Archives those that are neither here already nor barred by a mark, and returns their ids."""
+    """Archives those that are neither here already nor barred by a mark or a gap, and returns their ids."""
     await session.lock(place.id)
     marked = await marks.on_messages(session, place.id, [line.message_id for line in lines])
     lines = [line for line in lines if line.text and not marked[line.message_id].bars(line.edited_at)]
@@ -43,6 +43,7 @@ async def add(session: Session, place: Place, lines: Sequence[Line]) -> list[int
             WHERE NOT EXISTS (SELECT FROM entries e
                               WHERE e.place_id = :place AND e.message_id = line.message_id
                                   AND e.context_type = 'message')
+              AND NOT {gaps.bars(":place", "line.author_id", "line.said_at")}
             ON CONFLICT DO NOTHING RETURNING id""",
         place=place.id,
         topic=place.topic,

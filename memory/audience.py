@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from memory.database.session import any_of
+
 ORGANISATION = "organisation"
 TERMINAL = "terminal"
 
@@ -45,8 +47,8 @@ class Audience:
 
 def sees(place: str) -> str:
     """True for a row of `places` that the audience may see."""
-    return f"""({place}.id = ANY(:a_places) OR (NOT {place}.removed AND {place}.open_to IS NOT NULL
-        AND ({place}.open_to = ANY(:a_circles) OR {place}.platform = ANY(:a_platforms))))"""
+    return f"""({place}.id = {any_of("a_places", "integer")} OR (NOT {place}.removed AND {place}.open_to IS NOT NULL
+        AND ({place}.open_to = {any_of("a_circles", "text")} OR {place}.platform = {any_of("a_platforms", "text")})))"""
 
 
 def sees_id(place_id: str) -> str:

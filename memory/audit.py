@@ -1,7 +1,9 @@
 """The record of who changed what. Each row shares a transaction with its change."""
 
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 from memory.audience import Audience, sees_id, usable
 from memory.database import Session
@@ -46,3 +48,16 @@ async def times(session: Session, action: str, place_id: int, item_id: int, with
         within=within,
     )
     return count
+
+
+async def trail(session: Session, since: datetime | None) -> AsyncIterator[dict[str, Any]]:
+    """Every change, oldest first, for the operator. It needs a transaction."""
+    async for row in session.stream(
+        """SELECT c.at, who.name AS person, who.platform || ':' || who.tenant || ':' || who.external_id AS person_id,
+                  c.action, c.item_id AS item, p.name AS place,
+                  rtrim(p.platform || ':' || p.tenant || ':' || p.external_id, ':') AS place_id
+           FROM changes c JOIN places p ON p.id = c.place_id LEFT JOIN people who ON who.id = c.person_id
+           WHERE coalesce(c.at >= :since, true) ORDER BY c.id""",
+        since=since,
+    ):
+        yield dict(row) | {"at": row.at.isoformat()}

@@ -80,18 +80,18 @@ async def undo(session: Session, actor: Actor, item_id: int, version_id: int) ->
     return await entries.get(session, actor.audience, item_id)
 
 
-async def correct(session: Session, actor: Actor, item_id: int, text: str, said_in: items.SaidIn) -> items.Saved:
+async def correct(session: Session, actor: Actor, item_id: int, text: str, said_in: items.SaidIn | None) -> items.Saved:
     """Writes a new version in place, in the actor's own words."""
     item = await changeable(session, actor, item_id)
     if not text.strip():
         raise InputError(f"The correction is empty. To drop #{item_id}, forget it instead.")
     # What was inferred goes with its sources, so none of it is carried over unseen.
     kept = {name: value for name, value in item.data.items() if not item.inferred or name in ("owner", "owner_id")}
-    source = said_in if said_in.place_id == item.address.place_id else None
+    source = said_in if said_in and said_in.place_id == item.address.place_id else None
     data = kept | items.as_data(text.strip())
     draft = items.Draft(item.address, data, actor.person, await places.now(session), item.importance, source)
-    saved = await items.save(session, draft)
-    assert saved is not None
+    if (saved := await items.save(session, draft)) is None:
+        raise InputError(f"#{item_id} is in a place that is paused. Say `/teamlore resume` there first.")
     return saved
 
 
@@ -100,7 +100,7 @@ async def keep(session: Session, person: Person, draft: items.Draft) -> items.Sa
     items.validate(draft.address, draft.data)
     saved = await items.write(session, draft, changed_by=person)
     if saved is None:
-        raise InputError("That was erased from memory. Save it anew with `remember: …`.")
+        raise InputError("That was erased from memory, or said during a pause. Save it anew with `remember: …`.")
     if saved.outcome == "outdated":
         before = await restore(session, Actor(person, Audience.alone(draft.address.place_id)), saved.item_id)
         return replace(saved, outcome="new" if before.forgotten else "known")

@@ -8,6 +8,7 @@ from typing import Any
 from memory import kinds
 from memory.audience import Audience, current, sees, usable
 from memory.database import Row, Session
+from memory.database.session import any_of
 from memory.errors import NotFoundError
 from memory.places import ORGANISATION_ID
 from memory.records import Address, Entry, Source
@@ -150,7 +151,7 @@ async def get(session: Session, audience: Audience, entry_id: int) -> Entry:
 
 async def among(session: Session, audience: Audience, ids: list[int]) -> list[Entry]:
     """Those of these items and searchable messages that are current for the audience."""
-    return await select(session, audience, f"e.id = ANY(:ids) AND {_LISTED}", ids=ids)
+    return await select(session, audience, f"e.id = {any_of('ids', 'bigint')} AND {_LISTED}", ids=ids)
 
 
 async def history(session: Session, audience: Audience, item_id: int) -> list[Entry]:
@@ -162,11 +163,20 @@ async def version(session: Session, audience: Audience, version_id: int) -> Entr
     return next(iter(await select_versions(session, audience, "v.id = :id", id=version_id)), None)
 
 
-async def latest(session: Session, audience: Audience, filters: Filters, limit: int) -> list[Entry]:
+async def evidence(session: Session, audience: Audience, item: Entry) -> list[Entry]:
+    """The archived messages that an inferred item was made from."""
+    where = f"""e.context_type = 'message' AND {_LISTED} AND (e.place_id, e.message_id) IN
+                (SELECT place_id, message_id FROM origins WHERE version_id = :version)"""
+    return await select(session, audience, where, "ORDER BY e.said_at LIMIT 50", version=item.version_id)
+
+
+async def latest(session: Session, audience: Audience, filters: Filters, limit: int, skip: int = 0) -> list[Entry]:
     """The newest items, or the newest messages if that is the kind asked for."""
     tier = "e.context_type <> 'message'" if filters.wants_items else "e.role IN ('chat', 'bot') AND e.text <> ''"
-    tail = "ORDER BY e.said_at DESC, e.id DESC LIMIT :limit"
-    return await select(session, audience, f"{tier} AND {filters.sql}", tail, limit=limit, **filters.bindings)
+    tail = "ORDER BY e.said_at DESC, e.id DESC LIMIT :limit OFFSET :skip"
+    return await select(
+        session, audience, f"{tier} AND {filters.sql}", tail, limit=limit, skip=skip, **filters.bindings
+    )
 
 
 async def with_keys(session: Session, audience: Audience, keys: list[str], filters: Filters, limit: int) -> list[Entry]:

@@ -44,6 +44,7 @@ async def erase_item(session: Session, item_id: int) -> None:
         await session.lock(address.place_id)
         await marks.leave(session, address.place_id, "erased", marks.subject_of(address))
     await drop_versions(session, [row.id for row in versions])
+    await inbox.discard_answered(session)
     sources = {(row.source_place_id, row.message_id) for row in versions if row.message_id}
     for place_id, message_id in sources | {(row.place_id, row.message_id) for row in evidence}:
         await withhold_message(session, place_id, message_id)
@@ -209,8 +210,13 @@ async def _drop_message(session: Session, place_id: int, message_id: str) -> Non
 async def purge_made_from(session: Session, origin: Origin) -> None:
     """Deletes the answers, inferred items and unsent replies that were made from something."""
     where = "item_id = :item_id" if origin.item_id else "place_id = :place_id AND message_id = :message_id"
-    made = await session.rows(f"SELECT DISTINCT entry_id, version_id FROM origins WHERE {where}", **vars(origin))
+    await drop_made(session, where, **vars(origin))
+    await outbox.discard(session, origin)
+
+
+async def drop_made(session: Session, where: str, **values: object) -> None:
+    """`where` is a condition on `origins`."""
+    made = await session.rows(f"SELECT DISTINCT entry_id, version_id FROM origins WHERE {where}", **values)
     if answers := [row.entry_id for row in made if row.version_id is None]:
         await session.run("DELETE FROM entries WHERE id = ANY(:ids)", ids=answers)
     await drop_versions(session, [row.version_id for row in made if row.version_id is not None])
-    await outbox.discard(session, origin)

@@ -13,6 +13,7 @@ from memory.database import Session
 LEASE = timedelta(seconds=15)
 # Slack may retry an event for a day.
 _KEEP_IDENTITIES = timedelta(days=7)
+_DONE = "state = 'done', payload = NULL, author = NULL, lease = NULL, error = NULL"
 _HELD = "id = :id AND lease = :lease AND state = 'pending'"
 
 
@@ -22,6 +23,7 @@ class Job:
     lease: UUID
     payload: str
     attempts: int
+    lapses: int
     started_at: datetime
 
 
@@ -34,17 +36,22 @@ async def add(
     payload: str,
     place_id: int | None = None,
     message_id: str | None = None,
+    author: str | None = None,
+    unseen: bool = False,
 ) -> bool:
-    """False if it has been seen before. The place and message let erasure find the payload."""
+    """False if it has been seen before. The place, message and author let erasure find the payload."""
     added = await session.run(
-        """INSERT INTO inbox (identity, queue, lane, payload, place_id, message_id)
-           VALUES (:identity, :queue, :lane, :payload, :place, :message) ON CONFLICT (identity) DO NOTHING""",
+        """INSERT INTO inbox (identity, queue, lane, payload, place_id, message_id, author, unseen)
+           VALUES (:identity, :queue, :lane, :payload, :place, :message, :author, :unseen)
+           ON CONFLICT (identity) DO NOTHING""",
         identity=identity,
         queue=queue,
         lane=lane,
         payload=payload,
         place=place_id,
         message=message_id,
+        author=author,
+        unseen=unseen,
     )
     return bool(added)
 
@@ -69,18 +76,27 @@ async def schedule(
     )
 
 
-async def claim(session: Session, queues: list[str], limit: int) -> list[Job]:
+async def claim(session: Session, queues: list[str], limit: int, received_by: datetime | None = None) -> list[Job]:
+    """`received_by` leaves out later jobs, but for the posting of replies.
+
+    Jobs that were running when a process died, twice, then run one at a time, to tell which is to blame.
+    """
     rows = await session.rows(
         """WITH next AS MATERIALIZED (
                SELECT id FROM inbox job WHERE state = 'pending' AND queue = ANY(:queues) AND due_at <= now()
                AND NOT EXISTS (SELECT FROM inbox other WHERE other.state = 'pending' AND other.lane = job.lane
                                AND (other.id < job.id OR (other.lease IS NOT NULL AND other.due_at > now())))
+               AND (coalesce(received_at <= :received_by, true) OR identity LIKE '%/post/%')
+               AND (lapses <= 1 OR id = (SELECT min(id) FROM inbox
+                                         WHERE state = 'pending' AND lapses > 1 AND queue = ANY(:queues)))
                ORDER BY id LIMIT :limit FOR UPDATE SKIP LOCKED)
-           UPDATE inbox SET lease = gen_random_uuid(), due_at = now() +
-               CAST(:lease AS interval), attempts = attempts + 1
-           FROM next WHERE inbox.id = next.id RETURNING inbox.id, lease, payload, attempts, clock_timestamp()""",
+           UPDATE inbox SET lease = gen_random_uuid(), due_at = now() + CAST(:lease AS interval),
+               attempts = attempts + 1, lapses = lapses + CAST(lease IS NOT NULL AS integer)
+           FROM next WHERE inbox.id = next.id
+           RETURNING inbox.id, lease, payload, attempts, lapses, clock_timestamp()""",
         queues=queues,
         limit=limit,
+        received_by=received_by,
         lease=LEASE,
     )
     return [Job(*row) for row in sorted(rows)]
@@ -98,7 +114,7 @@ async def renew(session: Session, jobs: list[Job]) -> None:
 
 async def finish(session: Session, job: Job) -> None:
     await session.run(
-        f"UPDATE inbox SET state = 'done', payload = NULL, lease = NULL, error = NULL WHERE {_HELD}",
+        f"UPDATE inbox SET {_DONE} WHERE {_HELD}",
         id=job.id,
         lease=job.lease,
     )
@@ -108,7 +124,7 @@ async def postpone(session: Session, job: Job, seconds: float, error: str, *, co
     """A wait that is no fault of the job, such as a rate limit, doesn't count as an attempt."""
     await session.run(
         f"""UPDATE inbox SET lease = NULL, due_at = now() + CAST(:delay AS interval), error = :error,
-            attempts = attempts - :refund WHERE {_HELD}""",
+            attempts = attempts - :refund, lapses = 0 WHERE {_HELD}""",
         id=job.id,
         lease=job.lease,
         delay=timedelta(seconds=seconds),
@@ -145,13 +161,37 @@ async def parked(session: Session, queues: list[str]) -> int:
     return count
 
 
-async def discard(session: Session, place_id: int, message_id: str) -> None:
-    await session.run(
-        """UPDATE inbox SET state = 'done', payload = NULL, lease = NULL
-           WHERE place_id = :place AND message_id = :message AND payload IS NOT NULL""",
-        place=place_id,
-        message=message_id,
+async def retry_parked(session: Session, *, discard: bool) -> list[tuple[int, datetime, str]]:
+    """Puts every parked job back in its lane, or drops it. Returns each one's id, arrival and last error."""
+    change = _DONE if discard else "state = 'pending', attempts = 0, lapses = 0, due_at = now()"
+    rows = await session.rows(
+        f"""WITH parked AS (SELECT id, received_at, error FROM inbox WHERE payload IS NOT NULL AND state = 'parked')
+            UPDATE inbox SET {change} FROM parked WHERE inbox.id = parked.id RETURNING parked.*"""
     )
+    return sorted(tuple(row) for row in rows)
+
+
+async def _discard(session: Session, where: str, **values: object) -> None:
+    await session.run(f"UPDATE inbox SET {_DONE} WHERE payload IS NOT NULL AND {where}", **values)
+
+
+async def discard(session: Session, place_id: int, message_id: str) -> None:
+    await _discard(session, "place_id = :place AND message_id = :message", place=place_id, message=message_id)
+
+
+async def discard_answered(session: Session) -> None:
+    """A command leaves no message by which to find its text. One that has its reply has done its work."""
+    answered = "SELECT FROM outbox WHERE place_id = inbox.place_id AND message_id = inbox.message_id"
+    await _discard(session, f"unseen AND EXISTS ({answered})")
+
+
+async def discard_by(session: Session, author: str) -> None:
+    """Not a click that is being handled, which may be the one that asked for this."""
+    await _discard(session, "author = :author AND NOT (unseen AND lease IS NOT NULL)", author=author)
+
+
+async def discard_in(session: Session, place_id: int) -> None:
+    await _discard(session, "place_id = :place AND author IS NOT NULL", place=place_id)
 
 
 async def prune(session: Session) -> None:

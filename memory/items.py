@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
-from memory import audit, kinds, marks, origins, permissions
+from memory import audit, gaps, kinds, marks, origins, permissions
 from memory.database import Row, Session
 from memory.errors import InputError
 from memory.records import Address, Origin, Person
@@ -73,7 +73,7 @@ async def at(session: Session, address: Address) -> Row | None:
 
 
 async def save(session: Session, draft: Draft, *, needs_admin: bool = True) -> Saved | None:
-    """Returns None if the address was erased after this was said."""
+    """Returns None if it was said during a pause, or before its address, place or author was erased."""
     validate(draft.address, draft.data)
     permissions.check_write(draft.author, draft.address, needs_admin=needs_admin)
     return await write(session, draft, changed_by=draft.author)
@@ -84,6 +84,8 @@ async def write(session: Session, draft: Draft, *, changed_by: Person, copy_of: 
     address = draft.address
     await session.lock(address.place_id)
     if await marks.erased_since(session, address, draft.said_at):
+        return None
+    if any(await gaps.barred(session, address.place_id, [(draft.author.id, draft.said_at)])):
         return None
     before = await at(session, address)
     if before is None:

@@ -83,15 +83,29 @@ async def newer_first(session: Session, audience: Audience, hits: list[Hit], fil
         session, audience, f"e.id = ANY(:ids) AND {filters.sql}", ids=[one.id for one in visible], **filters.bindings
     )
     hits = list(hits)
-    for newer in sorted(visible, key=lambda one: one.said_at):
-        doubted = [n for n, hit in enumerate(hits) if (newer.id, hit.entry.version_id) in rows]
+    for later in sorted(visible, key=lambda one: one.said_at):
+        doubted = [n for n, hit in enumerate(hits) if (later.id, hit.entry.version_id) in rows]
         for n in doubted:
-            hits[n] = replace(hits[n], entry=replace(hits[n].entry, doubted_by=newer.id))
-        own = next((n for n, hit in enumerate(hits) if hit.entry.id == newer.id), len(hits))
-        if doubted and own > doubted[0] and newer in wanted:
-            moved = hits.pop(own) if own < len(hits) else Hit(newer, 0, newer.text)
+            hits[n] = replace(hits[n], entry=replace(hits[n].entry, doubted_by=later.id))
+        own = next((n for n, hit in enumerate(hits) if hit.entry.id == later.id), len(hits))
+        if doubted and own > doubted[0] and later in wanted:
+            moved = hits.pop(own) if own < len(hits) else Hit(later, 0, later.text)
             hits.insert(doubted[0], replace(moved, score=hits[doubted[0]].score, close=hits[doubted[0]].close))
     return hits
+
+
+async def newer(session: Session, audience: Audience, item: Entry) -> list[tuple[str, Entry]]:
+    """The items that replace, publish, absorb or contradict this one, each with which it does."""
+    rows = await session.rows(
+        "SELECT new_id, relation FROM links WHERE old_version_id = :version AND relation <> 'coexists'",
+        version=item.version_id,
+    )
+    relations: dict[int, str] = dict(rows)
+    where = "e.id = ANY(:ids) AND e.forgotten_at IS NULL"
+    return [
+        (relations[one.id], one)
+        for one in await entries.select(session, audience, where, retired=True, ids=list(relations))
+    ]
 
 
 async def _pairs(

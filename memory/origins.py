@@ -8,7 +8,8 @@ from memory.audience import Audience, sees_id
 from memory.database import Session
 from memory.records import Entry, Origin
 
-_GIVEN = "jsonb_to_recordset(CAST(:origins AS jsonb)) AS given(place_id integer, item_id bigint, message_id text)"
+_GIVEN = """jsonb_to_recordset(CAST(:origins AS jsonb))
+            AS given(place_id integer, item_id bigint, message_id text, author_id integer)"""
 
 
 def as_json(origins: Iterable[Origin]) -> str:
@@ -23,12 +24,12 @@ async def of(session: Session, entries: Iterable[Entry]) -> set[Origin]:
         if entry.is_item:
             found.add(Origin(entry.address.place_id, item_id=entry.id))
         else:
-            found.add(Origin(entry.address.place_id, message_id=entry.address.context_key))
+            found.add(Origin(entry.address.place_id, message_id=entry.address.context_key, author_id=entry.author_id))
         if entry.source and entry.source.place_id != entry.address.place_id:
             found.add(Origin(entry.source.place_id))
     if entries:
         rows = await session.rows(
-            """SELECT place_id, item_id, message_id FROM origins
+            """SELECT place_id, item_id, message_id, author_id FROM origins
                WHERE entry_id = ANY(:ids) AND (version_id IS NULL OR version_id = ANY(:versions))""",
             ids=[entry.id for entry in entries],
             versions=[entry.version_id for entry in entries],
@@ -62,6 +63,8 @@ async def intact(session: Session, origins: Iterable[Origin], read_at: datetime)
         f"""SELECT count(*) FROM {_GIVEN} LEFT JOIN entries e ON e.id = given.item_id
             WHERE (given.item_id IS NOT NULL AND (e.id IS NULL OR e.purged_at > :read_at))
                OR EXISTS (SELECT FROM marks m WHERE m.place_id = given.place_id AND m.subject = given.message_id
-                          AND m.stored_at > :read_at)""",
+                          AND m.stored_at > :read_at)
+               OR EXISTS (SELECT FROM people WHERE id = given.author_id AND erased_at > :read_at)
+               OR EXISTS (SELECT FROM gaps WHERE place_id = given.place_id AND starts IS NULL AND ends > :read_at)""",
         **values,
     )

@@ -1,6 +1,7 @@
 """The outbox: replies, committed with the change that they report and posted afterwards."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -84,12 +85,21 @@ async def unsent(session: Session, reply_id: UUID) -> Unsent | None:
     )
 
 
-async def set_sending(session: Session, reply_id: UUID, sending: bool) -> None:
-    await session.run(
-        "UPDATE outbox SET sending_since = CASE WHEN :sending THEN clock_timestamp() END WHERE id = :id",
-        id=reply_id,
-        sending=sending,
+async def begin_sending(session: Session, reply_id: UUID, part: int, since: datetime | None) -> bool:
+    """False if another worker has touched this part since it was read, as one whose lease ran out can."""
+    return bool(
+        await session.run(
+            """UPDATE outbox SET sending_since = clock_timestamp() WHERE id = :id AND routing IS NOT NULL
+               AND parts_sent = :part AND sending_since IS NOT DISTINCT FROM :since""",
+            id=reply_id,
+            part=part,
+            since=since,
+        )
     )
+
+
+async def not_sent(session: Session, reply_id: UUID) -> None:
+    await session.run("UPDATE outbox SET sending_since = NULL WHERE id = :id", id=reply_id)
 
 
 async def advance(session: Session, reply_id: UUID, parts_sent: int, post_id: str | None, *, unclear: bool) -> None:
@@ -114,7 +124,20 @@ async def end(session: Session, reply_id: UUID, ending: Ending) -> None:
 
 
 async def discard(session: Session, made_from: Origin) -> None:
+    await discard_matching(session, {name: value for name, value in vars(made_from).items() if name != "author_id"})
+
+
+async def discard_matching(session: Session, origin: Mapping[str, object]) -> None:
+    """The text of each unsent reply that was made from something with these fields."""
     await session.run(
         "UPDATE outbox SET payload = NULL WHERE payload IS NOT NULL AND origins @> CAST(:origin AS jsonb)",
-        origin=origins.as_json([made_from]),
+        origin=json.dumps([origin]),
+    )
+
+
+async def discard_in(session: Session, place_id: int) -> None:
+    await session.run(
+        """UPDATE outbox SET routing = NULL, payload = NULL, origins = NULL, state = 'withheld'
+           WHERE place_id = :place AND routing IS NOT NULL""",
+        place=place_id,
     )

@@ -34,6 +34,21 @@ async def get(session: Session, person_id: int) -> Person:
     return _person(await session.one("SELECT * FROM people WHERE id = :id", id=person_id))
 
 
+async def with_id(session: Session, person_id: int) -> Person | None:
+    row = await session.row("SELECT * FROM people WHERE id = CAST(:id AS bigint)", id=person_id)
+    return _person(row) if row else None
+
+
+async def called(session: Session, name: str) -> list[Person]:
+    """By name, by platform id, or by `platform:tenant:id`."""
+    rows = await session.rows(
+        """SELECT * FROM people WHERE lower(name) = lower(:name)
+           OR :name IN (external_id, platform || ':' || tenant || ':' || external_id)""",
+        name=name.removeprefix("@"),
+    )
+    return [_person(row) for row in rows]
+
+
 async def find(session: Session, ref: Ref) -> Person | None:
     row = await session.row(f"SELECT * FROM people WHERE {_IS_REF}", **vars(ref))
     return _person(row) if row else None

@@ -21,7 +21,16 @@ _IS_REF = "platform = :platform AND tenant = :tenant AND external_id = :id"
 def _place(row: Row) -> Place:
     ref = Ref(row.platform, row.tenant, row.external_id)
     return Place(
-        row.id, ref, row.kind, row.name, row.topic or DEFAULT_TOPIC, row.open_to, row.removed, row.warnings, row.details
+        row.id,
+        ref,
+        row.kind,
+        row.name,
+        row.topic or DEFAULT_TOPIC,
+        row.open_to,
+        row.removed,
+        row.paused,
+        row.warnings,
+        row.details,
     )
 
 
@@ -93,6 +102,15 @@ async def named(session: Session, audience: Audience, name: str) -> Place | None
         choices = ", ".join(sorted(row.external_id for row in rows))
         raise InputError(f"Several channels are called {name}. Name one by its id: {choices}.")
     return _place(rows[0]) if rows else None
+
+
+async def called(session: Session, name: str) -> list[Place]:
+    """By platform id or name, private ones too. For the operator, who can open the database anyway."""
+    rows = await session.rows(
+        "SELECT * FROM places WHERE (external_id = :name OR lower(name) = lower(:name)) AND kind <> 'organisation'",
+        name=name.removeprefix("#"),
+    )
+    return [_place(row) for row in rows]
 
 
 async def describe(

@@ -36,6 +36,8 @@ class Place:
     open_to: str | None
     # The bot was removed, so the place is used nowhere else.
     removed: bool
+    # It keeps nothing new for now.
+    paused: bool
     # Whether it is warned of known failures.
     warnings: bool
     # What the adapter needs to reach the place again. It holds no one's words.
@@ -159,3 +161,5 @@ class Origin:
     place_id: int
     item_id: int | None = None
     message_id: str | None = None
+    # The message's.
+    author_id: int | None = field(default=None, compare=False)

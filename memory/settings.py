@@ -36,7 +36,7 @@ def login_name() -> str:
         return "you"
 
 
-def _environment() -> dict[str, str | None]:
+def environment() -> dict[str, str | None]:
     try:
         return {**dotenv_values(".env", encoding="utf-8-sig"), **os.environ}
     except (UnicodeError, OSError) as error:
@@ -82,9 +82,9 @@ class StoreSettings(BaseModel):
         return folder.expanduser().resolve()
 
     @classmethod
-    def load(cls, environment: Mapping[str, str | None] | None = None, **overrides: Any) -> Self:
+    def load(cls, given: Mapping[str, str | None] | None = None, **overrides: Any) -> Self:
         """An empty value means unset, so an empty TEAMLORE_ form switches a conventional one off."""
-        found = _environment() if environment is None else environment
+        found = environment() if given is None else given
         values: dict[str, Any] = {}
         for field in cls.model_fields:
             value = found.get(f"TEAMLORE_{field.upper()}", found.get(variable(field)))

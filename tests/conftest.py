@@ -1,20 +1,18 @@
 import asyncio
 import itertools
 import os
-import ssl
 from contextlib import AsyncExitStack
 
 import aiohttp
 import asyncpg
 import hypothesis
 import pytest
-import trustme
 
 from adapters import server
 from adapters.settings import Settings
 from memory.database.embedded import EmbeddedServer
 from memory.store import Store
-from tests.fakes.http import on_loopback
+from tests.fakes.http import on_loopback, tls_for_loopback
 from tests.fakes.model import FakeModel
 from tests.fakes.slack import FakeSlack
 from tests.fakes.slack_chat import SlackChat
@@ -105,7 +103,6 @@ async def model():
     fake = FakeModel()
     async with on_loopback(fake.app) as url:
         fake.url = f"{url}/v1"
-        fake.settings = {"openai_model": "fake", "openai_base_url": fake.url, "openai_api_key": "model-key"}
         yield fake
         fake.gate.set()
 
@@ -120,11 +117,7 @@ async def fake_slack(http):
 
 @pytest.fixture(scope="session")
 def tls(tmp_path_factory):
-    """MSAL speaks only HTTPS, so the token endpoint gets a certificate from an authority of our own."""
-    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    authority.issue_cert("127.0.0.1").configure_cert(context)
-    authority.cert_pem.write_to_path(bundle := tmp_path_factory.mktemp("tls") / "ca.pem")
-    return context, bundle
+    return tls_for_loopback(tmp_path_factory.mktemp("tls"))
 
 
 @pytest.fixture

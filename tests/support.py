@@ -2,16 +2,20 @@
 
 import asyncio
 import os
+import re
 import sys
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from uuid import uuid4
 
+import aiohttp
 import asyncpg
 
 from memory import archive, items, people, places
 from memory.audience import Audience
+from memory.database import programs
 from memory.records import Actor, Address, Ref
+from memory.settings import StoreSettings
 from memory.text import fingerprint
 
 
@@ -76,6 +80,19 @@ async def tables_holding(database_url, text):
     return sorted(name for (name,) in await sql(database_url, " UNION ".join(searches), text))
 
 
+async def postgres_program(name, *arguments, stdin=b""):
+    program = await programs.ensure_installed(StoreSettings.load(os.environ).cache) / name
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.PIPE)
+    process = await asyncio.create_subprocess_exec(program, *arguments, **pipes)
+    out, err = await process.communicate(stdin)
+    assert process.returncode == 0, err.decode()
+    return out
+
+
+async def dump(database_url):
+    return (await postgres_program("pg_dump", database_url)).decode()
+
+
 async def eventually(condition, seconds=30):
     async with asyncio.timeout(seconds):
         while not (result := await value if asyncio.iscoroutine(value := condition()) else value):
@@ -132,3 +149,36 @@ class Api:
 
     async def found(self, query, key=KEY, **more):
         return [result["snippet"] for result in (await self.get("/search", key, query=query, **more))["results"]]
+
+
+class Browser:
+    """Someone on the web page, with no JavaScript."""
+
+    def __init__(self, http, url):
+        self.http, self.url = http, url
+
+    @classmethod
+    async def open(cls, stack, url):
+        session = aiohttp.ClientSession(cookie_jar=aiohttp.CookieJar(unsafe=True))
+        return cls(await stack.enter_async_context(session), url)
+
+    @classmethod
+    async def sign_in(cls, stack, chat, user, channel):
+        browser = await cls.open(stack, chat.server.url)
+        (link,) = (await chat.command(user, channel, "/teamlore web")).post.links
+        assert (await browser.get(link.removeprefix(browser.url)))[0] == 200
+        return browser
+
+    async def get(self, path):
+        async with self.http.get(self.url + path) as response:
+            return response.status, await response.text()
+
+    async def text(self, path):
+        status, text = await self.get(path)
+        assert status == 200, text
+        return text
+
+    async def post(self, path, headers=None, **form):
+        form = {"csrf": re.search(r'name="csrf" value="(\w+)"', await self.text("/search"))[1]} | form
+        async with self.http.post(self.url + path, data=form, headers=headers) as response:
+            return response.status, await response.text()

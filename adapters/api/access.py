@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
+from bot import access
 from bot.core import Bot
-from bot.platform import RefusedError
 from memory import api_keys
 from memory.errors import NotAllowedError
 from memory.knowledge.local import LocalKnowledge
-from memory.records import Actor, Ref
+from memory.records import Ref
 
 _SHARED = Ref("api", "", "API")
 _WRONG = "That key is wrong, revoked, or its owner's account is closed. Get a new one with `/teamlore key` in chat."
@@ -21,15 +21,6 @@ async def grant(bot: Bot, key: str) -> LocalKnowledge:
         return await LocalKnowledge.trusted(bot.store, _SHARED)
     async with bot.store.reading() as session:
         owned = await api_keys.owner(session, key)
-    if owned is None or (platform := bot.platforms.get(owned[0].ref.platform)) is None:
+    if owned is None or (actor := await access.actor(bot, *owned)) is None:
         raise NotAllowedError(_WRONG)
-    ref, place = owned[0].ref, owned[1]
-    try:
-        person = await platform.person(ref, place)
-        if person.standing == "gone":
-            raise NotAllowedError(_WRONG)
-        audience = await platform.reach(ref, place)
-    except RefusedError:
-        raise NotAllowedError(_WRONG) from None
-    admin = person.admin or bot.settings.is_listed_admin(person)
-    return LocalKnowledge(bot.store, Actor(replace(person, admin=admin), audience, "key"))
+    return LocalKnowledge(bot.store, replace(actor, via="key"))

@@ -31,7 +31,8 @@ async def remember(settings: Settings, text: str) -> None:
     contexts = [shapes.Context.of_text(tag.text, tag.context_type, tag.topic, tag.key, tag.importance) for tag in found]
     async with knowledge.connect(settings) as memory:
         for context in contexts:
-            _say(f"Saved #{(await memory.put(context)).id} ({kinds.name(context.context_type)}).")
+            done = await memory.put(context)
+            _say(f"Saved #{done.id} ({kinds.name(context.context_type)}). {done.warning or ''}".rstrip())
 
 
 async def recall(settings: Settings, text: str, *, as_json: bool) -> None:

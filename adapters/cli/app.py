@@ -1,6 +1,5 @@
 """The commands and their options. Each imports what it runs, so that `--help` and small commands start fast."""
 
-import asyncio
 import io
 import sys
 from enum import StrEnum
@@ -51,20 +50,23 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 3978,
 ) -> None:
-    """Run the bot and the HTTP server. Sets up the database if need be."""
-    from adapters import server
+    """Run the bot, the API and the web page. Sets up the database if need be."""
+    from adapters.cli import serving
 
-    async def serving() -> None:
-        async with server.run(Settings.load(), host, port) as running:
-            platforms = ", ".join(running.bot.platforms) or "none"
-            print(
-                f"Teamlore is listening on {running.url}. Chat platforms: {platforms}.",
-                file=sys.stderr,
-                flush=True,
-            )
-            await asyncio.Event().wait()
+    settings = Settings.load()
+    as_json = settings.log_format == "json" if settings.log_format else not sys.stderr.isatty()
+    run(serving.serve(settings, host, port), ends_by_signal=True, json_logs=as_json)
 
-    run(serving(), ends_by_signal=True)
+
+@app.command()
+def demo(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on. 0: any free one.")] = 0,
+    browser: Annotated[bool, typer.Option(help="Open the page in your browser.")] = True,
+) -> None:
+    """Try the bot and the web page on a fictional team, in a store that is thrown away afterwards."""
+    from adapters.cli import serving
+
+    run(serving.demo(Settings.load(), port, browser=browser), ends_by_signal=True)
 
 
 @app.command(context_settings={"ignore_unknown_options": True})
@@ -124,10 +126,46 @@ def export() -> None:
 
 @app.command()
 def reindex() -> None:
-    """Fill in missing vectors, or move the store to TEAMLORE_EMBEDDING_MODEL. Safe to interrupt."""
+    """Fill in what the search index lacks, or move the store to TEAMLORE_EMBEDDING_MODEL. Safe to interrupt."""
     from adapters.cli import upkeep
 
     run(upkeep.reindex(Settings.load()))
+
+
+@app.command()
+def doctor() -> None:
+    """Check the settings, the database and its data, the models, Slack and Teams. It names the cure for each fault."""
+    from adapters.cli import doctor
+
+    run(doctor.examine())
+
+
+@app.command()
+def retry(discard: Annotated[bool, typer.Option("--discard", help="Drop them instead, for good.")] = False) -> None:
+    """List the jobs that were parked after failing, and queue them again."""
+    from adapters.cli import operating
+
+    run(operating.retry(Settings.load(), discard=discard))
+
+
+@app.command()
+def erase(
+    person: Annotated[str | None, typer.Option(help="Their id or name.")] = None,
+    channel: Annotated[str | None, typer.Option(help="Its id or name.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do it. Without this, only say what would go.")] = False,
+) -> None:
+    """Erase all that one person wrote, or all of one channel."""
+    from adapters.cli import operating
+
+    run(operating.erase(Settings.load(), person, channel, sure=yes))
+
+
+@app.command()
+def audit(since: Annotated[str | None, typer.Option(help="Such as 2026-03-01 or 7d.")] = None) -> None:
+    """Print who changed what, as JSON Lines. It holds no one's text."""
+    from adapters.cli import operating
+
+    run(operating.show_audit(Settings.load(), since))
 
 
 @app.command("import")

@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 import zipfile
+from contextlib import nullcontext
 from pathlib import Path
 
 from adapters import knowledge
@@ -14,10 +15,13 @@ from adapters.slack.export import SlackImport
 from adapters.terminal import display
 from memory.backup import restore
 from memory.errors import InputError
+from memory.search import hnsw
 from memory.store import Store
 
 _MOST_SHOWN = 200
 _BATCH = 100
+# In bytes of JSON: a few thousand messages.
+_LARGE_EXPORT = 500_000
 
 
 async def import_file(settings: Settings, path: Path, *, dry_run: bool) -> None:
@@ -76,7 +80,7 @@ async def _import_rows(settings: Settings, path: Path, *, dry_run: bool) -> None
 async def _restore(settings: Settings, path: Path, *, dry_run: bool) -> None:
     try:
         with decoding.open_text(path) as file:
-            restoring = restore.Restore(file)
+            restoring = restore.Restore(iter(lambda: file.readline(restore.LONGEST_LINE + 1), ""))
             if dry_run:
                 restoring.check()
             else:
@@ -121,7 +125,8 @@ async def _import_slack(settings: Settings, archive: zipfile.ZipFile, *, dry_run
         settings.check_local("Importing a Slack export")
         async with Store.open(settings) as store:
             with bars:
-                async with progress.embedding(store, bars):
+                bulk = hnsw.built_afterwards(store.database) if export.size > _LARGE_EXPORT else nullcontext()
+                async with bulk, progress.embedding(store, bars):
                     await export.run(store, settings)
         summary = (
             f"Read {outcome.read:,} messages from {outcome.conversations:,} conversations "

@@ -1,6 +1,7 @@
 """Progress bars, on standard error."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -10,6 +11,9 @@ from adapters.terminal import display
 from memory.errors import UnavailableError
 from memory.search import vectors
 from memory.store import Store
+
+# One more than there are threads to embed on, so that none idles while a batch is stored.
+_SHARES = min(os.cpu_count() or 1, 4) + 1
 
 
 def bars() -> Progress:
@@ -24,19 +28,24 @@ async def embedding(store: Store, progress: Progress) -> AsyncIterator[None]:
     done = 0
     bar = progress.add_task("Indexing", total=None)
 
-    async def embed() -> None:
+    async def embed_share(share: int) -> None:
         nonlocal done
-        try:
-            while True:
-                last_round = not writing
-                done += (count := await store.embed_waiting())
-                progress.update(bar, completed=done)
-                if not count:
-                    if last_round:
-                        return
-                    await asyncio.sleep(0.05)
-        except UnavailableError as error:
-            progress.console.print(f"{error} What is left is found by its words until `teamlore reindex` is run.")
+        while True:
+            last_round = not writing
+            count = await store.vectors.catch_up(256, share=(share, _SHARES))
+            progress.update(bar, completed=(done := done + count))
+            if not count:
+                if last_round:
+                    return
+                await asyncio.sleep(0.05)
+
+    async def embed() -> None:
+        for failure in await asyncio.gather(*map(embed_share, range(_SHARES)), return_exceptions=True):
+            if isinstance(failure, UnavailableError):
+                progress.console.print(f"{failure} What is left is found by its words until `teamlore reindex` is run.")
+                return
+            if failure is not None:
+                raise failure
 
     task = asyncio.create_task(embed())
     try:

@@ -1,16 +1,17 @@
 """Runs a command's coroutine so that errors read well and signals clean up."""
 
 import asyncio
-import logging
 import signal
 import sys
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
+from adapters import logs
+
 T = TypeVar("T")
 
 
-def run(command: Coroutine[Any, Any, T], *, ends_by_signal: bool = False) -> T | None:
+def run(command: Coroutine[Any, Any, T], *, ends_by_signal: bool = False, json_logs: bool = False) -> T | None:
     """A signal cancels the command, so that it lets go of the built-in database on its way out."""
     received: list[int] = []
 
@@ -26,7 +27,7 @@ def run(command: Coroutine[Any, Any, T], *, ends_by_signal: bool = False) -> T |
             asyncio.get_running_loop().add_signal_handler(number, stop, number)
         return await task
 
-    logging.basicConfig(level=logging.WARNING, format="%(message)s")
+    logs.set_up(as_json=json_logs)
     try:
         return asyncio.run(supervised())
     except asyncio.CancelledError:

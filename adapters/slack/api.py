@@ -33,6 +33,8 @@ class SlackApi:
         # The SDK's own retry would post twice when a connection drops.
         self.client = AsyncWebClient(token, base_url=url, session=http, retry_handlers=[], logger=quiet_logger())
         self._http = http
+        # What the bot token has been granted, as of `auth.test`.
+        self.scopes: set[str] = set()
         self._paused_until: dict[str, float] = {}
 
     async def call(self, method: str, **arguments: Any) -> Json:
@@ -50,6 +52,9 @@ class SlackApi:
             raise failure from None
         except (aiohttp.ClientError, TimeoutError) as error:
             raise _lost(method, error) from None
+        if method == "auth.test":
+            granted = {name.lower(): value for name, value in response.headers.items()}.get("x-oauth-scopes", "")
+            self.scopes = set(granted.replace(",", " ").split())
         data: Json = response.data
         return data
 

@@ -70,6 +70,9 @@ class SlackImport:
                 place = await self._place(session, team, conversation)
             if place is None:
                 continue
+            if not settings.allows(place):
+                self.outcome.remarks.append(f"Skipped {place.name or place.ref.id}: it is not in TEAMLORE_CHANNELS.")
+                continue
             self.outcome.conversations += 1
             self.outcome.private += not conversation.public
             messages = self._messages(team, conversation)

@@ -9,8 +9,9 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import PurePosixPath
-from typing import Any
+from typing import IO, Any
 
 import ijson
 
@@ -27,8 +28,10 @@ _LISTS: dict[str, PlaceKind] = {
 _USERS = ("users.json", "org_users.json")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d\.json")
 _READ_WHOLE_UP_TO = 4 * 2**20
-# Far beyond the busiest channel's day, and small enough to stop a ZIP bomb.
+# Each is far beyond a real export, whose JSON packs about tenfold, and together they stop a ZIP bomb.
 LARGEST_FILE = 2**30
+_LARGEST_RECORD, _DEEPEST = 4 * 2**20, 200
+_MOST_EXPANSION, _ANY_EXPANSION_UP_TO = 200, 64 * 2**20
 _UTF8_NAMES = 0x800
 
 
@@ -43,8 +46,47 @@ class Conversation:
     days: list[zipfile.ZipInfo] = field(default_factory=list)
 
 
+class _Stream:
+    """A JSON list, a record at a time. It stops at one that is larger or deeper than any real one."""
+
+    def __init__(self, file: IO[bytes], name: PurePosixPath) -> None:
+        self._file, self._name = file, name
+        self._since_record = 0
+
+    def read(self, size: int) -> bytes:
+        self._since_record += size
+        if self._since_record > _LARGEST_RECORD:
+            raise InputError(f"{self._name} has a record of more than 4 MiB, which no Slack export does. Remove it.")
+        return self._file.read(size)
+
+    def records(self) -> Iterator[Any]:
+        depth, builder = 0, ijson.ObjectBuilder()
+        for event, value in islice(ijson.basic_parse(self), 1, None):
+            depth += event.startswith("start_") - event.startswith("end_")
+            if depth > _DEEPEST:
+                raise ValueError(f"it is nested more than {_DEEPEST} levels deep")
+            if depth >= 0:
+                builder.event(event, value)
+            if depth == 0:
+                yield builder.value
+                self._since_record, builder = 0, ijson.ObjectBuilder()
+
+
+def _check_expansion(archive: zipfile.ZipFile) -> None:
+    """Python reads no more of a file than the ZIP declares, so the declared sizes can be trusted."""
+    files = archive.infolist()
+    unpacked = sum(info.file_size for info in files)
+    # Files that overlap each count the same packed bytes, so the directory's own offset is the measure.
+    if unpacked > max(_ANY_EXPANSION_UP_TO, _MOST_EXPANSION * archive.start_dir):
+        raise InputError(
+            f"This ZIP unpacks to more than {_MOST_EXPANSION} times its size, which no Slack export does. "
+            "Nothing was imported. Download the export again."
+        )
+
+
 class ExportFile:
     def __init__(self, archive: zipfile.ZipFile) -> None:
+        _check_expansion(archive)
         self._archive = archive
         self._files = {
             path: info
@@ -115,7 +157,7 @@ class ExportFile:
                     file.read(3)
                 if not file.peek(64).lstrip().startswith(b"["):  # type: ignore[attr-defined]
                     raise ValueError("it does not hold a list")
-                yield from ijson.items(file, "item")
+                yield from _Stream(file, name).records()
         except (ValueError, RecursionError, ijson.JSONError) as error:
             cause = str(error).partition("\n")[0]
             raise InputError(f"{name} is not valid JSON ({cause}). Download the export again.") from error

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from uuid import uuid4
 
-from adapters.slack import blocks, membership
+from adapters.slack import blocks, markup, membership
 from adapters.slack.payloads import HOME, Json, Workspace, moment, place_kind
 from bot import events
 from bot.core import Bot
@@ -34,6 +34,8 @@ def _from_event(workspace: Workspace, event: Json) -> events.Event | None:
     if event["type"] == "member_joined_channel" and event.get("user") in workspace.bot_ids:
         at = moment(event["event_ts"]) if "event_ts" in event else datetime.now(UTC)
         return events.Invited(place=workspace.ref(event["channel"]), at=at)
+    if event["type"] in ("channel_deleted", "group_deleted"):
+        return events.PlaceDeleted(place=workspace.ref(event["channel"]), at=datetime.now(UTC))
     if event["type"] == "app_home_opened" and event.get("tab") == "home":
         return events.Looked(message=_at_home(workspace, {"trigger_id": event.get("event_ts")}, event["user"]))
     if event["type"] not in ("message", "app_mention"):
@@ -83,7 +85,7 @@ def _unseen(
         id=f"trigger/{body.get('trigger_id') or uuid4()}",
         thread_id=thread_ts,
         author=workspace.ref(user),
-        text=text,
+        text=markup.without_mail_links(text),
         said_at=datetime.now(UTC),
         url=workspace.link(channel["id"]),
         to_bot=True,

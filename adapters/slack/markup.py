@@ -35,6 +35,11 @@ MRKDWN = Dialect(
 )
 
 
+def without_mail_links(text: str) -> str:
+    """Slack takes the `password@host` of a connection string for an address, which would hide it from masking."""
+    return re.sub(r"<mailto:([^<>|]+)\|\1>", r"\1", text)
+
+
 def mentioned(text: str, sigil: str) -> set[str]:
     """The ids of the people (`@`) or channels (`#`) in a text."""
     return {found[1][1:] for found in _CONTROL.finditer(text) if found[1].startswith(sigil)}

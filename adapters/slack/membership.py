@@ -4,7 +4,7 @@ An announcement only ever closes a place or discards what was known, so a late o
 """
 
 from adapters.slack.payloads import PLATFORM, Json, Workspace, place_kind
-from memory import people, places, tenants
+from memory import people, places, tenants, web_tokens
 from memory.database import Session
 from memory.store import Store
 
@@ -51,6 +51,10 @@ async def _person_changed(session: Session, workspace: Workspace, user: Json) ->
     await people.announce_change(session, now.ref)
     if known is not None and known.standing != now.standing:
         await tenants.announce_change(session, PLATFORM, workspace.id)
+        if now.standing == "gone":
+            # Not to be trusted later, as the account may be opened again.
+            await people.record(session, [now])
+            await web_tokens.end_all(session, known.id)
 
 
 async def _place_changed(session: Session, workspace: Workspace, body: Json, name: str | None) -> None:

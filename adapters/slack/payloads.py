@@ -76,7 +76,7 @@ class Workspace:
             thread_id=thread_ts,
             author=self.ref(author or "unknown"),
             author_name=raw.get("username") or profile.get("real_name") or profile.get("name"),
-            text=text,
+            text=markup.without_mail_links(text),
             said_at=moment(ts),
             edited_at=moment(raw["edited"]["ts"]) if (raw.get("edited") or {}).get("ts") else None,
             url=self.link(channel, ts, thread_ts),

@@ -16,6 +16,7 @@ from bot.replies import Envelope
 from memory import people, places
 from memory.audience import Audience
 from memory.errors import TeamloreError, UnavailableError
+from memory.masking import mask
 from memory.records import Person, Place, Ref
 from memory.store import Store
 
@@ -50,7 +51,7 @@ class Slack:
             if place and place.name and place.open_to:
                 names[channel] = place.name
         text, mentions = markup.to_plain(message.text, names, workspace.bot_ids)
-        return message.model_copy(update={"text": text, "mentions": mentions})
+        return message.model_copy(update={"text": mask(text), "mentions": mentions})
 
     async def place(self, place: Place) -> Place:
         return place if place.ref.id.startswith(HOME) else await self._directory.place(place)

@@ -13,7 +13,7 @@ from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 
 from adapters.settings import Settings
-from adapters.slack import intake
+from adapters.slack import checkup, intake
 from adapters.slack.api import Json, SlackApi, quiet_logger
 from adapters.slack.directory import POLL_EVERY, Directory
 from adapters.slack.platform import Slack
@@ -55,9 +55,7 @@ class SlackService:
             try:
                 await service.directory.workspace()
             except RefusedError as error:
-                raise SetupError(
-                    f"{error} Copy SLACK_BOT_TOKEN again from the app's OAuth & Permissions page."
-                ) from None
+                raise SetupError(f"{error} {checkup.BOT_TOKEN_CURE}") from None
             except UnavailableError as error:
                 logger.warning("Starting without Slack, and trying again. %s", error)
             bot.platforms[Slack.name] = Slack(api, service.directory, bot.store)
@@ -88,7 +86,7 @@ class SlackService:
         try:
             return str((await self._api.read("apps.connections.open", app_token=token))["url"])
         except RefusedError as error:
-            raise SetupError(f"{error} SLACK_APP_TOKEN must be an app-level token with connections:write.") from None
+            raise SetupError(f"{error} {checkup.APP_TOKEN_CURE}") from None
         except UnavailableError:
             return None
 

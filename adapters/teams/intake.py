@@ -60,6 +60,8 @@ class Intake(ActivityHandler):
         )
 
     async def on_conversation_update_activity(self, _: Any) -> None:
+        for place in await membership.deleted_places(self._bot.store, self._where, self._body):
+            await self._bot.receive(events.PlaceDeleted(place=place, at=self._at))
         if membership.bot_change(self._body) == "added":
             await self._bot.receive(events.Invited(place=self._where.place, place_kind=self._where.kind, at=self._at))
 

@@ -33,7 +33,8 @@ class _Open:
 
 def to_plain(text: str, mentioned: Sequence[Mentioned], *, is_html: bool) -> tuple[str, tuple[Mention, ...]]:
     reader = _Reader(mentioned, is_html)
-    reader.feed(text)
+    # Python's parser fails on a marked section, and would drop what only looks like a comment.
+    reader.feed(re.sub(r"<(?=!\[)" if is_html else r"<(?=[!?])", "&lt;", text))
     reader.close()
     while len(reader.open) > 1:
         reader.end()

@@ -6,7 +6,7 @@ from adapters.teams import payloads
 from adapters.teams.payloads import PLATFORM, Conversation, Json
 from memory import people, places
 from memory.database import Session
-from memory.records import Place
+from memory.records import Place, Ref
 from memory.store import Store
 from memory.text import storable
 
@@ -58,6 +58,17 @@ def _details(where: Conversation, body: Json) -> Json:
         "hears_all": overheard,
     }
     return {name: value for name, value in details.items() if value}
+
+
+async def deleted_places(store: Store, where: Conversation, body: Json) -> list[Ref]:
+    """The channel that an activity says was deleted, or all those of a deleted team."""
+    data, tenant = body.get("channelData") or {}, where.place.tenant
+    if _event_type(body) == "channelDeleted":
+        return [payloads.ref(tenant, data["channel"]["id"])]
+    if _event_type(body) not in ("teamDeleted", "teamHardDeleted"):
+        return []
+    async with store.reading() as session:
+        return [one.ref for one in await places.having(session, PLATFORM, tenant, {"team_id": data["team"]["id"]})]
 
 
 async def _changed(session: Session, place: Place, body: Json) -> None:

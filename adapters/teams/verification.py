@@ -96,6 +96,11 @@ class Verifier:
             raise UnavailableError("Microsoft's signing keys can't be fetched. Check the network.")
         raise UnverifiedError("The token's key is not one of Microsoft's.")
 
+    async def fetch_keys(self) -> None:
+        await self._fetch()
+        if not self._keys:
+            raise UnavailableError(f"No signing keys came from {self._openid_url}. Check the network.")
+
     async def _fetch(self) -> None:
         self._asked_at = time.monotonic()
         try:

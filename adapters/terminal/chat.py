@@ -25,7 +25,7 @@ _LEAVE = {"/quit", "/exit", "quit", "exit"}
 
 async def chat(settings: BotSettings, user: str, channel: str) -> None:
     output = display.console()
-    async with Store.open(settings) as store, LanguageModel.open(settings) as model:
+    async with Store.open(settings) as store, LanguageModel.open(settings, store) as model:
         terminal = Terminal(store, output, user, channel)
         bot = Bot(store, settings, model, {terminal.name: terminal})
         if sys.stdin.isatty():

@@ -2,31 +2,32 @@
 
 import os
 import re
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 from uuid import uuid4
 
 from rich.console import Console
 
+from adapters.plain import PlainPlatform, mentions
 from adapters.terminal import display
 from bot import events
 from bot.events import Message
-from bot.platform import Page, Part
-from bot.replies import Button, Envelope, Reply
-from memory import people, places
+from bot.platform import Part
+from bot.replies import Button, Envelope
+from memory import places, web_tokens
 from memory.audience import TERMINAL, Audience
+from memory.database import Session
 from memory.errors import InputError
-from memory.records import Person, Place, Ref
+from memory.masking import mask
+from memory.records import Actor, Person, Place, Ref
+from memory.settings import login_name
 from memory.store import Store
 from memory.text import storable
 
-_MENTION = re.compile(r"(?<![\w@])@(?!teamlore\b)([\w-]+(?:\.[\w-]+)*)", re.IGNORECASE)
 
-
-def _local_zone() -> str | None:
+def local_zone() -> str | None:
     return os.environ.get("TZ") or str(Path("/etc/localtime").resolve()).partition("zoneinfo/")[2] or None
 
 
@@ -37,21 +38,29 @@ def ref(name: str, what: str = "name") -> Ref:
     return Ref(TERMINAL, "", name)
 
 
-async def local_person(store: Store, person: Ref) -> Person:
-    """Whoever can open the store from a terminal is a full member."""
+async def terminal_actor(session: Session, person: Person) -> Actor:
+    """Whoever can open the store from a terminal is a full member, and is in each of the terminal's channels."""
+    return Actor(person, Audience.shared(*(place.id for place in await places.having(session, TERMINAL, "", {}))))
+
+
+async def sign_in_link(store: Store, url: str) -> str:
+    """To the web page, with the terminal's audience."""
     async with store.reading() as session:
-        return (await people.record(session, [people.Profile(person, person.id, "member", timezone=_local_zone())]))[0]
+        place = await places.get(session, places.ORGANISATION_ID)
+    person = await PlainPlatform(store, local_zone()).person(ref(login_name()), place)
+    async with store.reading() as session:
+        return await web_tokens.link(session, url, person, place)
 
 
-class Terminal:
+class Terminal(PlainPlatform):
     name = TERMINAL
 
     def __init__(self, store: Store, output: Console, user: str, channel: str) -> None:
+        super().__init__(store, local_zone())
         # A queue of its own, so that two terminals never get each other's replies.
         self.queue = f"{TERMINAL}/{uuid4()}"
         self.user = ref(user, "user's name")
         self.channel = ref(channel.lower(), "channel's name")
-        self._store = store
         self._output = output
         self._buttons: list[Button] = []
 
@@ -63,12 +72,12 @@ class Terminal:
             id=uuid4().hex,
             author=self.user,
             text=line,
-            mentions=tuple(events.Mention(kind="person", id=name, label=f"@{name}") for name in _MENTION.findall(line)),
+            mentions=mentions(line),
             said_at=datetime.now(UTC),
             to_bot=True,
         )
         if (pressed := re.fullmatch(r"/([0-9]{1,6})(?:\s+(.*))?", line)) and 0 < int(pressed[1]) <= len(self._buttons):
-            button, typed = self._buttons[int(pressed[1]) - 1], storable(pressed[2] or "")
+            button, typed = self._buttons[int(pressed[1]) - 1], mask(storable(pressed[2] or ""))
             click = message.model_copy(update={"text": typed, "unseen": True})
             return events.Clicked(message=click, action=button.action, arguments=button.arguments)
         return events.Said(message=message)
@@ -77,18 +86,12 @@ class Terminal:
         self._buttons.append(button)
         return len(self._buttons)
 
-    async def resolve(self, message: Message) -> Message:
-        return message
-
     async def place(self, place: Place) -> Place:
         if place.name is not None:
             return place
-        async with self._store.transaction() as session:
+        async with self.store.transaction() as session:
             await places.set_privacy(session, place.id, TERMINAL, await places.now(session))
             return await places.describe(session, place.id, name=place.ref.id)
-
-    async def person(self, ref: Ref, place: Place) -> Person:
-        return await local_person(self._store, ref)
 
     async def audience(self, place: Place, asker: Ref | None, *, private: bool) -> Audience:
         return Audience.shared(place.id)
@@ -96,30 +99,12 @@ class Terminal:
     async def reach(self, ref: Ref, place: Place) -> Audience:
         return Audience.shared()
 
-    async def thread(self, place: Place, thread_id: str) -> Sequence[Message] | None:
-        return None
-
-    def hears_all(self, place: Place) -> bool:
-        return True
-
-    async def has_history(self, place: Place) -> bool:
-        return False
-
-    async def history(self, place: Place, request: events.ReadBack) -> Page:
-        return Page()
-
     @asynccontextmanager
     async def working(self, message: Message) -> AsyncIterator[None]:
         with self._output.status("Thinking…") if self._output.is_terminal else nullcontext():
             yield
 
-    def render(self, envelope: Envelope) -> list[dict[str, Any]]:
-        return [envelope.reply.model_dump()]
-
     async def post(self, place: Place, envelope: Envelope, part: Part) -> str | None:
-        display.show(self._output, Reply.model_validate(part.body), self._number)
+        display.show(self._output, envelope.reply, self._number)
         self._output.print()
-        return None
-
-    async def find_post(self, place: Place, envelope: Envelope, part: Part, since: datetime) -> str | None:
         return None

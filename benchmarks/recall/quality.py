@@ -40,12 +40,12 @@ async def _searched(bench: Bench, dsn: str, questions: Sequence[Question]) -> Ru
 @asynccontextmanager
 async def _in_slack(bench: Bench, dsn: str, corpus: Corpus, *, model: bool) -> AsyncIterator[tuple[Workspace, Served]]:
     """The channels are private in this Slack, so a reply in one draws on that one alone."""
-    async with workspace() as space:
+    async with workspace(bench.folder) as space:
         members = {space.slack.user("Asker"), BOT_USER}
         for name in {message.channel for message in corpus.messages}:
             channel = Channel(corpora.channel_id(name), name, "private_channel", members)
             space.slack.fake.channels[channel.id] = channel
-        async with bench.serve(dsn, **space.slack.settings, **(space.model_settings if model else {})) as served:
+        async with bench.serve(dsn, **space.settings | ({} if model else {"openai_model": ""})) as served:
             space.slack.server = served
             yield space, served
 

@@ -68,7 +68,9 @@ def as_draft(finding: Finding, address: Address, author: Person) -> items.Draft:
         finding.line.said_at,
         source=items.SaidIn(source.place_id, source.message_id, source.thread_id, source.url),
         method="inferred",
-        origins=frozenset(Origin(line.address.place_id, message_id=message_id(line)) for line in finding.evidence),
+        origins=frozenset(
+            Origin(line.address.place_id, None, message_id(line), line.author_id) for line in finding.evidence
+        ),
     )
 
 

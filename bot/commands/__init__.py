@@ -5,7 +5,7 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from bot.commands import continuity, curate, guide, keys, overview, recall
+from bot.commands import continuity, control, curate, guide, keys, overview, recall
 from bot.replies import Reply
 from bot.turn import Turn
 from memory import outbox
@@ -27,15 +27,18 @@ _COMMANDS = {
     "history": Command(curate.history, _ID),
     "forget": Command(curate.forget, _ID),
     "restore": Command(curate.restore, _ID),
-    "erase": Command(curate.erase, _ID),
+    "erase": Command(curate.erase, rf"{_ID}|me|@.{{1,80}}"),
     "share": Command(curate.share, _ID),
     "capture": Command(continuity.capture, "(this( thread)?|now|please)?"),
     "handoff": Command(continuity.handoff, r"(?!.*\?)(this thread|\S+)? ?((to|for) .{1,80})?"),
     "done": Command(continuity.done, _ID),
     "warnings": Command(continuity.warnings, "(on|off)?"),
+    "pause": Command(control.pause, ""),
+    "resume": Command(control.resume, ""),
     "status": Command(overview.status, ""),
     "journal": Command(overview.show_journal, r"((last|this) \w+|\w*day|[\d-]+|\d+ \w+|\w+ \d+)?"),
     "key": Command(keys.key, "(revoke)?"),
+    "web": Command(keys.web, ""),
     "help": Command(guide.show_help, ""),
 }
 _CALL = re.compile(r"(?P<prefix>/teamlore\s+/?|teamlore\s+|/)?(?P<name>[a-z]+)(?:\s+(?P<arguments>.*))?", re.I | re.S)

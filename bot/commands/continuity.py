@@ -4,6 +4,7 @@ import re
 
 from bot import warning
 from bot.capture import recorder
+from bot.commands import control
 from bot.commands.curate import item_id
 from bot.handoff import scope as scopes
 from bot.handoff import writer
@@ -15,6 +16,7 @@ from memory.items import LONGEST_NAME
 
 
 async def capture(turn: Turn, _: str) -> None:
+    control.check_listening(turn)
     if not await recorder.capture(turn.bot, turn.place, turn.message.thread_id):
         where = "this thread" if turn.message.thread_id else "the recent talk here"
         text = f"I found no new decision or failure in {where}. To record one yourself, write `decision: …`."
@@ -23,6 +25,7 @@ async def capture(turn: Turn, _: str) -> None:
 
 async def handoff(turn: Turn, arguments: str) -> None:
     """`[topic] [to @who]`. It is posted for all to see, so it uses the place's audience whoever asks."""
+    control.check_listening(turn)
     topic, *named = re.split(r"(?:^|\s)(?:to|for)\s+", arguments.rstrip(".!"), maxsplit=1, flags=re.IGNORECASE)
     recipient = next((one for one in turn.message.mentions if one.kind == "person" and one.label in arguments), None)
     if recipient is not None:

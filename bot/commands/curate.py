@@ -4,6 +4,7 @@ import re
 from itertools import groupby
 
 from bot import cards, confirmation, saving
+from bot.commands import control
 from bot.replies import Button, Reply
 from bot.turn import Turn
 from memory import audit, curation, entries, erasure, links
@@ -65,6 +66,10 @@ async def restore(turn: Turn, arguments: str) -> None:
 
 
 async def erase(turn: Turn, arguments: str) -> None:
+    named = [one for one in turn.message.mentions if one.kind == "person" and one.label in arguments]
+    if named or arguments.lower().rstrip(".!") == "me":
+        await control.offer_erasure(turn, next(iter(named), None))
+        return
     wanted = item_id(arguments, "erase")
     actor = await turn.actor(private=True)
     async with turn.bot.store.transaction() as session:

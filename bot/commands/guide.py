@@ -15,6 +15,7 @@ Save
 
 Find
   /recall words [kind:K] [topic:T] [from:@who] [in:#where] [since:WHEN] [importance:N]
+  /teamlore web   a private link to the web page
 
 Carry on
   decision: …   records a decision at once; I also read threads once they rest
@@ -30,6 +31,10 @@ Look after an item, by its number
   /teamlore forget ID   hide it; restore ID brings it back
   /teamlore erase ID   remove its text for good
   /teamlore share ID   publish it to the whole organisation
+
+Keep things out
+  /teamlore pause   keep nothing said here, until resume
+  /teamlore erase me   erase all that you wrote; an admin can name @who
 
 For your coding agent
   /teamlore key   a personal API key; key revoke ends it

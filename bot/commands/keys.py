@@ -1,8 +1,9 @@
-"""`/teamlore key`."""
+"""`/teamlore key` and `/teamlore web`: ways in, which only their owner may see."""
 
-from bot.replies import Reply
+from bot.replies import Line, Reply, Section
 from bot.turn import Turn
-from memory import api_keys
+from memory import api_keys, web_tokens
+from memory.audience import TERMINAL
 from memory.errors import InputError
 
 
@@ -24,3 +25,17 @@ async def key(turn: Turn, arguments: str) -> None:
                 "key you had. Send it as `X-API-Key`, or set `CONTEXT_API_KEY`. `/teamlore key revoke` ends it."
             )
         await turn.reply(session, "command", Reply(text=text), private=True)
+
+
+async def web(turn: Turn, _: str) -> None:
+    if turn.place.ref.platform == TERMINAL:
+        raise InputError("Run `teamlore serve` in a terminal. It prints a link to the web page.")
+    if not turn.can_whisper:
+        raise InputError("Others could use a link that I posted here. Send me `web` in a direct message.")
+    async with turn.bot.store.transaction() as session:
+        link = await web_tokens.link(session, turn.bot.settings.public_url or turn.bot.url, turn.person, turn.place)
+        reply = Reply(
+            sections=(Section(title="Your link to the team's memory", lines=(Line(text="Open the page", url=link),)),),
+            notes=("It works once, within ten minutes, and shows all that you can see. Keep it to yourself.",),
+        )
+        await turn.reply(session, "command", reply, private=True)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime, time, timedelta
 
 from bot import cards, speech
+from bot.commands import control
 from bot.replies import Button, Card, Line, Reply, Section
 from bot.turn import Turn
 from memory import entries, journal, kinds, periods, places, tasks
@@ -101,7 +102,7 @@ async def _status(turn: Turn, purpose: str, *, private: bool, amends: bool = Fal
         await turn.reply(
             session,
             purpose,
-            Reply(sections=tuple(sections)),
+            Reply(sections=tuple(sections), notes=(control.PAUSED,) * turn.place.paused),
             shown,
             private=private,
             amends=amends,

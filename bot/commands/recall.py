@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 
 from bot import cards
 from bot.events import Mention
@@ -13,9 +14,11 @@ from memory.audience import Audience
 from memory.entries import Filters
 from memory.errors import InputError
 from memory.records import Entry
+from memory.store import Store
 
 _LIMIT = 10
-_NAMES = "kind|topic|from|in|since|importance"
+FILTERS = ("kind", "topic", "from", "in", "since", "importance")
+_NAMES = "|".join(FILTERS)
 _SPACED_TIME = r"(?:last|this|past) (?:\d+ )?\w+|\d+ \w+ ago|\d+ (?:hours?|days?|weeks?|months?|years?)"
 
 
@@ -27,17 +30,19 @@ def split_filters(text: str, mentions: Sequence[Mention] = ()) -> tuple[str, dic
     given = {
         name.lower(): mentioned.get(bare, quoted or bare).lstrip("#@") for name, quoted, bare in pattern.findall(text)
     }
+    return " ".join(pattern.sub(" ", text).split()), _checked(given)
+
+
+def _checked(given: dict[str, str]) -> dict[str, str]:
     if given.get("importance", "1") not in ("1", "2", "3", "4", "5"):
         raise InputError("Importance runs from 1 to 5. `importance:4` finds items of 4 and above.")
-    if "kind" in given:
-        given["kind"] = kinds.context_type(given["kind"])
-    return " ".join(pattern.sub(" ", text).split()), given
+    return given | ({"kind": kinds.context_type(given["kind"])} if "kind" in given else {})
 
 
-async def _filters(turn: Turn, audience: Audience, given: dict[str, str]) -> Filters:
-    place = None
+async def as_filters(store: Store, audience: Audience, given: dict[str, str], now: datetime) -> Filters:
+    place, given = None, _checked(given)
     if "in" in given:
-        async with turn.bot.store.reading() as session:
+        async with store.reading() as session:
             if (place := await places.named(session, audience, given["in"])) is None:
                 raise InputError(
                     "I have nothing from a channel of that name that you can see. Check the name after `in:`."
@@ -47,7 +52,7 @@ async def _filters(turn: Turn, audience: Audience, given: dict[str, str]) -> Fil
         feature_name=given.get("topic"),
         place_id=place.id if place else None,
         author=given.get("from"),
-        since=periods.parse(given["since"], turn.now).start if "since" in given else None,
+        since=periods.parse(given["since"], now).start if "since" in given else None,
         importance=int(given["importance"]) if "importance" in given else None,
     )
 
@@ -56,7 +61,7 @@ async def recall(turn: Turn, arguments: str) -> None:
     store = turn.bot.store
     audience = await turn.audience(private=True)
     words, given = split_filters(arguments, turn.message.mentions)
-    filters = await _filters(turn, audience, given)
+    filters = await as_filters(store, audience, given, turn.now)
     if not words and filters.place_id is None and filters.feature_name is None and turn.place.kind != "direct":
         filters = replace(filters, place_id=turn.place.id)
     hits = await store.look_up(audience, words, filters, limit=_LIMIT, now=turn.now)

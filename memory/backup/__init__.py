@@ -31,11 +31,12 @@ KINDS = (
     Kind(
         "place",
         "places",
-        "id, platform, tenant, external_id, kind, name, topic, open_to, removed, warnings, introduced, details",
+        "id, platform, tenant, external_id, kind, name, topic, open_to, removed, paused, warnings, introduced, details",
         "id",
     ),
+    Kind("gap", "gaps", "place_id, starts, ends", "1, 2, 3"),
     Kind("former_id", "former_ids", "platform, tenant, external_id, place_id", "platform, tenant, external_id"),
-    Kind("person", "people", "id, platform, tenant, external_id, name, standing, admin, timezone", "id"),
+    Kind("person", "people", "id, platform, tenant, external_id, name, standing, admin, timezone, erased_at", "id"),
     Kind("key", "api_keys", "person_id, place_id, digest, made_at", "person_id"),
     Kind(
         "entry",
@@ -47,11 +48,12 @@ KINDS = (
     Kind(
         "version",
         "versions",
-        f"id, item_id, context_data, importance, author_id, said_at, stored_at, method, {_SOURCE}, copy_of, undone",
+        f"id, item_id, context_data, importance, author_id, said_at, stored_at, method, {_SOURCE}, copy_of, undone,"
+        " confirmed_at",
         "id",
     ),
     Kind("link", "links", "new_id, new_version_id, old_version_id, relation", "old_version_id, new_id"),
-    Kind("origin", "origins", "entry_id, version_id, place_id, item_id, message_id", "1, 2, 3, 4, 5"),
+    Kind("origin", "origins", "entry_id, version_id, place_id, item_id, message_id, author_id", "1, 2, 3, 4, 5, 6"),
     Kind("mark", "marks", "place_id, kind, subject, at, stored_at", "place_id, subject, kind"),
     Kind("change", "changes", "id, at, person_id, action, place_id, item_id", "id"),
 )

@@ -8,7 +8,6 @@ from typing import Any
 
 import asyncpg
 
-from memory import archive
 from memory.backup import COUNTERS, FORMAT, KINDS, VERSION, Kind
 from memory.database import Session
 from memory.errors import InputError
@@ -16,6 +15,8 @@ from memory.search import index
 from memory.store import Store
 
 _BATCH = 1000
+# An API body of 1 MiB, escaped twice over, is well within it.
+LONGEST_LINE = 16 * 2**20
 _BY_NAME = {kind.name: kind for kind in KINDS}
 _CURE = "Nothing was imported. Make the export again with `teamlore export`."
 _Record = tuple[int, Kind, dict[str, Any]]
@@ -39,6 +40,8 @@ class Restore:
 
     @staticmethod
     def _decode(number: int, line: str) -> dict[str, Any]:
+        if len(line) > LONGEST_LINE:
+            raise InputError(f"Line {number} is longer than 16 MiB, which no export's is. {_CURE}")
         try:
             record = json.loads(line)
         except (ValueError, RecursionError):
@@ -80,7 +83,7 @@ class Restore:
                 "UPDATE places SET open_to = NULL WHERE platform || ':' || tenant = ANY(:connected)",
                 connected=connected,
             )
-            await _index(session)
+            await index.add_missing(session)
 
     async def _set_counters(self, session: Session) -> None:
         for table in (*COUNTERS, "places", "people", "changes"):
@@ -95,7 +98,9 @@ class Restore:
 async def _clear(session: Session) -> list[str]:
     """A store that has only been started is empty too. Returns the workspaces that it was connected to."""
     await session.run("LOCK TABLE entries, marks, places, people IN EXCLUSIVE MODE")
-    if await session.value("SELECT EXISTS (SELECT FROM entries) OR EXISTS (SELECT FROM marks)"):
+    if await session.value("""SELECT EXISTS (SELECT FROM entries) OR EXISTS (SELECT FROM marks) OR EXISTS (SELECT
+        FROM gaps)
+           OR EXISTS (SELECT FROM people WHERE erased_at IS NOT NULL)"""):
         raise InputError(
             "An export restores only into an empty store, so that it can't undo an erasure or a forget. "
             "Nothing was changed. Point TEAMLORE_HOME or DATABASE_URL at a new one."
@@ -124,17 +129,3 @@ async def _insert(session: Session, kind: Kind, batch: list[_Record]) -> None:
             raise InputError(f"Line {batch[0][0]}, a record of type {kind.name}, {cause}. {_CURE}") from error
         for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]):
             await _insert(session, kind, half)
-
-
-async def _index(session: Session) -> None:
-    after = 0
-    while ids := await session.column(
-        "SELECT id FROM entries WHERE id > :after AND forgotten_at IS NULL ORDER BY id LIMIT :limit",
-        after=after,
-        limit=_BATCH,
-    ):
-        await index.add(session, ids)
-        session.new_passages.clear()
-        after = ids[-1]
-    for kept in await session.rows("SELECT source_place_id, message_id FROM versions WHERE method = 'message'"):
-        await archive.unlist(session, kept.source_place_id, kept.message_id)

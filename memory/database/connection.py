@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
@@ -23,7 +24,15 @@ _SERVER_SETTINGS = {
     "hnsw.iterative_scan": "relaxed_order",
 }
 # Other drivers' options, which asyncpg would send to the server as settings.
-_FOREIGN_OPTIONS = {"channel_binding", "connect_timeout", "connection_limit", "pgbouncer", "schema"}
+_FOREIGN_OPTIONS = {
+    "channel_binding",
+    "connect_timeout",
+    "connection_limit",
+    "pgbouncer",
+    "schema",
+    "sslaccept",
+    "supa",
+}
 # Connection lost, rolled back by a deadlock, out of resources, shutting down.
 _PASSING_STATES = ("08", "40", "53", "57")
 _FAILURES = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError)
@@ -40,14 +49,23 @@ def as_dsn(url: str) -> str:
             "or set TEAMLORE_DATABASE_URL to nothing to use the built-in database."
         )
     address, _, query = rest.partition("?")
-    options = [pair for pair in parse_qsl(query) if pair[0] not in _FOREIGN_OPTIONS]
+    options = {name: value for name, value in parse_qsl(query) if name not in _FOREIGN_OPTIONS}
+    if (tls := options.pop("ssl", None)) is not None:
+        options.setdefault("sslmode", {"true": "require", "1": "require", "false": "disable"}.get(tls, tls))
+    if options.get("sslrootcert") == "system":
+        options |= {"sslrootcert": ssl.get_default_verify_paths().cafile or "system", "sslmode": "verify-full"}
     return f"postgresql://{address}" + (f"?{urlencode(options)}" if options else "")
 
 
-async def _read_json(connection: Any) -> None:
-    """JSON is given as text, and comes back parsed."""
+async def _set_codecs(connection: Any) -> None:
+    """JSON is given as text and comes back parsed. A vector is given as bytes, which is far the quickest."""
     for name in ("json", "jsonb"):
         await connection.set_type_codec(name, encoder=str, decoder=json.loads, schema="pg_catalog")
+    if schema := await connection.fetchval(
+        "SELECT nspname FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace WHERE extname = 'vector'"
+    ):
+        with suppress(ValueError):  # pgvector is too old to have the type, which setting up reports
+            await connection.set_type_codec("halfvec", encoder=bytes, decoder=bytes, schema=schema, format="binary")
 
 
 async def _keep_as_is(_: Any) -> None:
@@ -78,7 +96,7 @@ class Database:
             min_size=0,
             max_size=_CONNECTIONS,
             connect=self.connect,
-            init=_read_json,
+            init=_set_codecs,
             reset=_keep_as_is,
             record_class=Record,
             statement_cache_size=400,
@@ -105,6 +123,10 @@ class Database:
             # A connection that fails on its way back is closed by the pool.
             with suppress(*_FAILURES):
                 await self._pool.release(connection)
+
+    async def reconnect(self) -> None:
+        """Connections made before the schema was set up know nothing of its types."""
+        await self._pool.expire_connections()
 
     async def close(self) -> None:
         with suppress(TimeoutError):

@@ -30,6 +30,7 @@ async def prepare(database: Database, *, set_up: bool) -> None:
         await _create_schema(session)
         await _require_pgvector(session)
     await _upgrade(database)
+    await database.reconnect()
 
 
 async def _revision(session: Session) -> str | None:

@@ -27,6 +27,11 @@ def _numbered(sql: str) -> tuple[str, tuple[str, ...]]:
     return _PARAMETER.sub(lambda found: f"${names.index(found[1]) + 1}", sql), names
 
 
+def any_of(name: str, element: str) -> str:
+    """`ANY(:name)`, out of the planner's sight. It then plans the statement once, and not for each call anew."""
+    return f"ANY(CAST((SELECT CAST(:{name} AS {element}[])) AS {element}[]))"
+
+
 def _bound(sql: str, values: dict[str, Any]) -> tuple[Any, ...]:
     numbered, names = _numbered(sql)
     return (numbered, *[values[name] for name in names])
@@ -62,9 +67,9 @@ class Session:
     async def column(self, sql: str, /, **values: Any) -> list[Any]:
         return [row[0] for row in await self.rows(sql, **values)]
 
-    async def stream(self, sql: str) -> AsyncIterator[Row]:
+    async def stream(self, sql: str, /, **values: Any) -> AsyncIterator[Row]:
         """Rows a batch at a time, so that memory stays flat. It needs a transaction."""
-        async for row in self.connection.cursor(sql, prefetch=1000):
+        async for row in self.connection.cursor(*_bound(sql, values), prefetch=1000):
             yield row
 
     async def lock(self, place_id: int) -> None:

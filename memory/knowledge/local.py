@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from memory import curation, entries, items, people, periods, places, tasks
+from memory import curation, entries, items, masking, people, periods, places, tasks
 from memory.audience import Audience
 from memory.database import Session
 from memory.entries import Filters
@@ -51,7 +51,8 @@ class LocalKnowledge:
         saved = await items.save(session, draft, needs_admin=self._actor.via != "local")
         if saved is None:
             raise UnavailableError("That address was erased just now. Send it again to save it anew.")
-        return shapes.Done(id=saved.item_id)
+        masked = masking.MASK in items.encode(context.context_data)
+        return shapes.Done(id=saved.item_id, warning=masking.NOTICE if masked else None)
 
     async def hits(self, search: shapes.Search) -> list[Hit]:
         now, place = datetime.now(UTC), None

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError, field_va
 from memory import kinds, periods
 from memory.errors import InputError
 from memory.items import LONGEST_NAME, as_data
+from memory.masking import mask, mask_within
 from memory.places import DEFAULT_TOPIC
 from memory.text import fingerprint, storable
 
@@ -29,7 +30,7 @@ def _storable(text: str) -> str:
 def _named(text: str) -> str:
     if not text.strip():
         raise ValueError("is blank")
-    return text
+    return mask(text)
 
 
 def _sound(data: dict[str, Any]) -> dict[str, Any]:
@@ -48,7 +49,8 @@ def _sound(data: dict[str, Any]) -> dict[str, Any]:
             )
         ]
         if not level:
-            return data
+            masked: dict[str, Any] = mask_within(data)
+            return masked
     raise ValueError(f"is nested more than {DEEPEST} levels deep")
 
 
@@ -85,7 +87,7 @@ class Pointer(BaseModel):
 
 class Context(Pointer):
     context_data: Annotated[dict[str, Any], AfterValidator(_sound)] = Field(
-        description="`title`, `content` and anything else. It comes back as it was sent."
+        description="`title`, `content` and anything else. It comes back as it was sent, with any secret masked."
     )
     importance: Importance | None = Field(
         default=None, description="Default: 5 for a failure, 4 for a rule or decision, else 3."
@@ -110,6 +112,7 @@ class Context(Pointer):
         """Without a key, the same text is the same item."""
         if not text.strip():
             raise InputError("There is no text to remember.")
+        text = mask(text)
         names = {"feature_name": topic or DEFAULT_TOPIC, "context_type": context_type}
         data = {"context_key": key or fingerprint(text), "context_data": as_data(text), "importance": importance}
         return parse(cls, names | data)
@@ -160,6 +163,9 @@ class BootRequest(BaseModel):
 class Done(BaseModel):
     ok: bool = True
     id: int
+    warning: str | None = Field(
+        default=None, exclude_if=lambda warning: warning is None, description="Given if a secret was masked."
+    )
 
 
 class Failure(BaseModel):

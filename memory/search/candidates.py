@@ -5,9 +5,13 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from memory.database import Session
+from memory.database.session import any_of
 from memory.entries import Filters
+from memory.search import traits
+from memory.search.hnsw import LARGEST_INDEXED
 from memory.search.query import Query
-from memory.search.vectors import LARGEST_INDEXED, Model
+from memory.search.vectors import Model
+from memory.settings import DEFAULT_EMBEDDING_MODEL
 
 # Up to this many passages, reading them all is as quick as the index, and misses none.
 EXACT_UP_TO = 2000
@@ -15,6 +19,7 @@ _WALKING_COST = 200
 # The word search reads about this many passages, however large the store.
 _WORD_BUDGET = 900
 _NEIGHBOURS = 2
+_ANY_ID, _ANY_PLACE = any_of("ids", "bigint"), any_of("places", "integer")
 _ITEMS, _MESSAGES = "is_item", "NOT is_item"
 
 
@@ -46,9 +51,9 @@ class Finder:
     filters: Filters
     model: Model | None
     depth: int
-    vector: str | None = None
+    vector: bytes | None = None
     # For messages, which seldom hold their own author's name.
-    chat_vector: str | None = None
+    chat_vector: bytes | None = None
 
     @property
     def _values(self) -> dict[str, Any]:
@@ -57,7 +62,6 @@ class Finder:
             "places": self.query.places,
             "vector": self.vector,
             "chat_vector": self.chat_vector,
-            "depth": self.depth,
             "from": period.start if period else None,
             "to": period.end if period else None,
             **self.filters.bindings,
@@ -67,7 +71,7 @@ class Finder:
         assert self.model is not None
         size, name = self.model.dimensions, "vector" if tier == _ITEMS else "chat_vector"
         # The subquery makes the cast happen once, not once a row.
-        return f"CAST(v.embedding AS halfvec({size})) <#> (SELECT CAST(CAST(:{name} AS text) AS halfvec({size})))"
+        return f"CAST(v.embedding AS halfvec({size})) <#> (SELECT CAST(:{name} AS halfvec({size})))"
 
     def _narrowing(self, entry_id: str) -> str:
         if not self.filters.bindings.keys() - {"f_place_id"}:
@@ -91,20 +95,21 @@ class Finder:
         found = set(by_words)
         for tier, size in self._tiers.items():
             found.update(await self._by_meaning(tier, size), await self._by_period(tier))
-        return await self._describe("p.id = ANY(:ids)", ids=list(found)) if found else []
+        return await self._describe(f"p.id = {_ANY_ID}", ids=list(found)) if found else []
 
     async def _by_meaning(self, tier: str, size: int) -> list[int]:
         if self.model is None or self.vector is None:
             return []
         narrowing = self._narrowing("(SELECT entry_id FROM passages WHERE id = v.passage_id)")
-        select = f"""SELECT passage_id FROM vectors v WHERE model_id = {self.model.id} AND {tier}
-                     AND place_id = ANY(:places) AND {narrowing}"""
+        select = f"SELECT passage_id FROM vectors v WHERE model_id = {self.model.id} AND {tier} AND {narrowing}"
         if not reads_all(size, self.query.stored) and self.model.dimensions <= LARGEST_INDEXED:
-            found = await self.session.column(f"{select} ORDER BY {self._distance(tier)} LIMIT :depth", **self._values)
+            nearest = f"{select} AND place_id + 0 = {_ANY_PLACE} ORDER BY {self._distance(tier)} LIMIT {self.depth}"
+            found = await self.session.column(nearest, **self._values)
             # The index gives up when nearly all that it finds is filtered out.
             if len(found) == self.depth:
                 return found
-        return await self.session.column(f"{select} ORDER BY ({self._distance(tier)}) + 0 LIMIT :depth", **self._values)
+        exact = f"{select} AND place_id = ANY(:places) ORDER BY ({self._distance(tier)}) + 0 LIMIT {self.depth}"
+        return await self.session.column(exact, **self._values)
 
     async def _by_words(self, tier: str) -> list[int]:
         terms = sorted((term for term in self.query.terms if term.passages), key=lambda term: term.passages)
@@ -128,7 +133,7 @@ class Finder:
         return await self.session.column(
             f"""SELECT id FROM ({" UNION ALL ".join(pools)}) pool
                 ORDER BY {score} + CASE WHEN words && CAST(:authors AS integer[]) THEN 0.1 ELSE 0 END DESC,
-                         cardinality(words), id DESC LIMIT :depth""",
+                         cardinality(words), id DESC LIMIT {self.depth}""",
             rare=rare,
             common=[term.code for term in terms[len(rare) :][:3]],
             first=[terms[0].code],
@@ -143,7 +148,7 @@ class Finder:
             return []
         return await self.session.column(
             f"""SELECT id FROM passages p WHERE {tier} AND place_id = ANY(:places) AND {self._narrowing("p.entry_id")}
-                AND words && CAST(:authors AS integer[]) ORDER BY id + 0 DESC LIMIT :depth""",
+                AND words && CAST(:authors AS integer[]) ORDER BY id + 0 DESC LIMIT {self.depth}""",
             authors=self.query.authors,
             **self._values,
         )
@@ -161,7 +166,7 @@ class Finder:
                     SELECT p.id FROM entries e JOIN passages p ON p.entry_id = e.id
                     WHERE e.place_id = ANY(:places) AND e.said_at >= :from AND e.said_at < :to
                       AND {tier} AND {self.filters.sql} LIMIT {EXACT_UP_TO}) p
-                ORDER BY {distance} + 0, id DESC LIMIT :depth""",
+                ORDER BY {distance} + 0, id DESC LIMIT {self.depth}""",
             **self._values,
         )
 
@@ -172,18 +177,21 @@ class Finder:
             row.id: {-n: found for n, found in enumerate(row.before, 1)} | dict(enumerate(row.after, 1)) for row in rows
         }
         ids = list({found for offsets in beside.values() for found in offsets.values()} - known)
-        return beside, await self._describe("p.entry_id = ANY(:ids)", ids=ids) if ids else []
+        return beside, await self._describe(f"p.entry_id = {_ANY_ID}", ids=ids) if ids else []
 
     async def _describe(self, where: str, **values: Any) -> list[Candidate]:
         cosine = "NULL"
         if self.model and self.vector:
+            # The default model can't read other scripts, so its vectors for them are noise.
+            unread = traits.OTHER_SCRIPT if self.model.name == DEFAULT_EMBEDDING_MODEL else 0
             cosine = f"""(SELECT -CASE WHEN p.is_item THEN {self._distance(_ITEMS)} ELSE {self._distance(_MESSAGES)} END
-                          FROM vectors v WHERE passage_id = p.id AND model_id = {self.model.id})"""
+                          FROM vectors v WHERE passage_id = p.id AND model_id = {self.model.id}
+                          AND p.traits & {unread} = 0)"""
         rows = await self.session.rows(
             f"""SELECT p.entry_id, p.is_item, p.start, p.stop, p.words, p.traits, {cosine}, e.said_at, p.place_id,
                        coalesce(e.thread_id, e.message_id), e.author_id, e.role = 'bot'
                 FROM passages p JOIN entries e ON e.id = p.entry_id
-                WHERE {where} AND p.place_id + 0 = ANY(:places) AND {self.filters.sql}""",
+                WHERE {where} AND p.place_id + 0 = {_ANY_PLACE} AND {self.filters.sql}""",
             **values,
             **self._values,
         )
@@ -208,4 +216,4 @@ _AROUND = f"""
              ELSE ({_beside("e.thread_id", "<")} || {_ROOT})[1:{_NEIGHBOURS}] END AS before,
         coalesce(nullif({_beside("coalesce(e.thread_id, e.message_id)", ">")}, '{{}}'),
                  CASE WHEN e.thread_id IS NULL THEN {_beside("''", ">", _NEARBY)} END, '{{}}') AS after
-    FROM entries e WHERE e.id = ANY(:ids)"""
+    FROM entries e WHERE e.id = {_ANY_ID}"""

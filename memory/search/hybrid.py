@@ -8,11 +8,12 @@ from memory import entries, links
 from memory.audience import Audience
 from memory.database import Database, Session
 from memory.entries import Filters
+from memory.masking import mask
 from memory.records import Entry, Hit
 from memory.search import embedders, query, ranking, recency
 from memory.search.candidates import Candidate, Finder
 from memory.search.embedders import Matrix
-from memory.search.vectors import Vectors, as_text
+from memory.search.vectors import Vectors, packed
 from memory.text import storable
 
 _DEPTH = 40
@@ -31,7 +32,7 @@ async def search(
     now: datetime,
 ) -> list[Hit]:
     """An exact key first, then relevant items, then the rest. Empty if nothing is relevant."""
-    text = storable(text).strip()[: query.LONGEST]
+    text = mask(storable(text).strip()[: 4 * query.LONGEST])[: query.LONGEST]
     if not text:
         return []
     embedding = asyncio.ensure_future(vectors.of_query(text))
@@ -55,11 +56,11 @@ async def search(
 
 
 async def _with_vectors(finder: Finder, vectors: Vectors, vector: Matrix) -> Finder:
-    plain = for_chat = as_text(vector)
+    plain = for_chat = packed(vector)
     impersonal = finder.query.impersonal if finder.query.messages and finder.filters.wants_messages else None
     if impersonal and (other := await vectors.of_query(impersonal)) is not None:
         # A name is whom a message is by or whom it is about, so both readings count.
-        for_chat = as_text((vector + other) / 2)
+        for_chat = packed((vector + other) / 2)
     return replace(finder, vector=plain, chat_vector=for_chat)
 
 
@@ -78,11 +79,10 @@ async def _rank(finder: Finder, by_words: set[int], legibility: float) -> tuple[
 
     matches = matched(await finder.with_meaning(by_words))
     beside: dict[int, dict[int, int]] = {}
+    if seeds := ranking.best_messages(matches, finder.query, _SEEDS):
+        beside, neighbours = await finder.around(seeds, {one.entry_id for _, one in matches})
+        matches += matched(neighbours)
     scored = ranking.score(matches, finder.query, beside)
-    seeds = [one.candidate.entry_id for one in scored if not one.candidate.is_item][:_SEEDS]
-    if seeds and ranking.is_worth_listing(scored, finder.query):
-        beside, neighbours = await finder.around(seeds, {one.candidate.entry_id for one in scored})
-        scored = ranking.score(matches + matched(neighbours), finder.query, beside)
     return ranking.relevant(scored, finder.query), ranking.messages_before(beside)
 
 
@@ -102,4 +102,4 @@ async def _load(
         entry = found[one.candidate.entry_id]
         passage = entry.text[one.candidate.start : one.candidate.stop]
         hits.append(Hit(entry, round(score, 4), passage, close, follows=before.get(entry.id)))
-    return recency.later_word_first(hits, [one for _, one in kept]) if asked.asks_now else hits
+    return recency.later_word_first(hits, [one for _, one in kept], asked) if asked.asks_now else hits

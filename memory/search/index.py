@@ -8,6 +8,11 @@ from memory.text import is_fingerprint, split
 
 # About 150 tokens: the embedding model reads little of anything longer.
 PASSAGE_LENGTH = 700
+# A condition on `entries e`. A message that was saved whole is found as its item instead.
+IS_MISSING = """e.forgotten_at IS NULL AND (e.role IS NULL OR e.role IN ('chat', 'bot'))
+    AND NOT EXISTS (SELECT FROM passages WHERE entry_id = e.id)
+    AND (e.role IS NULL OR NOT EXISTS (SELECT FROM versions WHERE source_place_id = e.place_id
+                                       AND message_id = e.message_id AND method = 'message'))"""
 
 
 async def add(session: Session, entry_ids: list[int]) -> None:
@@ -40,6 +45,16 @@ async def add(session: Session, entry_ids: list[int]) -> None:
                INSERT INTO unembedded SELECT id FROM added RETURNING passage_id""",
             passages=json.dumps(passages),
         )
+
+
+async def add_missing(session: Session) -> None:
+    after = 0
+    while ids := await session.column(
+        f"SELECT id FROM entries e WHERE id > :after AND {IS_MISSING} ORDER BY id LIMIT 1000", after=after
+    ):
+        await add(session, ids)
+        session.new_passages.clear()
+        after = ids[-1]
 
 
 async def remove(session: Session, entry_id: int) -> None:

@@ -4,10 +4,12 @@ import math
 import re
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from memory import periods
 from memory.audience import Audience, sees
 from memory.database import Session
+from memory.database.session import any_of
 from memory.search import words
 
 LONGEST = 2000
@@ -20,8 +22,7 @@ _ASKS_THEN = re.compile(r"\b(?:originally|initially|at first|used to|back then|d
 _ASKS_NOW = re.compile(r"\b(?:now|current|recent|latest|last|these days|so far|end up|how (?:many|much))", re.I)
 
 
-# Compared by identity, which is far quicker to hash.
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Term:
     code: int
     # Its inverse document frequency, as a share of the whole query's.
@@ -48,6 +49,21 @@ class Query:
     messages: int
     # The whole store's passages, which decides how they are read and never how they rank.
     stored: int
+
+    @cached_property
+    def weights(self) -> dict[int, float]:
+        return {term.code: term.weight for term in self.terms}
+
+    @cached_property
+    def codes(self) -> frozenset[int]:
+        return frozenset(self.weights)
+
+    @cached_property
+    def identifiers(self) -> frozenset[int]:
+        return frozenset(term.code for term in self.terms if term.identifier)
+
+    def weight_of(self, codes: frozenset[int]) -> float:
+        return sum(map(self.weights.__getitem__, codes))
 
 
 def keys(text: str) -> list[str]:
@@ -122,7 +138,8 @@ async def _count(
         f"""WITH visible AS (SELECT ARRAY(SELECT id FROM places p WHERE {sees("p")}
                                           AND (CAST(:place AS integer) IS NULL OR id IN (:place, 1))) AS ids)
             SELECT ids, ARRAY(SELECT ARRAY[word, sum(passages)] FROM word_counts
-                              WHERE word = ANY(:codes) AND place_id + 0 = ANY(ids) GROUP BY word) AS counts,
+                              WHERE word = {any_of("codes", "integer")}
+                                  AND place_id + 0 = ANY(ids) GROUP BY word) AS counts,
                    (SELECT coalesce(sum(passages), 0) FROM word_counts WHERE word IN (0, 1)) AS stored
             FROM visible""",
         place=place_id,

@@ -1,12 +1,13 @@
 """Scores candidates. A score is built from absolute measures, so that it means the same for every query."""
 
+import heapq
 from collections import defaultdict
 from datetime import timedelta
 from typing import NamedTuple
 
 from memory.search import traits
 from memory.search.candidates import Candidate
-from memory.search.query import Query, Term
+from memory.search.query import Query
 
 _WORDS = 0.65
 # For the share of the query's words that a message and its neighbours hold between them.
@@ -29,7 +30,7 @@ _DATED, _OWN_WORD, _ONLY_ASKS = 0.2, 0.06, 0.08
 # Unless something matches this well, nothing is relevant.
 RELEVANT = 0.28
 # A search lists what is a little short of that too, for a person to judge. A reply never cites it.
-_WORTH_LISTING = 0.21
+_WORTH_LISTING = 0.18
 # Beside something worth listing, weaker matches are worth showing down to here.
 _WORTH_SHOWING = 0.1
 _CLOSE = 0.7
@@ -40,8 +41,8 @@ class Match(NamedTuple):
     strict: float
     # It doesn't, and orders chat, where cosine alone says little.
     loose: float
-    # The query's words that the passage holds.
-    terms: frozenset[Term]
+    # The codes of the query's words that the passage holds.
+    terms: frozenset[int]
 
 
 Matches = list[tuple[Match, Candidate]]
@@ -58,24 +59,24 @@ class Scored(NamedTuple):
 
 def match(candidate: Candidate, query: Query, legibility: float) -> Match:
     """Cosine, plus BM25 as a share of the most that the query's words could give."""
-    damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(candidate.words) / _USUAL_LENGTH)
-    counts = {term: candidate.words.count(term.code) for term in query.terms if term.code in candidate.words}
-    by_words = sum(term.weight * count * (_SATURATION + 1) / (count + damping) for term, count in counts.items())
-    identifiers = [term in counts for term in query.terms if term.identifier]
-    if query.literal and not any(identifiers):
+    held = query.codes.intersection(candidate.words)
+    by_words = 0.0
+    if held:
+        damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(candidate.words) / _USUAL_LENGTH)
+        for code in held:
+            count = candidate.words.count(code)
+            by_words += query.weights[code] * count * (_SATURATION + 1) / (count + damping)
+    lacks_identifiers = bool(query.identifiers) and held.isdisjoint(query.identifiers)
+    if query.literal and held.isdisjoint(query.identifiers):
         return Match(0, 0, frozenset())
     trust = legibility if candidate.cosine is not None else 0.0
     # Where there is no meaning to go by, the words stand in for it.
     base = trust * max(candidate.cosine or 0, 0) + 0.5 * (1 - trust) * by_words
-    if identifiers and not any(identifiers):
+    if lacks_identifiers:
         base -= _MISSING_IDENTIFIER
-    floor = RELEVANT if identifiers and all(identifiers) else 0.0
+    floor = RELEVANT if query.identifiers and query.identifiers <= held else 0.0
     strict = max(base + _WORDS * by_words * min(by_words, 1) ** 2, floor)
-    return Match(strict, strict if candidate.is_item else max(base + _WORDS * by_words, floor), frozenset(counts))
-
-
-def weight(terms: frozenset[Term]) -> float:
-    return sum(term.weight for term in terms)
+    return Match(strict, strict if candidate.is_item else max(base + _WORDS * by_words, floor), held)
 
 
 def _manner(candidate: Candidate, query: Query) -> float:
@@ -95,6 +96,19 @@ def _circumstances(candidate: Candidate, query: Query) -> float:
         elif period.end <= candidate.said_at < period.end + _PERIOD_AFTERMATH:
             score += _PERIOD / 2
     return score
+
+
+def best_messages(matches: Matches, query: Query, count: int) -> list[int]:
+    """Their ids, judged by themselves, before their surroundings are known."""
+    worth = [
+        (
+            found.loose * (1 + _THREAD) + _WORDS_NEARBY * query.weight_of(found.terms) + _circumstances(one, query),
+            one.entry_id,
+        )
+        for found, one in matches
+        if not one.is_item and (found.loose or not query.literal)
+    ]
+    return [entry_id for _, entry_id in heapq.nlargest(count, worth)]
 
 
 def score(matches: Matches, query: Query, beside: dict[int, dict[int, int]]) -> list[Scored]:
@@ -127,7 +141,7 @@ def score(matches: Matches, query: Query, beside: dict[int, dict[int, int]]) -> 
             context += _THREAD * found.loose
         else:
             context += _THREAD * threads[candidate.place_id, candidate.thread] + _manner(candidate, query)
-            context += _WORDS_NEARBY * weight(nearby[entry_id])
+            context += _WORDS_NEARBY * query.weight_of(nearby[entry_id])
         total = found.loose + context + _circumstances(candidate, query)
         scored.append(Scored(candidate, strictest[entry_id], found, total))
     return sorted(scored, key=lambda one: (-one.total, -one.candidate.said_at.timestamp(), -one.candidate.entry_id))
@@ -138,13 +152,9 @@ def messages_before(beside: dict[int, dict[int, int]]) -> dict[int, int]:
     return {entry_id: row[offset - 1] for row in rows for offset, entry_id in row.items() if offset - 1 in row}
 
 
-def is_worth_listing(scored: list[Scored], query: Query) -> bool:
-    return any(one.match >= _WORTH_LISTING or _is_relevant(one, query) for one in scored)
-
-
 def relevant(scored: list[Scored], query: Query) -> list[tuple[float, Scored]]:
     """Those worth showing, each with its public score: from 0.5 up for a relevant item, below that for the rest."""
-    if not is_worth_listing(scored, query):
+    if not any(one.match >= _WORTH_LISTING or _is_relevant(one, query) for one in scored):
         return []
     ceiling = max(one.total for one in scored)
     shown = []

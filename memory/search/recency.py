@@ -4,7 +4,8 @@ from dataclasses import replace
 from datetime import timedelta
 
 from memory.records import Hit
-from memory.search.ranking import Scored, weight
+from memory.search.query import Query
+from memory.search.ranking import Scored
 
 # Only the first few are read as the answer.
 _LEADING = 3
@@ -15,24 +16,24 @@ _APART = timedelta(hours=1)
 _OWN_MESSAGE, _OTHERWISE = (0.45, 0.25), (0.75, 0.75)
 
 
-def _updates(later: Scored, earlier: Scored) -> bool:
+def _updates(later: Scored, earlier: Scored, query: Query) -> bool:
     new, old = later.candidate, earlier.candidate
     if new.is_item != old.is_item or new.from_bot or new.said_at - old.said_at < _APART:
         return False
     if not new.is_item and new.thread == old.thread and new.author_id != old.author_id:
         return False
     nearly, shared = _OWN_MESSAGE if new.author_id == old.author_id and not new.is_item else _OTHERWISE
-    in_common = weight(later.passage.terms & earlier.passage.terms)
-    same_matter = in_common > 0 and in_common >= shared * weight(earlier.passage.terms)
+    in_common = query.weight_of(later.passage.terms & earlier.passage.terms)
+    same_matter = in_common > 0 and in_common >= shared * query.weight_of(earlier.passage.terms)
     return same_matter and later.passage.loose >= nearly * earlier.passage.loose
 
 
-def later_word_first(hits: list[Hit], scored: list[Scored]) -> list[Hit]:
+def later_word_first(hits: list[Hit], scored: list[Scored], query: Query) -> list[Hit]:
     """Each leading hit gives its place and its score to the best one that updates it."""
     order, hits = list(range(len(hits))), list(hits)
     for earlier in range(min(_LEADING, len(hits))):
         place = order.index(earlier)
-        later = next((other for other in order[place + 1 :] if _updates(scored[other], scored[earlier])), None)
+        later = next((other for other in order[place + 1 :] if _updates(scored[other], scored[earlier], query)), None)
         if later is not None:
             old = hits[earlier]
             hits[later] = replace(hits[later], score=old.score, close=old.close, updates=old.entry.id)

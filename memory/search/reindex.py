@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from memory.database import Session
-from memory.search import vectors
+from memory.search import hnsw, index, vectors
 from memory.search.vectors import PASSAGE_TEXT, Model
 from memory.store import Store
 
@@ -30,6 +30,8 @@ async def run(store: Store, progress: Callable[[int, int], None]) -> Outcome:
     """`progress` is told how many are done, of how many."""
     await store.vectors.embedder.load()
     model = await store.vectors.register()
+    async with store.transaction(embed=False) as session:
+        await index.add_missing(session)
     async with store.reading() as session:
         before = await vectors.models(session)
         total = await session.value(f"SELECT count(*) FROM passages p WHERE {_MISSING}", model=model.id)
@@ -60,6 +62,7 @@ async def run(store: Store, progress: Callable[[int, int], None]) -> Outcome:
     unused = [other for other in before if not other.active and other != model]
     for other in unused:
         await _drop(store, other)
+    await hnsw.build_missing(store.database)
     await store.analyse()
     return Outcome(done, None if model.active else before[0].name, [other.name for other in unused])
 
@@ -81,8 +84,8 @@ async def _activate(session: Session, model: Model) -> None:
 
 async def _drop(store: Store, model: Model) -> None:
     async with store.reading() as session:
-        for tier in ("items", "messages"):
-            await session.run(f"DROP INDEX CONCURRENTLY IF EXISTS vectors_{model.id}_{tier}")
+        for tier in hnsw.TIERS:
+            await session.run(f"DROP INDEX CONCURRENTLY IF EXISTS {hnsw.name(model.id, tier)}")
     async with store.transaction() as session:
         await session.run("DELETE FROM embedding_models WHERE id = :model", model=model.id)
         await session.run("DELETE FROM vectors WHERE model_id = :model", model=model.id)

@@ -2,7 +2,6 @@
 
 import asyncio
 import functools
-import logging
 import os
 import sys
 import time
@@ -12,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from memory.errors import UnavailableError
 from memory.records import Entry, Hit
 from memory.search import models
 from memory.search.embedders import legibility
@@ -24,7 +24,6 @@ _LONGEST_QUESTION, _LONGEST_PAIR = 48, 144
 # What one logit adds to the score of an item, and of a message, whose surroundings say more than it can read.
 _SAY = {True: 0.006, False: 0.003}
 _THREADS = min(os.cpu_count() or 1, 4)
-logger = logging.getLogger(__name__)
 
 
 @functools.cache
@@ -55,12 +54,10 @@ class Reranker:
         try:
             self._tokenizer, self._session = await asyncio.to_thread(_load, model, cache)
         except Exception as error:  # the libraries' errors share no base class
-            logger.warning(
-                "Answers go without reranking, as %s did not load (%s). "
-                "Check the network, or set TEAMLORE_RERANK_MODEL to a folder that holds it, or to off.",
-                model,
-                type(error).__name__,
-            )
+            raise UnavailableError(
+                f"Could not load the reranker {model} ({type(error).__name__}). "
+                "Check the network, or set TEAMLORE_RERANK_MODEL to a folder that holds it, or to off."
+            ) from error
 
     async def order(self, question: str, hits: Sequence[Hit], earlier: Sequence[Entry]) -> list[Hit]:
         """`earlier` is the messages that the hits follow.

@@ -2,7 +2,10 @@
 
 import re
 
-ASKS, ENDS_ASKING, TELLS_TIME, FIRST_PERSON = 1, 2, 4, 8
+from memory.search import embedders
+from memory.settings import DEFAULT_EMBEDDING_MODEL
+
+ASKS, ENDS_ASKING, TELLS_TIME, FIRST_PERSON, OTHER_SCRIPT = 1, 2, 4, 8, 16
 _TIME = re.compile(
     r"\b(?:yesterday|to(?:day|night|morrow)|ago|recently|(?:mon|tues|wednes|thurs|fri|satur|sun)day|20\d\d|\d\d?:\d\d"
     r"|(?:last|next|this|past) (?:night|week|weekend|month|quarter|sprint|year|summer|winter|mon|tues?|wed|thu|fri))\b",
@@ -17,4 +20,5 @@ def of(text: str) -> int:
         | ENDS_ASKING * text.rstrip().endswith("?")
         | TELLS_TIME * bool(_TIME.search(text))
         | FIRST_PERSON * bool(_FIRST_PERSON.search(text))
+        | OTHER_SCRIPT * (embedders.legibility(DEFAULT_EMBEDDING_MODEL, text) < 0.2)
     )

@@ -2,16 +2,15 @@
 
 import asyncio
 import logging
+import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memory.database import Database, Row, Session
 from memory.errors import UnavailableError
-from memory.search import background, glossary
+from memory.search import background, glossary, hnsw
 from memory.search.embedders import Embedder, LocalEmbedder, Matrix
 
-# pgvector can't index more. Beyond it, search is exact.
-LARGEST_INDEXED = 4000
 # A save or a question waits no longer than this for a vector.
 PATIENCE_SECONDS = 5
 _MODEL_LOCK = 0x7465616D766563
@@ -65,14 +64,8 @@ class Vectors:
                 name=self.embedder.name,
                 dimensions=dimensions,
             )
-            if model_id is not None and dimensions <= LARGEST_INDEXED:
-                # Items get an index of their own, so that a large archive can't crowd them out.
-                for tier, condition in (("items", "is_item"), ("messages", "NOT is_item")):
-                    await session.run(
-                        f"""CREATE INDEX vectors_{model_id}_{tier} ON vectors
-                            USING hnsw ((CAST(embedding AS halfvec({dimensions}))) halfvec_ip_ops)
-                            WHERE model_id = {model_id} AND {condition}"""
-                    )
+            for tier in hnsw.TIERS if model_id is not None else ():
+                await hnsw.create(session, model_id, dimensions, tier)
             return next(model for model in await models(session) if model.name == self.embedder.name)
 
     async def of_query(self, query: str) -> Matrix | None:
@@ -131,9 +124,9 @@ class Vectors:
             return await write(session, model, rows, found)
 
 
-def as_text(vector: Matrix) -> str:
-    """As pgvector reads it. This is far quicker for the driver to send than an array."""
-    return f"[{('%.5f,' * len(vector) % tuple(vector.tolist()))[:-1]}]"
+def packed(vector: Matrix) -> bytes:
+    """As a halfvec goes over the wire: its size, two unused bytes, and 16-bit floats."""
+    return struct.pack(">HH", len(vector), 0) + vector.astype(">f2").tobytes()
 
 
 def _texts(rows: Sequence[Row]) -> list[str]:
@@ -158,12 +151,12 @@ async def write(session: Session, model: Model, rows: Sequence[Row], found: Matr
         return False
     ids = [row.id for row in rows]
     await session.run(
-        """INSERT INTO vectors SELECT p.id, :model, p.place_id, p.is_item, CAST(given.vector AS halfvec)
-           FROM unnest(CAST(:ids AS bigint[]), CAST(:vectors AS text[])) given(id, vector) JOIN passages p USING (id)
+        """INSERT INTO vectors SELECT p.id, :model, p.place_id, p.is_item, given.vector
+           FROM unnest(CAST(:ids AS bigint[]), CAST(:vectors AS halfvec[])) given(id, vector) JOIN passages p USING (id)
            FOR KEY SHARE OF p SKIP LOCKED ON CONFLICT DO NOTHING""",
         model=model.id,
         ids=ids,
-        vectors=list(map(as_text, found)),
+        vectors=list(map(packed, found)),
     )
     if active:
         await session.run(

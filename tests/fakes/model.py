@@ -37,9 +37,15 @@ class FakeModel:
         self.default = self.cite_first
         self.gate = asyncio.Event()
         self.gate.set()
+        self.url = None
+        self.embedded = []
         self.embeddings_fail = False
         self.app = web.Application()
         self.app.add_routes([web.post("/v1/chat/completions", self._chat), web.post("/v1/embeddings", self._embed)])
+
+    @property
+    def settings(self):
+        return {"openai_model": "fake", "openai_base_url": self.url, "openai_api_key": "model-key"}
 
     @property
     def prompts(self):
@@ -79,6 +85,7 @@ class FakeModel:
         if self.embeddings_fail:
             return error(500)
         data = []
+        self.embedded += body["input"]
         for index, text in enumerate(body["input"]):
             vector = [0.0] * int(body["model"].rpartition("-")[2])
             for word in text.lower().split():

@@ -51,6 +51,7 @@ class FakeSlack:
     def __init__(self):
         self.url = None
         self.users = {BOT_USER: {"id": BOT_USER, "team_id": TEAM, "name": "teamlore", "is_bot": True}}
+        self.scopes = set(SCOPES)
         self.channels = {}
         self.posts = []
         self.reactions = []
@@ -97,7 +98,7 @@ class FakeSlack:
             return web.json_response({"ok": False, "error": str(error)}, status=404 if name == "respond" else 200)
         if fault is not None:
             request.transport.abort()
-        return web.json_response({"ok": True, **result}, headers={"x-oauth-scopes": ",".join(sorted(SCOPES))})
+        return web.json_response({"ok": True, **result}, headers={"x-oauth-scopes": ",".join(sorted(self.scopes))})
 
     async def _api(self, request):
         method = request.match_info["method"]
@@ -112,7 +113,7 @@ class FakeSlack:
             scope = _METHOD_SCOPES[method]
             if scope and "{}" in scope:
                 scope = scope.format(_FAMILY[self._channel(arguments).type])
-            if scope and scope not in SCOPES:
+            if scope and scope not in self.scopes:
                 raise SlackError("missing_scope")
             return getattr(self, method.replace(".", "_").lower())(arguments)
 

@@ -238,3 +238,7 @@ class SlackChat(Chat):
     async def change_user(self, user, **fields):
         self.fake.users[user].update(fields)
         await self.events({"type": "user_change", "user": self.fake.users[user]})
+
+    async def delete_channel(self, channel, told_in):
+        await self.events({"type": "channel_deleted", "channel": channel})
+        await self.settle()

@@ -228,3 +228,8 @@ class TeamsChat(Chat):
 
     async def remove_bot(self, channel):
         await self.deliver(self.activity(None, channel, type="installationUpdate", action="remove"))
+
+    async def delete_channel(self, channel, told_in):
+        about = {"eventType": "channelDeleted", "channel": {"id": channel}}
+        await self.deliver(self.activity(None, told_in, type="conversationUpdate", channelData=about))
+        await self.settle()

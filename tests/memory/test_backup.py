@@ -91,6 +91,9 @@ async def test_every_table_and_column_is_exported_or_known_to_be_rebuilt(databas
         "embedding_models",
         "memberships",
         "inbox",
+        "web_tokens",
+        "model_calls",
+        "model_tokens",
         "outbox",
         "alembic_version",
     }

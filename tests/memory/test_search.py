@@ -187,9 +187,3 @@ async def test_the_reranker_puts_the_answer_ahead_of_a_look_alike(seeds, store, 
     assert await store.reranker.order(question, hits, []) == hits
     await store.load_reranker()
     assert [hit.passage[:2] for hit in await store.reranker.order(question, hits, [])] == ["41", "th"]
-
-
-async def test_a_reranker_that_is_missing_is_done_without(database_url, tmp_path, caplog):
-    async with Store.open(Settings(database_url=database_url, rerank_model=str(tmp_path))) as store:
-        await store.load_reranker()
-    assert "TEAMLORE_RERANK_MODEL" in caplog.text

@@ -18,6 +18,7 @@ CREATE TABLE places (
     topic text,
     open_to text,
     removed boolean NOT NULL DEFAULT false,
+    paused boolean NOT NULL DEFAULT false,
     warnings boolean NOT NULL DEFAULT true,
     introduced boolean NOT NULL DEFAULT false,
     details jsonb NOT NULL DEFAULT '{}',
@@ -30,6 +31,15 @@ CREATE TABLE places (
 
 INSERT INTO places (platform, tenant, external_id, kind, topic, open_to)
 VALUES ('organisation', '', '', 'organisation', 'general', 'organisation');
+
+-- Times from which a place keeps nothing. A pause that goes on has no end, and an erasure has no start.
+CREATE TABLE gaps (
+    place_id integer NOT NULL REFERENCES places ON DELETE CASCADE,
+    starts timestamptz,
+    ends timestamptz
+);
+
+CREATE INDEX gaps_place ON gaps (place_id);
 
 -- Ids that a place had before its platform renumbered it.
 CREATE TABLE former_ids (
@@ -49,6 +59,8 @@ CREATE TABLE people (
     standing text NOT NULL DEFAULT 'guest',
     admin boolean NOT NULL DEFAULT false,
     timezone text,
+    -- All that they wrote until then was erased.
+    erased_at timestamptz,
     checked_at timestamptz,
     changed_at timestamptz NOT NULL DEFAULT '-infinity',
     UNIQUE (platform, tenant, external_id)
@@ -70,6 +82,21 @@ CREATE TABLE api_keys (
     digest text NOT NULL UNIQUE,
     made_at timestamptz NOT NULL DEFAULT clock_timestamp()
 );
+
+-- Sign-in links, and the sessions that they start.
+CREATE TABLE web_tokens (
+    digest text PRIMARY KEY,
+    kind text NOT NULL,
+    person_id integer NOT NULL REFERENCES people ON DELETE CASCADE,
+    place_id integer NOT NULL REFERENCES places ON DELETE CASCADE,
+    expires_at timestamptz NOT NULL
+);
+
+CREATE TABLE model_calls (person_id integer NOT NULL REFERENCES people ON DELETE CASCADE, at timestamptz NOT NULL);
+
+CREATE INDEX model_calls_person ON model_calls (person_id);
+
+CREATE TABLE model_tokens (day date PRIMARY KEY, tokens bigint NOT NULL);
 
 -- Items and archived messages. An item's row repeats its current version, so that a read needs one table.
 CREATE TABLE entries (
@@ -129,7 +156,9 @@ CREATE TABLE versions (
     url text,
     -- The version that this one publishes organisation-wide.
     copy_of bigint REFERENCES versions,
-    undone boolean NOT NULL DEFAULT false
+    undone boolean NOT NULL DEFAULT false,
+    -- When someone last said that it is still true.
+    confirmed_at timestamptz
 );
 
 CREATE INDEX versions_item ON versions (item_id);
@@ -161,7 +190,9 @@ CREATE TABLE origins (
     version_id bigint REFERENCES versions ON DELETE CASCADE,
     place_id integer NOT NULL REFERENCES places,
     item_id bigint REFERENCES entries DEFERRABLE INITIALLY DEFERRED,
-    message_id text
+    message_id text,
+    -- The message's, so that their words can be erased even where the message is not archived.
+    author_id integer
 );
 
 CREATE INDEX origins_entry ON origins (entry_id);
@@ -271,9 +302,14 @@ CREATE TABLE inbox (
     lane text NOT NULL,
     place_id integer REFERENCES places,
     message_id text,
+    -- Whose words the payload holds, and whether they were a command or a form that nobody else saw.
+    author text,
+    unseen boolean NOT NULL DEFAULT false,
     payload text,
     state text NOT NULL DEFAULT 'pending',
     attempts integer NOT NULL DEFAULT 0,
+    -- How many times running its lease ran out, as it does when a process dies.
+    lapses integer NOT NULL DEFAULT 0,
     -- While a worker holds the lease, `due_at` is when that runs out.
     lease uuid,
     due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
@@ -284,6 +320,8 @@ CREATE TABLE inbox (
 CREATE INDEX inbox_due ON inbox (queue, id) WHERE state = 'pending';
 
 CREATE INDEX inbox_lane ON inbox (lane, id) WHERE state = 'pending';
+
+CREATE INDEX inbox_suspect ON inbox (queue, id) WHERE state = 'pending' AND lapses > 1;
 
 CREATE INDEX inbox_text ON inbox (place_id, message_id) WHERE payload IS NOT NULL;
 
@@ -306,5 +344,7 @@ CREATE TABLE outbox (
     first_post_id text,
     UNIQUE (place_id, message_id, purpose)
 );
+
+CREATE INDEX outbox_unclear ON outbox (place_id) WHERE state = 'unclear';
 
 CREATE INDEX outbox_text ON outbox (place_id) WHERE payload IS NOT NULL

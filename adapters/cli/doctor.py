@@ -1,0 +1,147 @@
+"""`teamlore doctor`. A check returns what it found, or raises an error that names the cure."""
+
+import difflib
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+
+from adapters import knowledge
+from adapters.settings import Settings
+from adapters.terminal import display
+from bot.model import LanguageModel, ModelError
+from memory import health
+from memory.errors import SetupError, TeamloreError
+from memory.knowledge import shapes
+from memory.settings import environment
+from memory.store import Store
+
+
+class Doctor:
+    def __init__(self) -> None:
+        self.faults = 0
+
+    async def check(self, name: str, finding: Callable[[], Awaitable[str]]) -> bool:
+        try:
+            verdict, detail = "ok", await finding()
+        except TeamloreError as error:
+            verdict, detail = "FAIL", str(error)
+            self.faults += 1
+        print(display.printable(f"{verdict:4}  {name}: {detail}"), flush=True)
+        return verdict == "ok"
+
+
+async def examine() -> None:
+    doctor = Doctor()
+    await doctor.check("Settings", _settings)
+    try:
+        settings = Settings.load()
+    except SetupError:
+        raise SetupError("Nothing else can be checked until the settings are right.") from None
+    if settings.url is not None:
+        await doctor.check("Server", lambda: _server(settings))
+    else:
+        await _examine_store(doctor, settings)
+        await doctor.check("Language model", lambda: _model(settings))
+        await doctor.check("Slack", lambda: _slack(settings))
+        await doctor.check("Teams", lambda: _teams(settings))
+    if doctor.faults:
+        raise SetupError(f"{doctor.faults} of these failed.")
+
+
+async def _settings() -> str:
+    settings = Settings.load()
+    settings.check_slack()
+    settings.check_teams("127.0.0.1")
+    known = [f"TEAMLORE_{field.upper()}" for field in Settings.model_fields]
+    for name in environment():
+        if name.startswith("TEAMLORE_") and name not in known:
+            near = difflib.get_close_matches(name, known, n=1, cutoff=0.8)
+            raise SetupError(f"{name} is no setting. {f'Did you mean {near[0]}?' if near else 'Remove it.'}")
+    return "They are valid and agree with each other."
+
+
+async def _server(settings: Settings) -> str:
+    async with knowledge.connect(settings) as memory:
+        await memory.search(shapes.parse(shapes.Search, {"query": ""}))
+    return "It answers, and takes the key. Run this where it runs, without TEAMLORE_URL, to check the rest."
+
+
+async def _examine_store(doctor: Doctor, settings: Settings) -> None:
+    async with AsyncExitStack() as stack:
+        opened: list[Store] = []
+
+        async def database() -> str:
+            opened.append(await stack.enter_async_context(Store.open(settings, embed=False)))
+            async with opened[0].reading() as session:
+                return f"{await health.versions(session)}, {'built in' if opened[0].server else 'external'}."
+
+        if await doctor.check("Database", database):
+            (store,) = opened
+            await doctor.check("Embedding model", lambda: _embedder(store))
+            await doctor.check("Stored data", lambda: _stored(store))
+            await doctor.check("Queue", lambda: _queue(store))
+            if settings.openai_model:
+                await doctor.check("Reranker", lambda: _reranker(store))
+
+
+async def _embedder(store: Store) -> str:
+    await store.vectors.connect()
+    return f"{store.vectors.embedder.name}, {(await store.vectors.embedder.embed(['a test'])).shape[1]} dimensions."
+
+
+async def _reranker(store: Store) -> str:
+    await store.load_reranker()
+    return f"{store.settings.rerank_model}."
+
+
+async def _stored(store: Store) -> str:
+    async with store.reading() as session:
+        damage = await health.damage(session)
+    faults = [
+        *[f"{damage.without_version:,} items have lost their versions. Restore a backup."]
+        * bool(damage.without_version),
+        *[f"{damage.unindexed:,} entries can't be searched. Run `teamlore reindex`."] * bool(damage.unindexed),
+        *[f"{damage.without_vector:,} passages have no vector. Run `teamlore reindex`."] * bool(damage.without_vector),
+        *(f"An index is invalid. In psql, run REINDEX INDEX teamlore.{name}." for name in damage.invalid_indexes),
+    ]
+    if faults:
+        raise SetupError(" ".join(faults))
+    return "Every item has its versions, and everything is indexed."
+
+
+async def _queue(store: Store) -> str:
+    async with store.reading() as session:
+        backlog = await health.backlog(session)
+    if backlog.parked:
+        raise SetupError(f"{backlog.parked:,} jobs are parked. `teamlore retry` shows why, and runs them again.")
+    if backlog.oldest_seconds > 300:
+        raise SetupError(
+            f"A job has waited {backlog.oldest_seconds / 60:,.0f} minutes. Start `teamlore serve`, or read its log."
+        )
+    return f"{backlog.waiting:,} jobs are waiting. {backlog.unclear:,} replies may not have arrived."
+
+
+async def _model(settings: Settings) -> str:
+    async with LanguageModel.open(settings, None) as model:
+        if model is None:
+            return "None is set, so answers are the cited items. OPENAI_MODEL sets one."
+        try:
+            await model.complete("This is a test.", "Reply with the word ok.", model.deadline())
+        except ModelError as error:
+            raise SetupError(f"It {error}. Check OPENAI_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY.") from None
+    return f"{settings.openai_model} answers."
+
+
+async def _slack(settings: Settings) -> str:
+    if settings.slack_bot_token is None:
+        return "Not set up."
+    from adapters.slack import checkup
+
+    return await checkup.run(settings)
+
+
+async def _teams(settings: Settings) -> str:
+    if not (settings.teams_app_id and settings.teams_app_password and settings.teams_tenant_id):
+        return "In development mode, with no credentials." if settings.teams_dev else "Not set up."
+    from adapters.teams import checkup
+
+    return await checkup.run(settings)

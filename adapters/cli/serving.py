@@ -1,0 +1,51 @@
+"""`teamlore serve` and `teamlore demo`."""
+
+import asyncio
+import logging
+import os
+import sys
+import tempfile
+import threading
+import webbrowser
+from pathlib import Path
+
+from adapters import server
+from adapters.demo import pane, story
+from adapters.demo.platform import Demo
+from adapters.settings import Settings
+from adapters.terminal.platform import sign_in_link
+
+# All else is left at its default, so that the demo touches no real store, Slack or Teams.
+_KEPT_FOR_DEMO = ("cache", "embedding_", "rerank_", "openai_")
+logger = logging.getLogger(__name__)
+
+
+async def serve(settings: Settings, host: str, port: int) -> None:
+    async with server.run(settings, host, port) as running:
+        platforms = ", ".join(running.bot.platforms) or "none"
+        logger.info("Teamlore is listening on %s. Chat platforms: %s.", running.url, platforms)
+        # Never into a log, which others may read.
+        if terminal := next((stream for stream in (sys.stderr, sys.stdout) if stream.isatty()), None):
+            link = await sign_in_link(running.bot.store, settings.public_url or running.url)
+            print(f"The web page, for the next ten minutes: {link}", file=terminal, flush=True)
+        try:
+            await asyncio.Event().wait()
+        finally:
+            logger.info("Stopping, once the work under way is done.")
+
+
+async def demo(settings: Settings, port: int, *, browser: bool) -> None:
+    kept = {name: value for name, value in settings if name.startswith(_KEPT_FOR_DEMO)}
+    print("Setting up a fictional team…", file=sys.stderr, flush=True)
+    with tempfile.TemporaryDirectory(prefix="teamlore-demo-") as home:
+        throwaway = Settings.load({}, **kept, home=Path(home), quiet_seconds=story.QUIET_SECONDS)
+        async with server.run(throwaway, "127.0.0.1", port, pane.pages) as running:
+            platform = running.bot.platforms[Demo.name]
+            assert isinstance(platform, Demo)
+            await story.play(platform, running.worker)
+            link = await platform.sign_in_link(running.url)
+            print(f"Open {link}\nCtrl-C ends the demo and deletes its store.", flush=True)
+            # With no screen, a text browser would take the terminal over and use the link up.
+            if browser and (sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & set(os.environ)):
+                threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
+            await asyncio.Event().wait()

@@ -1,0 +1,1 @@
+"""`teamlore demo`: a fictional team, and a chat pane on the real bot."""

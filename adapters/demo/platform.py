@@ -1,0 +1,81 @@
+"""The demo's chat, as the bot sees a platform. Every channel is open to everyone."""
+
+import itertools
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from adapters.plain import PlainPlatform, mentions
+from adapters.terminal.platform import local_zone
+from bot import events, turn
+from bot.core import Bot
+from bot.platform import Part
+from bot.replies import Envelope, Reply
+from memory import places, web_tokens
+from memory.audience import ORGANISATION, Audience
+from memory.records import Place, Ref
+
+VISITOR = "Visitor"
+CHANNEL = "tracking"
+
+
+@dataclass(frozen=True)
+class Bubble:
+    author: str
+    reply: Reply
+
+
+class Demo(PlainPlatform):
+    name = queue = "demo"
+
+    def __init__(self, bot: Bot) -> None:
+        super().__init__(bot.store, local_zone())
+        self.bot = bot
+        # The one thread that the pane shows, once the story has begun it.
+        self.thread_id: str | None = None
+        self.bubbles: list[Bubble] = []
+        self._ids = itertools.count(1)
+
+    def message(self, channel: str, author: str, text: str, thread: str | None, at: datetime | None) -> events.Message:
+        return events.Message(
+            place=Ref(self.name, "", channel),
+            id=str(next(self._ids)),
+            thread_id=thread,
+            author=Ref(self.name, "", author),
+            text=text,
+            mentions=mentions(text),
+            said_at=at or datetime.now(UTC),
+            to_bot=events.BOT_MENTION.lower() in text.lower() or text.startswith("/"),
+        )
+
+    async def say_in_pane(self, author: str, text: str, at: datetime | None = None) -> None:
+        message = self.message(CHANNEL, author, text, self.thread_id, at)
+        self.thread_id = message.thread
+        self.bubbles.append(Bubble(author, Reply(text=message.text)))
+        await self.bot.receive(events.Said(message=message))
+
+    async def click(self, action: str, arguments: tuple[int, ...], typed: str) -> None:
+        click = self.message(CHANNEL, VISITOR, typed, self.thread_id, None).model_copy(update={"unseen": True})
+        await self.bot.receive(events.Clicked(message=click, action=action, arguments=arguments))
+
+    async def sign_in_link(self, url: str) -> str:
+        place = await turn.locate(self.bot, Ref(self.name, "", CHANNEL))
+        person = await self.person(Ref(self.name, "", VISITOR), place)
+        async with self.store.reading() as session:
+            return await web_tokens.link(session, url, person, place)
+
+    async def place(self, place: Place) -> Place:
+        async with self.store.reading() as session:
+            return place if place.name else await places.describe(session, place.id, name=place.ref.id)
+
+    async def audience(self, place: Place, asker: Ref | None, *, private: bool) -> Audience:
+        async with self.store.reading() as session:
+            everywhere = await places.having(session, self.name, "", {})
+        return Audience(frozenset(one.id for one in everywhere), frozenset({ORGANISATION}))
+
+    async def reach(self, ref: Ref, place: Place) -> Audience:
+        return await self.audience(place, ref, private=True)
+
+    async def post(self, place: Place, envelope: Envelope, part: Part) -> str | None:
+        if self.thread_id is not None and envelope.thread_id == self.thread_id:
+            self.bubbles.append(Bubble("Teamlore", envelope.reply))
+        return None

@@ -1,0 +1,84 @@
+"""An item's page, and the changes that any page's buttons make."""
+
+import difflib
+import re
+from itertools import groupby, islice, zip_longest
+
+from aiohttp import web
+
+from adapters.web.visit import Visit, redirect
+from memory import audit, curation, entries, links, review, tasks
+from memory.database import Session
+from memory.errors import InputError
+from memory.records import Entry
+
+_MOST_VERSIONS = 20
+_MOST_COMPARED = 2000
+
+
+def _marked(version: Entry, before: Entry | None) -> list[tuple[str, bool]]:
+    """Its text in runs, each with whether the version before lacked it."""
+    new, old = (re.findall(r"\s+|\S+", one.text) for one in (version, before or version))
+    if max(len(new), len(old)) > _MOST_COMPARED:
+        return [(version.text, False)]
+    runs = difflib.SequenceMatcher(None, old, new).get_opcodes()
+    return [("".join(new[start:stop]), change != "equal") for change, _, _, start, stop in runs if start < stop]
+
+
+async def show(visit: Visit) -> web.Response:
+    audience, item_id = visit.audience, int(visit.request.match_info["id"])
+    async with visit.bot.store.reading() as session:
+        item = await entries.get(session, audience, item_id)
+        history = await entries.history(session, audience, item_id)
+        past = (await links.past(session, audience, [item])).get(item_id, links.Past())
+        values = {
+            "replaced": [old for old in past.replaced if old.id != item_id] + past.repeats,
+            "newer": await links.newer(session, audience, item),
+            "evidence": await entries.evidence(session, audience, item),
+            "changes": await audit.of_item(session, audience, item_id),
+        }
+    distinct = [next(run) for _, run in groupby(history, key=lambda version: version.text)]
+    versions = [
+        (one, _marked(one, before)) for one, before in islice(zip_longest(distinct, distinct[1:]), _MOST_VERSIONS)
+    ]
+    return visit.page("item.html", item=item, versions=versions, total=len(distinct), **values)
+
+
+def _number(visit: Visit, name: str) -> int:
+    if not re.fullmatch("[0-9]{1,18}", visit.form.get(name, "")):
+        raise InputError("That form is incomplete. Reload the page and try again.")
+    return int(visit.form[name])
+
+
+async def _apply(visit: Visit, session: Session, action: str, item_id: int) -> int:
+    """Returns the item to show next."""
+    actor = visit.actor
+    match action:
+        case "edit":
+            if (await curation.changeable(session, actor, item_id)).version_id != _number(visit, "version"):
+                raise InputError("Someone changed this item meanwhile. Go back, copy your text, and reload the page.")
+            await curation.correct(session, actor, item_id, visit.form.get("text", ""), None)
+        case "forget":
+            await curation.forget(session, actor, item_id)
+        case "restore":
+            await curation.restore(session, actor, item_id)
+        case "share":
+            return (await curation.share(session, actor, item_id)).item_id
+        case "confirm":
+            await review.confirm(session, actor, item_id)
+        case "close":
+            await tasks.close(session, actor, item_id, handoff_version=_number(visit, "version"))
+        case "replace" | "both":
+            relation: links.Relation = "replaces" if action == "replace" else "coexists"
+            await links.choose(session, actor, item_id, _number(visit, "older"), relation)
+        case _:
+            raise InputError("There is no such action. Reload the page and try again.")
+    return item_id
+
+
+async def change(visit: Visit) -> web.Response:
+    action = visit.request.match_info["action"]
+    async with visit.bot.store.transaction() as session:
+        item_id = await _apply(visit, session, action, int(visit.request.match_info["id"]))
+    back = visit.form.get("back")
+    return redirect(f"{back if back in ('/', '/review') else f'/items/{item_id}'}?done={action}")

@@ -1,0 +1,59 @@
+"""The decision log and the failures: timelines by topic, and the same as Markdown."""
+
+import re
+from itertools import groupby
+
+from aiohttp import web
+
+from adapters.web.visit import Visit, respond
+from memory import browsing, entries, kinds, periods
+from memory.entries import Filters
+from memory.records import Entry
+
+_KINDS = {"decisions": kinds.DECISION, "failures": kinds.FAILURE}
+_TITLES = {"decisions": "Decision log", "failures": "Failures"}
+_PAGE = 50
+_MOST_DOWNLOADED = 10_000
+
+
+async def _found(visit: Visit, limit: int, skip: int = 0) -> list[Entry]:
+    period = periods.parse(when, visit.now) if (when := visit.asked("when")) else None
+    since, until = (period.start, period.end) if period else (None, None)
+    kind = _KINDS[visit.request.match_info["log"]]
+    filters = Filters(kind, visit.asked("topic") or None, since=since, until=until)
+    async with visit.bot.store.reading() as session:
+        return await entries.latest(session, visit.audience, filters, limit, skip)
+
+
+async def timeline(visit: Visit) -> web.Response:
+    log = visit.request.match_info["log"]
+    page = int(number) if re.fullmatch("[1-9][0-9]{0,5}", number := visit.asked("page")) else 1
+    found = await _found(visit, _PAGE + 1, (page - 1) * _PAGE)
+    async with visit.bot.store.reading() as session:
+        topics = await browsing.topics(session, visit.audience, _KINDS[log])
+    by_month = groupby(found[:_PAGE], key=lambda item: f"{item.said_at.astimezone(visit.zone):%B %Y}")
+    months = [(month, list(items)) for month, items in by_month]
+    values = {"log": log, "title": _TITLES[log], "topics": topics, "months": months}
+    return visit.page("timeline.html", number=page, more=len(found) > _PAGE, **values)
+
+
+def _literal(text: str) -> str:
+    """Stored text stays text in whatever shows the file."""
+    return re.sub(r"[\\`*_\[\]<>#|~&@]|^[-+=]|(?<=^\d)[.)]|:(?=//)", r"\\\g<0>", " ".join(text.split()))
+
+
+async def download(visit: Visit) -> web.Response:
+    log, found = visit.request.match_info["log"], await _found(visit, _MOST_DOWNLOADED)
+    lines = [f"# {_TITLES[log]}"]
+    by_topic = sorted(found, key=lambda item: item.address.feature_name)
+    for topic, items in groupby(by_topic, key=lambda item: item.address.feature_name):
+        lines += ["", f"## {_literal(topic)}", ""]
+        for item in items:
+            first, *rest = [_literal(line) for line in item.text.splitlines() if line.strip()] or [""]
+            about = [f"#{item.id}", _literal(item.author), *["inferred"] * item.inferred]
+            about += [f"[source](<{item.url}>)"] * bool(re.fullmatch(r"https?://[^\s<>]+", item.url or ""))
+            lines.append(f"- **{item.said_at.astimezone(visit.zone).date()}** {first} ({', '.join(about)})")
+            lines += [f"  - {line}" for line in rest]
+    lines += ["", f"Only the latest {_MOST_DOWNLOADED:,} are here."] * (len(found) == _MOST_DOWNLOADED)
+    saved_as = {"Content-Disposition": f'attachment; filename="{log}.md"'}
+    return respond("\n".join(lines) + "\n", 200, "text/markdown", **saved_as)

@@ -1,0 +1,41 @@
+"""The review page."""
+
+import asyncio
+from contextlib import suppress
+
+from aiohttp import web
+
+from adapters.web.visit import Visit
+from memory import review
+from memory.errors import TeamloreError
+from memory.records import Person, Place
+
+_SHOWN = 25
+# Each visit asks the platforms about this many authors, and waits this long for them.
+_ASKED, _PATIENCE_SECONDS = 25, 2
+
+
+async def _who_left(visit: Visit) -> list[int]:
+    async with visit.bot.store.reading() as session:
+        authors = await review.authors(session, visit.audience)
+    standings = {person.id: person.standing for person, _ in authors}
+
+    async def ask(person: Person, place: Place) -> None:
+        if (platform := visit.bot.platforms.get(person.ref.platform)) and place.ref.platform == person.ref.platform:
+            with suppress(TeamloreError, TimeoutError):
+                async with asyncio.timeout(_PATIENCE_SECONDS):
+                    standings[person.id] = (await platform.person(person.ref, place)).standing
+
+    await asyncio.gather(*(ask(*author) for author in authors[:_ASKED]))
+    return [person_id for person_id, standing in standings.items() if standing == "gone"]
+
+
+async def show(visit: Visit) -> web.Response:
+    left = await _who_left(visit)
+    async with visit.bot.store.reading() as session:
+        found = {
+            "conflicts": await review.conflicts(session, visit.audience, _SHOWN + 1),
+            "inferred": await review.unconfirmed(session, visit.audience, _SHOWN + 1),
+            "stale": await review.stale(session, visit.audience, left, _SHOWN + 1),
+        }
+    return visit.page("review.html", left=left, shown=_SHOWN, old_days=review.OLD.days, **found)

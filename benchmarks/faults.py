@@ -1,0 +1,204 @@
+"""Two real replicas on one PostgreSQL, while everything around them fails. See docs/benchmarks.md.
+
+python -m benchmarks.faults [--events 10000] [--seed 1]
+"""
+
+import argparse
+import asyncio
+import copy
+import itertools
+import json
+import os
+import random
+import signal
+import time
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import aiohttp
+import asyncpg
+
+from benchmarks.product import Bench, Served, connection
+from benchmarks.workspace import Workspace, workspace
+from tests.fakes.model import error
+
+_CHANNELS = 20
+_WINDOW = 25
+_SUBJECTS = ("the invoice export", "the staging cluster", "the search index", "the mobile build", "the tax report")
+_MIX = {"chat": 66, "tag": 15, "question": 9, "edit": 5, "delete": 5}
+
+
+@dataclass
+class Said:
+    chat: Any
+    sent: Any
+    kind: str
+    # What the store must hold of it in the end. None once it is deleted.
+    text: str | None
+    changed: bool = False
+
+
+class Run:
+    def __init__(self, bench: Bench, space: Workspace, dsn: str, seed: int) -> None:
+        self.bench, self.space, self.dsn, self.chance = bench, space, dsn, random.Random(seed)
+        self.replicas: list[Served] = []
+        self.said: list[Said] = []
+        self.counts: Counter[str] = Counter()
+        self.resumed: list[float] = []
+        self._numbers = itertools.count()
+        self._places = []
+        for chat in (space.slack, space.teams):
+            users = [chat.user(f"Member{number}") for number in range(5)]
+            self._places += [(chat, chat.channel(f"room{number}", *users), users) for number in range(_CHANNELS)]
+
+    async def start(self) -> Served:
+        return await self.bench.start(self.dsn, 0, **self.space.settings, model_seconds=3, quiet_seconds=5)
+
+    async def _act(self, unsent: list[tuple[Any, Any]]) -> None:
+        """Someone does one thing. What the platform would send for it is added to `unsent`."""
+        (kind,) = self.chance.choices(list(_MIX), list(_MIX.values()))
+        recent = [one for one in self.said[-40:] if one.text and one.kind == "chat" and not one.changed]
+        earlier = self.chance.choice(recent) if kind in ("edit", "delete") and recent else None
+        chat, channel, users = self.chance.choice(self._places)
+        chat = earlier.chat if earlier else chat
+
+        async def hold(body: Any) -> None:
+            unsent.append((chat, copy.deepcopy(body)))
+
+        (held := copy.copy(chat)).deliver, held.settle = hold, lambda: asyncio.sleep(0)
+        text = f"{self.chance.choice(_SUBJECTS)} is at step n{next(self._numbers)}"
+        if earlier is not None:
+            await (held.edit(earlier.sent, text) if kind == "edit" else held.delete(earlier.sent))
+            earlier.text, earlier.changed = text if kind == "edit" else None, True
+            return
+        kind = kind if kind in ("tag", "question") else "chat"
+        text = (
+            f"which step is {self.chance.choice(_SUBJECTS)} at? n{next(self._numbers)}?" if kind == "question" else text
+        )
+        lead = {"chat": "", "tag": "remember: ", "question": "@bot "}[kind]
+        self.said.append(Said(chat, await held.say(self.chance.choice(users), channel, lead + text), kind, text))
+
+    async def _deliver(self, chat: Any, body: Any) -> None:
+        """To either replica, again and again until one acknowledges it."""
+        for attempt in itertools.count(random.randrange(2)):
+            (sender := copy.copy(chat)).server = self.replicas[attempt % 2]
+            with suppress(aiohttp.ClientError):
+                if (await sender.request(json.dumps(body) if chat.platform == "slack" else body)).status == 200:
+                    self.counts["deliveries acknowledged"] += 1
+                    return
+            await asyncio.sleep(0.1)
+
+    async def play(self, events: int) -> None:
+        """A window of events is shuffled, with one in seven sent twice."""
+        for start in range(0, events, _WINDOW):
+            unsent: list[tuple[Any, Any]] = []
+            for _ in range(min(_WINDOW, events - start)):
+                await self._act(unsent)
+                self.counts["events"] += 1
+            unsent += self.chance.sample(unsent, len(unsent) // 7)
+            self.chance.shuffle(unsent)
+            await asyncio.gather(*(self._deliver(chat, body) for chat, body in unsent))
+
+    async def query(self, sql: str, *values: object) -> list[Any]:
+        while True:
+            with suppress(OSError, asyncpg.PostgresError, asyncpg.InterfaceError):
+                async with connection(self.dsn) as database:
+                    return await database.fetch(sql, *values)
+            await asyncio.sleep(0.2)
+
+    async def kill(self) -> "asyncio.Task[None]":
+        """Resuming takes until the replica is back and every job that was running has been taken up again."""
+        victim, killed_at = self.chance.randrange(2), time.monotonic()
+        self.replicas[victim].process.kill()
+        await self.replicas[victim].process.wait()
+        leases = [row[0] for row in await self.query("SELECT lease FROM inbox WHERE lease IS NOT NULL")]
+        self.replicas[victim] = await self.start()
+
+        async def watch() -> None:
+            while await self.query("SELECT FROM inbox WHERE state = 'pending' AND lease = ANY($1)", leases):
+                await asyncio.sleep(0.25)
+            self.resumed.append(time.monotonic() - killed_at)
+
+        return asyncio.create_task(watch())
+
+    async def crash_postgres(self) -> None:
+        pid_file = self.bench.folder / "postgres" / "postmaster.pid"
+        # It stops at once, with no checkpoint, and recovers as from a crash.
+        os.kill(int(pid_file.read_text().split()[0]), signal.SIGQUIT)
+        while pid_file.exists():
+            await asyncio.sleep(0.05)
+        await self.bench.postgres.ensure_running()
+
+    def upset_services(self) -> None:
+        model, slack, teams = self.space.model, self.space.slack.fake, self.space.teams.fake
+        model.gate.clear()
+        asyncio.get_running_loop().call_later(4, model.gate.set)
+        model.script += [error(500) for _ in range(6)]
+        for faults in (slack.faults["chat.postMessage"], teams.faults["post"]):
+            faults += self.chance.sample([429, 500, 503, "drop", "drop", "lose"], 6)
+        slack.faults["users.info"] += [429, 500]
+        teams.faults["member"] += [429, 503]
+
+    async def drain(self) -> None:
+        while await self.query("SELECT FROM inbox WHERE state = 'pending' AND identity LIKE '%/%' LIMIT 1"):
+            await asyncio.sleep(0.25)
+
+    async def verdict(self) -> dict[str, float]:
+        stored: dict[tuple[str, str], list[str]] = {}
+        for row in await self.query(
+            """SELECT p.external_id, said.message_id, said.text FROM places p JOIN (
+                   SELECT place_id, message_id, text FROM entries WHERE role IN ('chat', 'question')
+                   UNION ALL SELECT source_place_id, message_id, CAST(context_data AS json) ->> 'content' FROM versions
+                   WHERE method = 'tag') said ON said.place_id = p.id"""
+        ):
+            stored.setdefault((row[0], row[1]), []).append(row[2])
+        posts = Counter((post.channel, post.thread) for post in (*self.space.slack.posts, *self.space.teams.posts))
+        names = ("events lost", "duplicate items", "duplicate slack replies", "duplicate teams replies")
+        found = dict.fromkeys((*names, "missing slack replies", "missing teams replies"), 0)
+        for one in self.said:
+            texts, replies = stored.get(key := (one.sent.channel, one.sent.id), []), posts[key]
+            found["events lost"] += set(texts) != {one.text} - {None}
+            found["duplicate items"] += len(texts) > 1
+            found[f"duplicate {one.chat.platform} replies"] += replies > (one.kind != "chat")
+            found[f"missing {one.chat.platform} replies"] += replies < (one.kind != "chat")
+        ((unclear, parked),) = await self.query(
+            "SELECT (SELECT count(*) FROM outbox WHERE state = 'unclear'), count(*) FROM inbox WHERE state = 'parked'"
+        )
+        return {**self.counts, **found, "teams sends left unclear": unclear, "parked": parked}
+
+
+async def fault_run(events: int, seed: int, rounds: int) -> dict[str, float]:
+    """In each round the services misbehave, a replica is killed and PostgreSQL crashes, all under traffic."""
+    async with Bench.open() as bench, workspace(bench.folder) as space:
+        run, watching = Run(bench, space, await bench.database(), seed), []
+        try:
+            run.replicas += await asyncio.gather(run.start(), run.start())
+            for _ in range(rounds):
+                run.upset_services()
+                await run.play(share := events // rounds // 4)
+                watching.append((await asyncio.gather(run.kill(), run.play(share)))[0])
+                await run.play(share)
+                await asyncio.gather(run.crash_postgres(), run.play(events // rounds - 3 * share))
+                run.counts.update(["kills", "postgres crashes"])
+                # So that each round's faults meet jobs of its own, and not a long queue's.
+                await run.drain()
+            await asyncio.gather(*watching)
+            return await run.verdict() | {"longest seconds to resume": round(max(run.resumed), 1)}
+        finally:
+            await asyncio.gather(*(replica.stop() for replica in run.replicas))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Counts what is lost or doubled while things fail.")
+    parser.add_argument("--events", type=int, default=10_000)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--rounds", type=int, default=8)
+    options = parser.parse_args()
+    for name, value in asyncio.run(fault_run(options.events, options.seed, options.rounds)).items():
+        print(f"{name}: {value:,}")
+
+
+if __name__ == "__main__":
+    main()

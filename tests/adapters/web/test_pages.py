@@ -1,0 +1,150 @@
+import re
+from contextlib import AsyncExitStack
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support import Browser, sql
+
+HOSTILE = '<script>alert(1)</script> <img src=x onerror="alert(2)"> [x](javascript:alert(3))'
+
+
+@pytest.fixture
+async def stack():
+    async with AsyncExitStack() as opened:
+        yield opened
+
+
+@pytest.fixture
+async def ana(slack, stack):
+    """Signed in, with Bo in #ops."""
+    user, bo = slack.user("Ana"), slack.user("Bo")
+    ops = slack.channel("ops", user, bo)
+
+    async def saves(text, by=user, channel=ops):
+        return (await slack.say(by, channel, text)).item
+
+    web = await Browser.sign_in(stack, slack, user, ops)
+    return SimpleNamespace(user=user, bo=bo, ops=ops, saves=saves, web=web)
+
+
+async def test_a_link_is_private_works_once_and_lasts_ten_minutes(chat, stack, http, database_url):
+    user = chat.user("Ana")
+    ops = chat.channel("ops", user)
+
+    async def link():
+        post = (await chat.command(user, ops, "/teamlore web")).post
+        assert post.only_for == user
+        return post.links[0].removeprefix(chat.server.url)
+
+    first, second = await Browser.open(stack, chat.server.url), await Browser.open(stack, chat.server.url)
+    assert "Sign in from chat" in await first.text("/")
+    assert (await first.get("/search"))[0] == 401
+    path = await link()
+    # A scanner that keeps no cookies gets nothing, and spends nothing.
+    async with http.get(chat.server.url + path) as scanned:
+        assert scanned.status == 401
+    assert "Ana" in await first.text(path)
+    assert "no longer works" in (await second.get(path))[1]
+
+    path = await link()
+    await sql(database_url, "UPDATE web_tokens SET expires_at = expires_at - interval '10 minutes'")
+    assert (await second.get(path))[0] == 401
+    await first.post("/sign-out")
+    assert (await first.get("/search"))[0] == 401
+
+
+async def test_no_link_is_posted_where_others_could_use_it(teams):
+    user = teams.user("Ana")
+    asked = await teams.ask(user, teams.channel("ops", user), "web")
+    assert (asked.post.links, "direct message" in asked.text) == ([], True)
+
+
+async def test_a_session_ends_for_good_when_the_account_is_deactivated(slack, ana):
+    await slack.change_user(ana.user, deleted=True)
+    assert (await ana.web.get("/search"))[0] == 401
+    await slack.change_user(ana.user, deleted=False)
+    assert (await ana.web.get("/search"))[0] == 401
+
+
+async def test_a_change_needs_the_forms_token_and_our_own_origin(ana):
+    item = await ana.saves("remember: the gate code is 1234")
+    assert (await ana.web.post(f"/items/{item}/forget", csrf="wrong"))[0] == 403
+    assert (await ana.web.post(f"/items/{item}/forget", {"Sec-Fetch-Site": "cross-site"}))[0] == 403
+    assert "1234" in await ana.web.text("/search?q=gate")
+
+
+async def test_what_people_typed_stays_text(slack, ana):
+    items = [await ana.saves(f"remember {kind}: {HOSTILE}") for kind in ("decision", "failure", "task")]
+    for path in ("/", "/decisions", "/failures", "/journal", f"/search?q={HOSTILE}", f"/items/{items[0]}"):
+        async with ana.web.http.get(ana.web.url + path) as response:
+            text = await response.text()
+        assert "&lt;script&gt;" in text
+        assert not re.search(r"<script>|<img src=x|href=\"javascript| style=", text)
+        assert "default-src 'none'" in response.headers["Content-Security-Policy"]
+    assert r"\<script\>alert(1)\</script\>" in (markdown := await ana.web.text("/decisions.md"))
+    assert r"\[x\]" in markdown
+
+
+async def test_an_item_shows_its_versions_and_is_edited_shared_and_forgotten(slack, ana, database_url):
+    await ana.saves("remember: gate = code 1234")
+    item = await ana.saves("remember: gate = code 5678")
+    page = await ana.web.text(f"/items/{item}")
+    assert "<ins>5678</ins>" in page
+    assert "acme.slack.example/archives" in page
+    version = re.search(r'name="version" value="(\d+)"', page)[1]
+    assert "3 versions" in (await ana.web.post(f"/items/{item}/edit", text="gate = code 9999", version=version))[1]
+    assert "meanwhile" in (await ana.web.post(f"/items/{item}/edit", text="gate = code 0", version=version))[1]
+    assert "organisation-wide" in (await ana.web.post(f"/items/{item}/share"))[1]
+    await ana.web.post(f"/items/{item}/forget")
+    assert "9999" not in (await slack.command(ana.bo, ana.ops, "/recall gate")).text
+    await ana.web.post(f"/items/{item}/restore")
+    assert "9999" in (await slack.command(ana.bo, ana.ops, "/recall gate")).text
+
+
+async def test_what_may_not_be_changed_is_not_offered_and_is_refused(slack, ana):
+    elsewhere = await ana.saves("remember: lunch is at noon", ana.bo, slack.channel("dev", ana.bo))
+    hidden = await ana.saves("remember: Initech is late", ana.bo, slack.channel("board", ana.bo, private=True))
+    assert "Forget" not in await ana.web.text(f"/items/{elsewhere}")
+    assert (await ana.web.post(f"/items/{elsewhere}/forget"))[0] == 403
+    missing, forbidden = await ana.web.get("/items/999"), await ana.web.get(f"/items/{hidden}")
+    assert (404, missing[1].replace("999", str(hidden))) == forbidden
+    assert "board" not in await ana.web.text("/search") + await ana.web.text("/journal")
+
+
+async def test_review_lists_conflicts_inferences_and_stale_items_until_they_are_settled(slack, ana, database_url):
+    old = await ana.saves("remember: the standup is at 9:30")
+    new = await ana.saves("remember: the standup is now at 10:00")
+    inferred = await ana.saves("decision: we use SQS for label jobs")
+    aged = await ana.saves("remember: the fax number is 555 0100")
+    await sql(database_url, "UPDATE entries SET said_at = now() - interval '200 days' WHERE id = $1", aged)
+    orphan = await ana.saves("remember: lunch comes from the deli", ana.bo)
+    await slack.change_user(ana.bo, deleted=True)
+
+    page = await ana.web.text("/review")
+    assert {int(one) for one in re.findall(r'href="/items/(\d+)"', page)} == {old, new, inferred, aged, orphan}
+    assert "Bo has left" in page
+    older = re.search(r'name="older" value="(\d+)"', page)[1]
+    await ana.web.post(f"/items/{new}/replace", older=older)
+    for item, action in ((inferred, "confirm"), (aged, "confirm"), (orphan, "forget")):
+        _, page = await ana.web.post(f"/items/{item}/{action}", back="/review")
+    assert ("Nothing is stale" in page, "/items/" in page) == (True, False)
+    assert "9:30" in (await ana.web.text(f"/items/{new}")).partition("What it replaced")[2]
+
+
+async def test_lists_are_narrowed_by_topic_period_day_and_filters(slack, ana):
+    await ana.saves("remember decision: billing/queue = SQS")
+    await ana.saves("remember decision: search/engine = Postgres", ana.bo)
+    for path, wanted in {
+        "/decisions": ["Postgres", "SQS"],
+        "/decisions?topic=billing": ["SQS"],
+        "/decisions.md?topic=search": ["Postgres"],
+        "/decisions?when=last quarter": [],
+        "/search?from=Bo": ["Postgres"],
+        "/search?q=topic:billing": ["SQS"],
+        "/search?q=since:nonsense": [],
+        "/journal": ["Postgres", "SQS"],
+        "/journal?day=yesterday": [],
+    }.items():
+        assert sorted(set(re.findall("SQS|Postgres", await ana.web.text(path)))) == wanted, path
+    assert (await ana.web.get("/journal?day=never"))[0] == 422
