@@ -3,7 +3,11 @@ BIN := .venv/bin
 
 DATA ?= ../shared/data
 
-.PHONY: run test lint bench install
+.DEFAULT_GOAL := run
+.PHONY: demo run test lint docs bench install
+
+demo: .venv/.installed
+	@$(BIN)/teamlore demo
 
 run: .venv/.installed
 	@$(BIN)/teamlore chat
@@ -16,6 +20,9 @@ lint: .venv/.developing
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.installed
+	$(BIN)/python -m docs.reference
 
 bench: .venv/.developing
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]' </dev/null

@@ -19,6 +19,8 @@ _OUTCOME = re.compile(
     re.IGNORECASE,
 )
 _PAST = re.compile(r"\b(?:\w\w+ed|was|were|got|took|went|made|lost|broke|fell|ran|had|did|it|they)\b", re.IGNORECASE)
+# What the labels say already, wherever the parts are shown.
+_LEAD_IN = re.compile(r"^(?:(?:(?:it|that|this) )?failed,? because|because|instead(?! of))[,:]? +", re.IGNORECASE)
 _TRIED = re.compile(r"^(?:\w+ ){0,3}?(?:tried|attempted)(?: to)?\s+", re.IGNORECASE)
 
 
@@ -39,7 +41,7 @@ def read(text: str) -> Failure:
     story = _TRIED.sub("", story)
     outcome = next((found for found in _OUTCOME.finditer(story) if len(story[: found.start()].split()) >= 2), None)
     tried, why = (story[: outcome.start()], story[outcome.end() :]) if outcome else (story, "")
-    return Failure(tried.strip(" ,."), why.strip(" ,."), instead.strip(" ,."))
+    return Failure(*(_LEAD_IN.sub("", part.strip(" ,.")) for part in (tried, why, instead)))
 
 
 def of(item: Entry) -> Failure:

@@ -183,6 +183,7 @@ SUCCEEDED = _any(
     r"works|worked|working (?:now|again)|fixed|passe[sd]|passing|green|succeeded|successful(?:ly)?|merged"
     r"|deployed|shipped|is (?:done|live|up)|finished|completed|that did it"
 )
+WANTED = _any(r"needs?|wants?|must|should|(?:has|have) to|to (?:be|get)|will be|let's")
 NEGATED = _any(r"not|never|no longer|\w+n't|nothing|cannot|until|once|when|if|hope")
 COMMITS = _opening(
     r"i(?:'ll| will| can| am going to|'m going to|'m gonna) (?!be\b|see\b|go with\b|have\b|think\b|try\b|say\b"

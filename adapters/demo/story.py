@@ -10,14 +10,14 @@ QUIET_SECONDS = 1.5
 # What the visitor can say with one click, each under what it shows.
 SUGGESTIONS = {
     "Ask a question": "@Teamlore which db do we use for pre-prod?",
-    "Settle a decision": "Agreed, let's go with the Redis cache for tracking lookups.",
+    "Settle a decision": "Let's go with Redis for tracking lookups, because nearly all of them are repeats.",
     "Retry what failed": "Let's just raise the database connection limit to 500 to stop the timeouts.",
     "Hand the thread off": "@Teamlore handoff to @Heron",
 }
 # Days ago, the channel, and a thread's lines.
 _PAST = (
     (230, "platform", ["Badger: remember: launch windows are booked by fax with the lunar port authority"]),
-    (64, "billing", ["Marmot: decision: parcels are priced by Earth weight, because Moon weight confused customers"]),
+    (64, "billing", ["Marmot: decision: Parcels are priced by Earth weight, because Moon weight confused customers"]),
     (41, "platform", ["Otter: remember: staging-db = stg_crater1, the staging database in Frankfurt"]),
     (29, "rockets", ["Heron: remember: the parcel rocket launches every Tuesday at 09:00"]),
     (27, "rockets", [
@@ -25,7 +25,7 @@ _PAST = (
         "Heron: I propose we ship all cheese in the insulated hold, because the outer racks reach 120 degrees.",
         "Badger: Agreed, let's do that.",
     ]),
-    (24, "billing", ["Marmot: remember rule: quote prices in euros, never in moon rocks", "Otter: Fair enough."]),
+    (24, "billing", ["Marmot: remember rule: give every delivery time in UTC", "Otter: Fair enough."]),
     (21, "platform", [
         "Otter: remember failure: raised the database connection limit to 500 to stop timeouts. It failed because "
         "the server ran out of memory and crashed. Instead, put PgBouncer in front of it.",
@@ -47,7 +47,7 @@ _PAST = (
     ]),
     (9, "billing", ["Marmot: remember task: @Otter move invoices to the nightly job", "Otter: On it."]),
     (8, "rockets", ["Badger: remember: the parcel rocket now launches every Thursday at 09:00"]),
-    (6, "platform", ["Badger: decision: we freeze deploys on launch days, because tracking must stay up"]),
+    (6, "platform", ["Badger: decision: We freeze deploys on launch days, because tracking must stay up"]),
     (5, "rockets", [
         "Heron: The lander's left leg sticks when it is cold, and we need it fixed before the next launch.",
         "Badger: New grease worked on the bench test.",
@@ -60,7 +60,8 @@ _PAST = (
 )  # fmt: skip
 _PANE = (
     "Otter: The tracking page times out whenever a rocket lands, and we need it fixed before Thursday.",
-    "Heron: I propose we cache tracking lookups in Redis for 60 seconds, because nearly all of them are repeats.",
+    "Heron: A bigger server worked in the load test, but it costs too much.",
+    "Heron: Do we put the lookups in Redis or on a replica?",
 )
 
 

@@ -72,14 +72,16 @@ async def _searches(bench: Bench, dsn: str, questions: list[Question], size: int
     return table
 
 
-async def _replies(bench: Bench, dsn: str, channels: set[str], questions: list[Question]) -> dict[str, Any]:
-    """With Slack, Teams, a language model and the reranker all loaded."""
+async def _replies(
+    bench: Bench, dsn: str, channels: set[str], questions: list[Question], **more: str
+) -> dict[str, Any]:
+    """With Slack, Teams and a language model all loaded."""
     async with workspace(bench.folder) as space:
         members = {asker := space.slack.user("Asker"), BOT_USER}
         for name in channels:
             channel = Channel(corpora.channel_id(name), name, "public_channel", members)
             space.slack.fake.channels[channel.id] = channel
-        async with bench.serve(dsn, **space.settings) as served:
+        async with bench.serve(dsn, **space.settings, **more) as served:
             space.slack.server = served
             seconds = [(await space.ask(asker, channel.id, one.text))[1] for one in questions[:_REPLIES]]
             return percentiles(seconds[3:]) | {"resident MB": resident_mb(served.process.pid)}
@@ -102,6 +104,8 @@ async def growth(bench: Bench, data: Path, *, million: bool) -> Table:
         table |= await _searches(bench, dsn, corpus.questions, size, _COMPARED)
         channels = {message.channel for message in corpus.messages}
         table[f"{size:,}, event to reply"] = await _replies(bench, dsn, channels, corpus.questions)
+        plain = await _replies(bench, dsn, channels, corpus.questions, rerank_model="off")
+        table[f"{size:,}, event to reply, no reranker"] = plain
     if million:
         await _multiply(dsn)
         table |= await _searches(bench, dsn, corpus.questions, 1_000_000, _COMPARED // 4)

@@ -91,7 +91,12 @@ def _choice(lines: list[Entry], position: int, threaded: bool) -> Finding | None
     if text := marked(line.text):
         return Finding(kinds.DECISION, clip(text, _LONGEST), line)
     said = speech.normal(line.text)
-    if not subject(said) or speech.DEFERS.search(said) or speech.JOKES.search(speech.sentences(line.text)[-1]):
+    # "Sounds good, let's do it" accepts a choice, and makes none.
+    if (
+        not subject(speech.ENDORSES.sub("", said))
+        or speech.DEFERS.search(said)
+        or speech.JOKES.search(speech.sentences(line.text)[-1])
+    ):
         return None
     if any(speech.JOKES.search(reply.text.lower()) for reply in after[:2]) and not any(map(_endorses, after)):
         return None

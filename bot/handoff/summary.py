@@ -128,7 +128,11 @@ def _succeeded(line: Entry) -> bool:
     return any(
         speech.SUCCEEDED.search(one)
         and not (
-            speech.NEGATED.search(one) or speech.asks(one) or speech.ENDORSES.search(one) or speech.COMMITS.search(one)
+            speech.NEGATED.search(one)
+            or speech.WANTED.search(one)
+            or speech.asks(one)
+            or speech.ENDORSES.search(one)
+            or speech.COMMITS.search(one)
         )
         for one in speech.sentences(line.text)
     )

@@ -63,3 +63,13 @@ def test_a_failure_is_split_into_attempt_cause_and_remedy():
     assert failures.read("We tried polling every 10s, but they banned our key. Use the push feed.") == failures.Failure(
         "polling every 10s", "they banned our key", "Use the push feed"
     )
+    told = failures.read("tried parachutes on parcels. It failed because there is no air. Instead, use the lander.")
+    assert (told.why, told.instead) == ("there is no air", "use the lander")
+
+
+@pytest.mark.parametrize(
+    "assent", ["Sounds good, let's do it.", "love it, let's go with that", "Good idea, let's do it"]
+)
+def test_an_assent_is_not_taken_for_the_choice(assent):
+    proposal = "I suggest we send invoices from the nightly job"
+    assert decisions("Invoices take all Friday. Should we automate them?", proposal, assent, "+1") == [proposal]

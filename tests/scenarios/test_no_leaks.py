@@ -72,7 +72,7 @@ class Life:
         fact.sent = await self.watch(
             "conflict" if about else "reply", world, place, world.chat.say(person, place, text)
         )
-        fact.item = fact.sent.item if "#" in fact.sent.text else None
+        fact.item = fact.sent.item if kind != "chat" and "#" in fact.sent.text else None
 
     async def alter(self, fact):
         chat, sent, roll = fact.chat, fact.sent, self.chance.random()
@@ -186,8 +186,13 @@ async def life(api, fake_slack, fake_teams, model):
 async def test_nothing_reaches_anyone_who_may_not_see_it(life, seed, database_url, caplog):
     caplog.set_level("INFO")
     await (lived := life(seed)).live(rounds=6)
-    assert set(+lived.shown) == WAYS_OUT, "a way out that never showed anything has not been tested"
-    assert set(SECRET.findall(await dump(database_url))) <= {fact.secret for fact in lived.facts.all}
+    # A way out that has shown nothing has not been tested.
+    for way in sorted(WAYS_OUT - {"prompt"}) * 40:
+        if not lived.shown[way]:
+            await lived.step(way)
+    assert set(+lived.shown) == WAYS_OUT
+    standing = {fact.secret for fact in lived.facts.all}
+    assert [line for line in (await dump(database_url)).splitlines() if set(SECRET.findall(line)) - standing] == []
     assert not re.search(r"zq\d+x|gateway|tl[kw]_", "\n".join(caplog.messages))
 
 
