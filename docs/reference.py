@@ -28,12 +28,11 @@ def _commands() -> Iterator[str]:
     for name, command in sorted(group.commands.items()):
         usage, details = ["teamlore", name], []
         for one in command.params:
-            choices = "\\|".join(getattr(one.type, "choices", ()))
             if one.param_type_name == "option":
                 shown = " / ".join(one.opts + one.secondary_opts)
-                usage.append(f"[{shown}]")
+                usage.append(f"[{shown}]" if one.is_flag else f"[{shown} {one.name.upper()}]")
             else:
-                usage.append(shown := choices or one.metavar)
+                usage.append(shown := one.metavar.replace("|", "\\|"))
             details += [f"`{shown.strip('[]')}`: {one.help}{_default(one.default)}"] * bool(one.help)
         yield f"| `{' '.join(usage)}` | {'<br>'.join([command.help, *details])} |"
 

@@ -26,7 +26,7 @@ _TOKENS = (
     # An Entra client secret, a Telegram bot's token, and a JSON Web Token.
     r"[\w.~-]{3}\dQ~[\w.~-]{31,34}",
     r"\d{8,10}:AA[\w-]{33}",
-    r"eyJ[\w-]{8,2000}+\.eyJ[\w-]{8,}+\.[\w-]{8,}",
+    r"(?<![_-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}",
 )
 _VALUE = r"""(?![$%<{*\[(/~]|https?:|&lt;)[^\s"'`,;&<>|“”]"""
 _NAME = r"(?:secret|token|pass(?:word|wd|phrase)|(?:api|access|account|private|secret|signing)[_ -]?key)"
@@ -39,7 +39,7 @@ _FORMS = [
         r"(?:(?:(?!BEGIN )[\s\S]){0,20000}?END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?[—–-]{0,5}"
         r"|(?:(?:\s|\\n)*+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info): \S+))+)",
         rf"(?<![A-Za-z0-9])(?:{'|'.join(_TOKENS)})",
-        r"(?<=://)[^\s:/?#<>|\[]{0,200}:(?!\d{1,5}[/?#]|[$%<{*]|&lt;)(?P<it>[^\s<>|]{1,200}?)@(?=[\w\[.-][^\s@/|>]*+(?!@))",
+        r"://(?=[^\s@]{1,400}+@)[^\s:/?#<>|\[]{0,200}+:(?!\d{1,5}[/?#]|[$%<{*]|&lt;)(?P<it>[^\s<>|]{1,200}?)@(?=[\w\[.-][^\s@/|>]*+(?!@))",
         r"hooks\.slack\.com/(?:services|workflows|triggers)/(?P<it>[\w/]{20,})",
         r"(?:discord(?:app)?\.com/api/webhooks|webhook\.office\.com/webhookb2)/(?P<it>[\w/@-]{20,})",
         r"(?i)\b(?:bearer|authorization: ?(?:basic|token)) +(?P<it>(?=[\w.~+/-]{0,99}\d)[\w.~+/-]{20,}=*)",
@@ -48,7 +48,7 @@ _FORMS = [
         rf"""(?i)(?:{_NAME}|(?<=[?&;])sig)(?: is|["'`]? ?[=:]) ?["'`“]?(?P<it>(?=\S{{0,60}}\d)(?=\S{{0,60}}[a-z])"""
         # A name or a path is words between separators.
         r"(?!(?:(?:[a-z]{2,15}|\d{1,4})[-_/]){2,}(?:[a-z]{2,15}|\d{1,4})(?![\w+/=-]))"
-        rf"""{_VALUE}[\w+/=%~!@#$^*-]{{19,}}+(?!\.\w))""",
+        rf"""{_VALUE}[\w+/=%~!@#$^*-]{{19,2000}}+(?!\.\w))""",
     )
 ]
 

@@ -79,7 +79,7 @@ def remember(text: Annotated[list[str], typer.Argument(metavar="TEXT", help="[ki
 
 @app.command()
 def recall(
-    words: Annotated[list[str] | None, typer.Argument(metavar="WORDS", help="With the filters of /recall.")] = None,
+    words: Annotated[list[str] | None, typer.Argument(metavar="[WORDS]", help="With the filters of /recall.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print what the API's search returns.")] = False,
 ) -> None:
     """Search items and archived messages. With no words, list the latest items."""
@@ -184,7 +184,7 @@ def import_file(
 
 @app.command()
 def manifest(
-    platform: Platform,
+    platform: Annotated[Platform, typer.Argument(metavar="slack|teams")],
     output: Annotated[Path | None, typer.Option(help="Write it to this file.")] = None,
 ) -> None:
     """Print the Slack app's manifest, or build the Teams app package."""

@@ -27,7 +27,7 @@ _APART = 10**7
 # Each copy has channels of its own, and each vector is its original blended with another real one.
 _MULTIPLY = f"""
     INSERT INTO places (id, platform, tenant, external_id, name, topic, open_to)
-    SELECT id + 1000 * copy, platform, tenant, external_id || copy, name || '/' || copy, topic, open_to
+    SELECT id + 1000 * copy, platform, tenant, external_id || '-' || copy, name || '/' || copy, topic, open_to
     FROM places, generate_series(1, {_COPIES}) copy WHERE id > 1;
     INSERT INTO entries (id, place_id, source_place_id, feature_name, context_type, context_key, text, author_id,
                          said_at, message_id, role)
