@@ -13,7 +13,7 @@ run: .venv/.installed
 	@$(BIN)/teamlore chat
 
 test: .venv/.developing
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --maxprocesses 4
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 3 --dist worksteal
 
 lint: .venv/.developing
 	$(BIN)/ruff check .

@@ -74,8 +74,8 @@ async def run(options: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Measures the event rate that one replica sustains.")
     parser.add_argument("--data", type=Path, required=True, help="a folder with chat/")
-    parser.add_argument("--rates", type=int, nargs="+", default=[_TARGET, 50, 60, 70])
-    parser.add_argument("--seconds", type=int, default=60)
+    parser.add_argument("--rates", type=int, nargs="+", default=[_TARGET, 55, 70])
+    parser.add_argument("--seconds", type=int, default=30)
     asyncio.run(run(parser.parse_args()))
 
 

@@ -17,7 +17,7 @@ from tests.fakes.model import records
 from tests.fakes.slack import BOT_USER, Channel
 
 Table = dict[str, dict[str, Any]]
-_RERANKED_SAMPLE = 60
+_RERANKED_SAMPLE = 40
 _BASELINES = {"last 8 items": systems.last_eight, "cosine in DuckDB": systems.cosine, "ts_rank_cd": systems.ts_rank}
 
 
@@ -77,9 +77,11 @@ async def locomo(bench: Bench, data: Path, peers: bool) -> Table:
     table = {name: _row(asked, run, 10, 5) for name, run in runs.items()}
     table["Teamlore, the model's context"]["resident MB"] = resident
     if peers:
-        chosen = random.Random(corpora.SEED).sample(range(len(asked)), _RERANKED_SAMPLE)
+        held_out = [number for number, question in enumerate(asked) if question.held_out]
+        chosen = random.Random(corpora.SEED).sample(held_out, _RERANKED_SAMPLE)
         sample = [asked[number] for number in chosen]
-        reranked = await systems.peer(bench, Corpus(corpus.messages, sample), "hindsight", rerank=True, warm_up=1)
+        needed = [one for one in corpus.messages if one.channel in {question.channel for question in sample}]
+        reranked = await systems.peer(bench, Corpus(needed, sample), "hindsight", rerank=True, warm_up=1)
         table["Hindsight with its reranker (sample)"] = _row(sample, reranked, 10, 5)
         ours = Run([runs["Teamlore, search"].found[number] for number in chosen], [])
         table["Teamlore, search (same sample)"] = _row(sample, ours, 10, 5)
