@@ -17,7 +17,7 @@ class Backlog:
 
 
 async def backlog(session: Session) -> Backlog:
-    """A job that is scheduled for later waits only from when it is due."""
+    """An event has waited since it came. A scheduled job, whose identity has no slash, only since it fell due."""
     row = await session.one(
         """SELECT count(*), CAST(coalesce(extract(epoch FROM now() - min(
                       CASE WHEN identity LIKE '%/%' THEN received_at ELSE least(due_at, now()) END)), 0) AS float),

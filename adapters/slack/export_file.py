@@ -111,7 +111,7 @@ class ExportFile:
         named: dict[PurePosixPath, Conversation] = {}
         for path in lists:
             for listed in self.records(self._files[path]):
-                if not isinstance(listed, dict) or not isinstance(listed.get("id"), str):
+                if not isinstance(listed, dict) or not _is_id(listed.get("id")):
                     raise InputError(f"{path} has a conversation without an id. Download the export again.")
                 name = unicodedata.normalize("NFC", str(listed.get("name") or listed["id"]))
                 kind, public = (
@@ -138,7 +138,7 @@ class ExportFile:
         for folder in (root, *root.parents):
             for name in _USERS:
                 if info := self._files.get(folder / name):
-                    yield from (user for user in self.records(info) if isinstance(user, dict) and user.get("id"))
+                    yield from filter(_is_user, self.records(info))
 
     def records(self, info: zipfile.ZipInfo) -> Iterator[Any]:
         """The items of a file that holds a JSON list. A large one is streamed."""
@@ -167,6 +167,22 @@ class ExportFile:
             raise InputError(
                 f"{name} is encrypted or oddly compressed. Unpack the ZIP and zip it again plainly."
             ) from error
+
+
+def _is_id(value: object) -> bool:
+    return isinstance(value, str) and value.isprintable() and 0 < len(value) < 100
+
+
+def _is_user(user: Any) -> bool:
+    """One that is malformed is passed over, so their messages are kept as an unknown guest's."""
+    if not isinstance(user, dict) or not _is_id(user.get("id")):
+        return False
+    profile, grid = user.get("profile") or {}, user.get("enterprise_user") or {}
+    if not (isinstance(profile, dict) and isinstance(grid, dict) and isinstance(grid.get("teams") or [], list)):
+        return False
+    texts = [user.get(name) for name in ("team_id", "name", "real_name", "tz")]
+    texts += [profile.get("real_name"), profile.get("display_name"), *(grid.get("teams") or ())]
+    return all(text is None or isinstance(text, str) for text in texts)
 
 
 def path_of(info: zipfile.ZipInfo) -> PurePosixPath:

@@ -15,6 +15,7 @@ from memory.settings import DEFAULT_EMBEDDING_MODEL
 
 # Up to this many passages, reading them all is as quick as the index, and misses none.
 EXACT_UP_TO = 2000
+# With all of the store visible, a search of the index costs about as much as reading this many rows.
 _WALKING_COST = 200
 # The word search reads about this many passages, however large the store.
 _WORD_BUDGET = 900

@@ -31,7 +31,7 @@ async def search(
     limit: int,
     now: datetime,
 ) -> list[Hit]:
-    """An exact key first, then relevant items, then the rest. Empty if nothing is relevant."""
+    """An exact key first, then relevant items, then the rest. Empty if nothing matches even faintly."""
     text = mask(storable(text).strip()[: 4 * query.LONGEST])[: query.LONGEST]
     if not text:
         return []

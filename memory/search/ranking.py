@@ -32,7 +32,7 @@ RELEVANT = 0.28
 # A search lists what is a little short of that too, for a person to judge. A reply never cites it.
 _WORTH_LISTING = 0.18
 # Beside something worth listing, weaker matches are worth showing down to here.
-_WORTH_SHOWING = 0.1
+_WORTH_SHOWING, _OF_THE_BEST = 0.1, 0.3
 _CLOSE = 0.7
 
 
@@ -159,9 +159,10 @@ def relevant(scored: list[Scored], query: Query) -> list[tuple[float, Scored]]:
     ceiling = max(one.total for one in scored)
     shown = []
     for one in scored:
-        if one.total < max(_WORTH_SHOWING * (1 + _THREAD), ceiling * 0.3) or (query.literal and not one.match):
-            continue
         leads = one.candidate.is_item and _is_relevant(one, query)
+        is_faint = one.total < max(_WORTH_SHOWING * (1 + _THREAD), ceiling * _OF_THE_BEST)
+        if (is_faint and not leads) or (query.literal and not one.match):
+            continue
         shown.append((0.5 * leads + 0.5 * one.total / (one.total + 0.6), one))
     return sorted(shown, key=lambda pair: -pair[0])
 

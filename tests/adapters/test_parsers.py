@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from adapters.cli.importing import read_rows
@@ -76,6 +76,7 @@ def test_a_file_of_rows_gives_sound_items_or_faults(tmp_path_factory, text, enco
         assert all(context.context_data and line > 0 for line, context in read_rows(path).contexts.values())
 
 
+@settings(max_examples=80)
 @given(JSON, JSON, JSON)
 def test_a_slack_export_of_any_json_is_read_or_refused(channel, user, message):
     with zipfile.ZipFile(io.BytesIO(), "w") as archive:

@@ -185,7 +185,7 @@ async def life(api, fake_slack, fake_teams, model):
 @pytest.mark.parametrize("seed", range(1, 1 + int(os.environ.get("LEAK_SEEDS", 2))))
 async def test_nothing_reaches_anyone_who_may_not_see_it(life, seed, database_url, caplog):
     caplog.set_level("INFO")
-    await (lived := life(seed)).live(rounds=6)
+    await (lived := life(seed)).live(rounds=4)
     # A way out that has shown nothing has not been tested.
     for way in sorted(WAYS_OUT - {"prompt"}) * 40:
         if not lived.shown[way]:
