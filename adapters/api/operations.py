@@ -41,3 +41,7 @@ OPERATIONS = {
         Operation("boot", "GET", "/boot", "Get what an agent needs first", shapes.Boot, shapes.BootRequest),
     )
 }
+
+
+def status_of(error: TeamloreError) -> int:
+    return next((status for sort, status in STATUSES.items() if isinstance(error, sort)), 503)

@@ -9,7 +9,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from adapters.api import access, openapi
-from adapters.api.operations import KEY_HEADER, OPERATIONS, PREFIX, STATUSES, Operation
+from adapters.api.operations import KEY_HEADER, OPERATIONS, PREFIX, Operation, status_of
 from bot.core import Bot
 from memory.errors import InputError, TeamloreError
 from memory.knowledge import shapes
@@ -50,7 +50,7 @@ async def _serve(bot: Bot, operation: Operation, request: web.Request) -> web.Re
         knowledge = await access.grant(bot, key)
         result = await getattr(knowledge, operation.name)(await _argument(operation, request))
     except TeamloreError as error:
-        return _failure(next((status for sort, status in STATUSES.items() if isinstance(error, sort)), 503), str(error))
+        return _failure(status_of(error), str(error))
     return web.Response(
         text=result.model_dump_json(), content_type="application/json", headers={"Cache-Control": "no-store"}
     )

@@ -1,7 +1,6 @@
 """Progress bars, on standard error."""
 
 import asyncio
-import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -9,11 +8,11 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 from adapters.terminal import display
 from memory.errors import UnavailableError
-from memory.search import vectors
+from memory.search import models, vectors
 from memory.store import Store
 
 # One more than there are threads to embed on, so that none idles while a batch is stored.
-_SHARES = min(os.cpu_count() or 1, 4) + 1
+_SHARES = models.THREADS + 1
 
 
 def bars() -> Progress:

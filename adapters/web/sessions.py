@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from adapters.api.operations import STATUSES
+from adapters.api.operations import status_of
 from adapters.terminal.platform import terminal_actor
 from adapters.web.visit import Visit, redirect, render
 from bot import access
@@ -82,8 +82,7 @@ class Sessions:
                     _check_origin(visit)
                 return await page(visit)
             except TeamloreError as error:
-                status = next((status for sort, status in STATUSES.items() if isinstance(error, sort)), 503)
-                return render("problem.html", status, visit=visit, problem=str(error))
+                return render("problem.html", status_of(error), visit=visit, problem=str(error))
 
         return guarded
 

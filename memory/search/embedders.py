@@ -2,7 +2,6 @@
 
 import asyncio
 import functools
-import os
 import unicodedata
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -66,7 +65,7 @@ class LocalEmbedder:
     def __init__(self, name: str, cache: Path) -> None:
         self.name = name
         self._cache = cache
-        self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, 4), thread_name_prefix="embed")
+        self._threads = ThreadPoolExecutor(models.THREADS, thread_name_prefix="embed")
         self._session: Any = None
         self._tokenizer: Any = None
 

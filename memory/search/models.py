@@ -12,6 +12,9 @@ from rich.console import Console
 
 from memory.text import digest
 
+# How many texts a model reads at once.
+THREADS = min(os.cpu_count() or 1, 4)
+
 
 def _quieten() -> None:
     # Both libraries report usage unless told not to before they are imported.

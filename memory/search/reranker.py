@@ -23,7 +23,6 @@ _SECONDS = 0.45
 _LONGEST_QUESTION, _LONGEST_PAIR = 48, 144
 # What one logit adds to the score of an item, and of a message, whose surroundings say more than it can read.
 _SAY = {True: 0.006, False: 0.003}
-_THREADS = min(os.cpu_count() or 1, 4)
 
 
 @functools.cache
@@ -45,7 +44,7 @@ def _as_read(hit: Hit, before: Entry | None) -> str:
 
 class Reranker:
     def __init__(self) -> None:
-        self._threads = ThreadPoolExecutor(_THREADS, "rerank", _give_way)
+        self._threads = ThreadPoolExecutor(models.THREADS, "rerank", _give_way)
         self._tokenizer: Any = None
         self._session: Any = None
         self._busy = False
