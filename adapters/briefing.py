@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from memory.knowledge.boot import SECTIONS
-from memory.knowledge.shapes import Boot, Brief, Progress
+from memory.agents.boot import SECTIONS
+from memory.agents.shapes import Boot, Brief, Progress
 
 _HEADINGS = {
     "rules": "Rules",

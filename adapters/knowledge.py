@@ -7,13 +7,13 @@ import aiohttp
 
 from adapters.api.client import RemoteKnowledge
 from adapters.settings import Settings
-from memory.audience import TERMINAL
+from memory.agents.local import LocalKnowledge
+from memory.agents.shapes import Knowledge
 from memory.errors import SetupError
-from memory.knowledge.local import LocalKnowledge
-from memory.knowledge.shapes import Knowledge
-from memory.records import Ref
 from memory.settings import login_name
 from memory.store import Store
+from memory.values.audience import TERMINAL
+from memory.values.records import Ref
 
 # A start-up hook must not hold an agent up for long.
 _TIMEOUT = aiohttp.ClientTimeout(total=30, connect=3, sock_read=10)

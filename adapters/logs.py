@@ -4,8 +4,8 @@ import json
 import logging
 from datetime import UTC, datetime
 
-from bot.faults import describe
-from memory.masking import mask
+from bot.tracebacks import describe
+from memory.text.masking import mask
 
 _OURS = ("adapters", "bot", "memory")
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from bot import citations
-from memory.text import split
+from bot.llm import citations
+from memory.text.strings import split
 
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("reference")
 _FENCE = re.compile(r"^ {0,3}```", re.MULTILINE)

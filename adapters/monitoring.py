@@ -10,7 +10,7 @@ from aiohttp.typedefs import Handler
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from bot import metrics
-from memory import places
+from memory.access import places
 from memory.errors import TeamloreError
 from memory.store import Store
 

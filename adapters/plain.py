@@ -6,13 +6,13 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from datetime import datetime
 from typing import Any
 
-from bot.events import Mention, Message, ReadBack
-from bot.platform import Page, Part
-from bot.replies import Envelope
-from memory import people
-from memory.masking import mask
-from memory.records import Person, Place, Ref
+from bot.chat.events import Mention, Message, ReadBack
+from bot.chat.platform import Page, Part
+from bot.chat.replies import Envelope
+from memory.access import people
 from memory.store import Store
+from memory.text.masking import mask
+from memory.values.records import Person, Place, Ref
 
 _MENTION = re.compile(r"(?<![\w@])@(?!teamlore\b)([\w-]+(?:\.[\w-]+)*)", re.IGNORECASE)
 

@@ -11,9 +11,9 @@ from adapters.api import routes as api
 from adapters.settings import Settings
 from adapters.web import routes as pages
 from adapters.web.sessions import Page
-from bot.core import Bot
-from bot.model import LanguageModel
-from bot.worker import Worker
+from bot.llm.client import LanguageModel
+from bot.runtime.worker import Worker
+from bot.turn.bot import Bot
 from memory.errors import SetupError
 from memory.store import Store
 

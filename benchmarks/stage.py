@@ -8,17 +8,17 @@ from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 
 from adapters.plain import PlainPlatform
-from bot import events
-from bot.core import Bot
-from bot.model import LanguageModel
-from bot.platform import Part
-from bot.replies import Envelope
+from bot.chat import events
+from bot.chat.platform import Part
+from bot.chat.replies import Envelope
+from bot.llm.client import LanguageModel
+from bot.runtime.worker import Worker
 from bot.settings import BotSettings
-from bot.worker import Worker
-from memory import places
-from memory.audience import Audience
-from memory.records import Place, Ref
+from bot.turn.bot import Bot
+from memory.access import places
 from memory.store import Store
+from memory.values.audience import Audience
+from memory.values.records import Place, Ref
 
 
 class Stage(PlainPlatform):

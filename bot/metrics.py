@@ -2,7 +2,7 @@
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
-from memory import health
+from memory.admin import health
 from memory.errors import UnavailableError
 from memory.store import Store
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic import Field, SecretStr, field_validator
 
-from memory.audience import TERMINAL
-from memory.records import Person, Place
 from memory.settings import StoreSettings
+from memory.values.audience import TERMINAL
+from memory.values.records import Person, Place
 
 
 class BotSettings(StoreSettings):
@@ -57,7 +57,7 @@ class BotSettings(StoreSettings):
         return {name.removeprefix("#").casefold() for name in self.channels}
 
     def is_listed_admin(self, person: Person) -> bool:
-        return person.ref.id in self.admins and person.standing == "member"
+        return person.ref.id in self.admins and person.status == "member"
 
     @field_validator("admins", mode="before")
     @classmethod

@@ -6,13 +6,13 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import datetime
 
-from memory import kinds
-from memory.audience import TERMINAL
-from memory.knowledge import shapes
-from memory.knowledge.local import LocalKnowledge
-from memory.records import Ref
+from memory.agents import shapes
+from memory.agents.local import LocalKnowledge
 from memory.settings import StoreSettings, login_name
 from memory.store import Store
+from memory.values import kinds
+from memory.values.audience import TERMINAL
+from memory.values.records import Ref
 
 
 @dataclass(frozen=True)

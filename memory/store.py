@@ -6,18 +6,19 @@ from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from datetime import UTC, datetime
 
-from memory import entries
-from memory.audience import Audience
+from memory.content import read
+from memory.content.read import Filters
 from memory.database import Database, Session, schema
 from memory.database.connection import as_dsn
 from memory.database.embedded import EmbeddedServer
-from memory.entries import Filters
 from memory.errors import UnavailableError
-from memory.records import Hit
-from memory.search import embedders, hybrid
+from memory.index import embedders
+from memory.index.vectors import Vectors
+from memory.search import hybrid
 from memory.search.reranker import Reranker
-from memory.search.vectors import Vectors
 from memory.settings import StoreSettings
+from memory.values.audience import Audience
+from memory.values.records import Hit
 
 logger = logging.getLogger(__name__)
 
@@ -63,6 +64,9 @@ class Store:
         if self.settings.rerank_model.lower() != "off":
             await self.reranker.load(self.settings.rerank_model, self.settings.cache)
 
+    def writing(self) -> AbstractAsyncContextManager[Session]:
+        return self.database.session(transaction=False)
+
     def reading(self) -> AbstractAsyncContextManager[Session]:
         """A session in which each statement stands alone."""
         return self.database.session(transaction=False)
@@ -100,7 +104,7 @@ class Store:
         if text.strip():
             return await self.search(audience, text, filters, limit=limit, now=now)
         async with self.reading() as session:
-            return [Hit(entry, 0.0, entry.text) for entry in await entries.latest(session, audience, filters, limit)]
+            return [Hit(entry, 0.0, entry.text) for entry in await read.latest(session, audience, filters, limit)]
 
     async def embed_waiting(self) -> int:
         """Embeds a round of the passages that have no vector yet, on every core. Returns how many."""

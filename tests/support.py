@@ -11,12 +11,13 @@ from uuid import uuid4
 import aiohttp
 import asyncpg
 
-from memory import archive, items, people, places
-from memory.audience import Audience
+from memory.access import people, places
+from memory.content import archive, write
 from memory.database import programs
-from memory.records import Actor, Address, Ref
 from memory.settings import StoreSettings
-from memory.text import fingerprint
+from memory.text.strings import fingerprint
+from memory.values.audience import Audience
+from memory.values.records import Actor, Address, Ref
 
 
 class Seeds:
@@ -42,17 +43,17 @@ class Seeds:
         self, place, text, *, key=None, kind="reference", by="Ana", at=None, message=None, thread=None, **more
     ):
         address = Address(place.id, more.pop("topic", place.topic), kind, key or fingerprint(text))
-        source = items.SaidIn(place.id, message or uuid4().hex, thread)
-        draft = items.Draft(
+        source = write.SaidIn(place.id, message or uuid4().hex, thread)
+        draft = write.Draft(
             address,
-            items.as_data(text),
+            write.as_data(text),
             await self.person(by),
             at or datetime.now(UTC),
             source=source,
             **{"method": "tag"} | more,
         )
         async with self.store.transaction() as session:
-            return await items.save(session, draft)
+            return await write.save(session, draft)
 
     async def message(self, place, text, *, by="Ana", at=None, message=None, thread=None):
         line = archive.Line(message or uuid4().hex, thread, (await self.person(by)).id, text, at or datetime.now(UTC))

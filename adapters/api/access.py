@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from bot import access
-from bot.core import Bot
-from memory import api_keys
+from bot.turn import actors
+from bot.turn.bot import Bot
+from memory.access import api_keys
+from memory.agents.local import LocalKnowledge
 from memory.errors import NotAllowedError
-from memory.knowledge.local import LocalKnowledge
-from memory.records import Ref
+from memory.values.records import Ref
 
 _SHARED = Ref("api", "", "API")
 _WRONG = "That key is wrong, revoked, or its owner's account is closed. Get a new one with `/teamlore key` in chat."
@@ -21,6 +21,6 @@ async def grant(bot: Bot, key: str) -> LocalKnowledge:
         return await LocalKnowledge.trusted(bot.store, _SHARED)
     async with bot.store.reading() as session:
         owned = await api_keys.owner(session, key)
-    if owned is None or (actor := await access.actor(bot, *owned)) is None:
+    if owned is None or (actor := await actors.actor(bot, *owned)) is None:
         raise NotAllowedError(_WRONG)
     return LocalKnowledge(bot.store, replace(actor, via="key"))

@@ -6,8 +6,8 @@ import aiohttp
 from pydantic import BaseModel
 
 from adapters.api.operations import KEY_HEADER, OPERATIONS, PREFIX
+from memory.agents import shapes
 from memory.errors import InputError, NotFoundError, SetupError, UnavailableError
-from memory.knowledge import shapes
 
 
 class RemoteKnowledge:

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from adapters.api.operations import KEY_HEADER, OPERATIONS, PREFIX, Operation
-from memory.knowledge.shapes import Failure
+from memory.agents.shapes import Failure
 
 Json = dict[str, Any]
 _REFERENCE = "#/components/schemas/{model}"

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
+from memory.agents import shapes
 from memory.errors import InputError, NotAllowedError, NotFoundError, TeamloreError, UnavailableError
-from memory.knowledge import shapes
 
 PREFIX = "/api/v1/knowledge"
 KEY_HEADER = "X-API-Key"

@@ -10,9 +10,9 @@ from aiohttp.typedefs import Handler
 
 from adapters.api import access, openapi
 from adapters.api.operations import KEY_HEADER, OPERATIONS, PREFIX, Operation, status_of
-from bot.core import Bot
+from bot.turn.bot import Bot
+from memory.agents import shapes
 from memory.errors import InputError, TeamloreError
-from memory.knowledge import shapes
 
 
 def mount(app: web.Application, bot: Bot) -> None:

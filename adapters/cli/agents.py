@@ -8,15 +8,15 @@ from adapters import briefing, knowledge
 from adapters.files import decoding
 from adapters.settings import Settings
 from adapters.terminal import display
-from bot import tags
+from bot.chat import tags
+from bot.chat.replies import Card, Reply
 from bot.commands.recall import split_filters
-from bot.replies import Card, Reply
-from memory import budget as tokens
-from memory import kinds
+from memory.agents import boot as booting
+from memory.agents import progress, shapes
 from memory.errors import InputError, NotFoundError, TeamloreError
-from memory.knowledge import boot as booting
-from memory.knowledge import progress, shapes
-from memory.text import readable
+from memory.text.strings import readable
+from memory.values import kinds
+from memory.views import budget as tokens
 
 _FILTERS = {"kind": "context_type", "topic": "feature_name", "from": "author", "in": "channel"}
 

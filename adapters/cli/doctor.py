@@ -7,10 +7,10 @@ from contextlib import AsyncExitStack
 from adapters import knowledge
 from adapters.settings import Settings
 from adapters.terminal import display
-from bot.model import LanguageModel, ModelError
-from memory import health
+from bot.llm.client import LanguageModel, ModelError
+from memory.admin import health
+from memory.agents import shapes
 from memory.errors import SetupError, TeamloreError
-from memory.knowledge import shapes
 from memory.settings import environment
 from memory.store import Store
 

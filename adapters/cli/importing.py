@@ -13,9 +13,9 @@ from adapters.files.rows import Rows
 from adapters.settings import Settings
 from adapters.slack.export import SlackImport
 from adapters.terminal import display
-from memory.backup import restore
+from memory.admin.backup import restore
 from memory.errors import InputError
-from memory.search import hnsw
+from memory.index import hnsw
 from memory.store import Store
 
 _MOST_SHOWN = 200

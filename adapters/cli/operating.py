@@ -6,12 +6,15 @@ from datetime import UTC, datetime
 
 from adapters.settings import Settings
 from adapters.terminal import display
-from memory import audit, inbox, people, periods, places, purges
-from memory.audience import TERMINAL
+from memory.access import audit, people, places
+from memory.admin import purges
 from memory.errors import InputError
-from memory.records import Person, Place, Ref
+from memory.queue import inbox
 from memory.settings import login_name
 from memory.store import Store
+from memory.text import periods
+from memory.values.audience import TERMINAL
+from memory.values.records import Person, Place, Ref
 
 
 async def retry(settings: Settings, *, discard: bool) -> None:

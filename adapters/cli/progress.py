@@ -8,11 +8,11 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 from adapters.terminal import display
 from memory.errors import UnavailableError
-from memory.search import models, vectors
+from memory.index import onnx, vectors
 from memory.store import Store
 
 # One more than there are threads to embed on, so that none idles while a batch is stored.
-_SHARES = models.THREADS + 1
+_SHARES = onnx.THREADS + 1
 
 
 def bars() -> Progress:

@@ -4,8 +4,8 @@ import sys
 
 from adapters.cli import progress
 from adapters.settings import Settings
-from memory.backup import export as exporting
-from memory.search import reindex as reindexing
+from memory.admin import reindex as reindexing
+from memory.admin.backup import export as exporting
 from memory.store import Store
 
 

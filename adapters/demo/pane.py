@@ -7,8 +7,8 @@ from adapters.demo.platform import CHANNEL, VISITOR, Demo
 from adapters.web import overview
 from adapters.web.sessions import Page
 from adapters.web.visit import Visit, redirect
-from bot.core import Bot
-from bot.replies import read_button
+from bot.chat.replies import read_button
+from bot.turn.bot import Bot
 
 
 def pages(bot: Bot) -> dict[tuple[str, str], Page]:

@@ -6,13 +6,14 @@ from datetime import UTC, datetime
 
 from adapters.plain import PlainPlatform, mentions
 from adapters.terminal.platform import local_zone
-from bot import events, turn
-from bot.core import Bot
-from bot.platform import Part
-from bot.replies import Envelope, Reply
-from memory import places, web_tokens
-from memory.audience import ORGANISATION, Audience
-from memory.records import Place, Ref
+from bot.chat import events
+from bot.chat.platform import Part
+from bot.chat.replies import Envelope, Reply
+from bot.turn import turn
+from bot.turn.bot import Bot
+from memory.access import places, web_tokens
+from memory.values.audience import ORGANISATION, Audience
+from memory.values.records import Place, Ref
 
 VISITOR = "Visitor"
 CHANNEL = "tracking"

@@ -3,8 +3,8 @@
 from datetime import UTC, datetime, timedelta
 
 from adapters.demo.platform import Demo
-from bot import events
-from bot.worker import Worker
+from bot.chat import events
+from bot.runtime.worker import Worker
 
 QUIET_SECONDS = 1.5
 # What the visitor can say with one click, each under what it shows.

@@ -5,8 +5,8 @@ import io
 from collections.abc import Iterator
 
 from adapters.files.rows import FIELDS, TEXT_FIELDS, Rows, field_name
+from memory.content.write import LONGEST_TEXT
 from memory.errors import InputError
-from memory.items import LONGEST_TEXT
 
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 30

@@ -4,10 +4,12 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from memory import items, kinds, places
+from memory.access import places
+from memory.agents.shapes import Context, Progress, parse
+from memory.content import write
 from memory.errors import InputError
-from memory.knowledge.shapes import Context, Progress, parse
-from memory.records import Address
+from memory.values import kinds
+from memory.values.records import Address
 
 TEXT_FIELDS = ("text", "fact")
 FIELDS = (*TEXT_FIELDS, "key", "kind", "topic", "importance")
@@ -33,7 +35,7 @@ class Rows:
         try:
             context = self._read(row)
             address = Address(places.ORGANISATION_ID, context.feature_name, context.context_type, context.context_key)
-            items.validate(address, context.context_data)
+            write.validate(address, context.context_data)
         except InputError as error:
             self.fault(line, error)
             return

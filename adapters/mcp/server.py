@@ -13,9 +13,9 @@ from pydantic import Field
 
 from adapters import briefing, knowledge
 from adapters.settings import Settings
-from memory import kinds
+from memory.agents import shapes
 from memory.errors import InputError, TeamloreError
-from memory.knowledge import shapes
+from memory.values import kinds
 
 _INSTRUCTIONS = (
     "The team's shared memory, which people also use from chat. Call boot when you start or have lost context. "

@@ -11,7 +11,7 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.waiting import retry_after
-from bot.platform import RateLimitedError, RefusedError, UnclearError
+from bot.chat.platform import RateLimitedError, RefusedError, UnclearError
 from memory.errors import UnavailableError
 
 Json = dict[str, Any]

@@ -5,7 +5,7 @@ from typing import Any
 
 from adapters import markdown
 from adapters.slack import markup
-from bot.replies import Button, Card, Reply, Section
+from bot.chat.replies import Button, Card, Reply, Section
 
 Json = dict[str, Any]
 FORM = "form"

@@ -7,7 +7,7 @@ import aiohttp
 from adapters.settings import Settings
 from adapters.slack import manifest
 from adapters.slack.api import SlackApi
-from bot.platform import RefusedError
+from bot.chat.platform import RefusedError
 from memory.errors import SetupError
 
 BOT_TOKEN_CURE = "Copy SLACK_BOT_TOKEN again from the app's OAuth & Permissions page."

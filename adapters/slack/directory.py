@@ -7,12 +7,12 @@ from datetime import timedelta
 
 from adapters.slack.api import Json, SlackApi
 from adapters.slack.payloads import PLATFORM, Workspace
-from bot.platform import RefusedError
-from memory import people, places, tenants
-from memory.audience import ORGANISATION, Audience
+from bot.chat.platform import RefusedError
+from memory.access import people, places, tenants
 from memory.errors import UnavailableError
-from memory.records import Person, Place, PlaceKind, Ref
 from memory.store import Store
+from memory.values.audience import ORGANISATION, Audience
+from memory.values.records import Person, Place, PlaceKind, Ref
 
 POLL_EVERY = timedelta(minutes=1)
 # A list of public channels that is older than this says nothing.
@@ -104,12 +104,12 @@ class Directory:
         """All that they can read now. `here` is a place that they have just written in."""
         person = await self.person(ref)
         own = frozenset({here.id} if here else ())
-        if person.standing == "gone":
+        if person.status == "gone":
             return Audience(own)
         ids = await self._conversations(ref, afresh=here is not None)
         async with self._store.reading() as session:
             own |= await places.ids(session, PLATFORM, ref.tenant, ids)
-        return Audience(own, await self._circles() if person.standing == "member" else frozenset())
+        return Audience(own, await self._circles() if person.status == "member" else frozenset())
 
     async def _conversations(self, ref: Ref, *, afresh: bool) -> list[str]:
         """An agent asks far more often than Slack allows, so its answer is reused until something changes."""
@@ -138,7 +138,7 @@ class Directory:
                 async for user in self._api.each("conversations.members", "members", channel=place.ref.id, limit=1000)
             ]
             found = await self._people(ids)
-            result = bool(ids) and all(user in found and found[user].standing != "guest" for user in ids)
+            result = bool(ids) and all(user in found and found[user].status != "guest" for user in ids)
         async with self._store.reading() as session:
             await places.set_members_only(session, place.id, result, read_at)
         return result

@@ -10,14 +10,14 @@ from pathlib import PurePosixPath
 from adapters.slack import markup
 from adapters.slack.export_file import Conversation, ExportFile, path_of
 from adapters.slack.payloads import PLATFORM, Json, Workspace
-from bot import backfill
-from bot.events import Message
+from bot.chat.events import Message
+from bot.runtime import backfill
 from bot.settings import BotSettings
-from memory import people, places, tenants
+from memory.access import people, places, tenants
 from memory.database import Session
 from memory.errors import InputError
-from memory.records import Person, Place
 from memory.store import Store
+from memory.values.records import Person, Place
 
 _BATCH = 400
 
@@ -156,5 +156,5 @@ async def _author(session: Session, team: _Team, message: Message) -> Person:
         profile = team.profiles.get(key)
         name = profile.name if profile else message.author_name or ("An app" if message.from_bot else key)
         person = await people.ensure(session, message.author, name)
-        team.authors[key] = replace(person, standing=profile.standing if profile else "guest", admin=False)
+        team.authors[key] = replace(person, status=profile.status if profile else "guest", admin=False)
     return team.authors[key]

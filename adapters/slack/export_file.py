@@ -16,7 +16,7 @@ from typing import IO, Any
 import ijson
 
 from memory.errors import InputError
-from memory.records import PlaceKind
+from memory.values.records import PlaceKind
 
 # The list that names a conversation gives its privacy. Private lists come last, and so prevail.
 _LISTS: dict[str, PlaceKind] = {

@@ -5,9 +5,9 @@ from uuid import uuid4
 
 from adapters.slack import blocks, markup, membership
 from adapters.slack.payloads import HOME, Json, Workspace, moment, place_kind
-from bot import events
-from bot.core import Bot
-from bot.replies import read_button
+from bot.chat import events
+from bot.chat.replies import read_button
+from bot.turn.bot import Bot
 
 SHORTCUT_REMEMBER = "remember_this"
 SHORTCUT_HANDOFF = "hand_off"

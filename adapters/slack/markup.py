@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from adapters.markdown import Dialect
-from bot.events import BOT_MENTION, Mention
+from bot.chat.events import BOT_MENTION, Mention
 
 _CONTROL = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 _FILE_TOKEN = re.compile(r"[?&](?:amp;)?t=xox[a-z]-[^\s|>&]*")

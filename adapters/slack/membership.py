@@ -4,7 +4,7 @@ An announcement only ever closes a place or discards what was known, so a late o
 """
 
 from adapters.slack.payloads import PLATFORM, Json, Workspace, place_kind
-from memory import people, places, tenants, web_tokens
+from memory.access import people, places, tenants, web_tokens
 from memory.database import Session
 from memory.store import Store
 
@@ -40,18 +40,18 @@ async def note(store: Store, workspace: Workspace, body: Json) -> None:
                 session, workspace.ref(event["old_channel_id"]), workspace.ref(event["new_channel_id"]).id
             )
     elif (name in _ABOUT_A_PLACE or hinted) and "channel" in event:
-        async with store.reading() as session:
+        async with store.writing() as session:
             await _place_changed(session, workspace, body, name)
 
 
 async def _person_changed(session: Session, workspace: Workspace, user: Json) -> None:
-    """Slack sends this for every change of status or picture. Only a change of standing matters."""
+    """Slack sends this for every change of a profile. Only a change of membership status matters."""
     now = workspace.profile(user)
     known = await people.find(session, now.ref)
     await people.announce_change(session, now.ref)
-    if known is not None and known.standing != now.standing:
+    if known is not None and known.status != now.status:
         await tenants.announce_change(session, PLATFORM, workspace.id)
-        if now.standing == "gone":
+        if now.status == "gone":
             # Not to be trusted later, as the account may be opened again.
             await people.record(session, [now])
             await web_tokens.end_all(session, known.id)

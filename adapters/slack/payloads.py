@@ -6,9 +6,9 @@ from decimal import Decimal
 from typing import Any
 
 from adapters.slack import markup
-from bot.events import Message
-from memory.people import Profile
-from memory.records import PlaceKind, Ref, Standing
+from bot.chat.events import Message
+from memory.access.people import Profile
+from memory.values.records import MembershipStatus, PlaceKind, Ref
 
 Json = dict[str, Any]
 PLATFORM = "slack"
@@ -89,7 +89,9 @@ class Workspace:
         details = user.get("profile") or {}
         teams = {user.get("team_id"), *((user.get("enterprise_user") or {}).get("teams") or ())}
         limited = any(user.get(flag) for flag in ("is_restricted", "is_ultra_restricted", "is_stranger"))
-        standing: Standing = "gone" if user.get("deleted") else "guest" if limited or self.id not in teams else "member"
+        status: MembershipStatus = (
+            "gone" if user.get("deleted") else "guest" if limited or self.id not in teams else "member"
+        )
         return Profile(
             ref=self.ref(user["id"]),
             name=user.get("real_name")
@@ -97,8 +99,8 @@ class Workspace:
             or details.get("display_name")
             or user.get("name")
             or user["id"],
-            standing=standing,
-            admin=standing == "member" and bool(user.get("is_admin") or user.get("is_owner")),
+            status=status,
+            admin=status == "member" and bool(user.get("is_admin") or user.get("is_owner")),
             timezone=user.get("tz"),
         )
 

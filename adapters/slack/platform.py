@@ -10,15 +10,15 @@ from adapters.slack import blocks, markup
 from adapters.slack.api import Json, SlackApi, next_cursor
 from adapters.slack.directory import Directory
 from adapters.slack.payloads import HOME, PLATFORM, POST_TYPE
-from bot.events import Message, ReadBack
-from bot.platform import Page, Part, RefusedError
-from bot.replies import Envelope
-from memory import people, places
-from memory.audience import Audience
+from bot.chat.events import Message, ReadBack
+from bot.chat.platform import Page, Part, RefusedError
+from bot.chat.replies import Envelope
+from memory.access import people, places
 from memory.errors import TeamloreError, UnavailableError
-from memory.masking import mask
-from memory.records import Person, Place, Ref
 from memory.store import Store
+from memory.text.masking import mask
+from memory.values.audience import Audience
+from memory.values.records import Person, Place, Ref
 
 _SLOW_AFTER_SECONDS = 1.0
 _WORKING_EMOJI = "eyes"

@@ -17,10 +17,10 @@ from adapters.slack import checkup, intake
 from adapters.slack.api import Json, SlackApi, quiet_logger
 from adapters.slack.directory import POLL_EVERY, Directory
 from adapters.slack.platform import Slack
-from bot import upkeep
-from bot.core import Bot
-from bot.faults import describe
-from bot.platform import RefusedError
+from bot.chat.platform import RefusedError
+from bot.runtime import chores
+from bot.tracebacks import describe
+from bot.turn.bot import Bot
 from memory.errors import SetupError, UnavailableError
 
 logger = logging.getLogger(__name__)
@@ -67,7 +67,7 @@ class SlackService:
 
     @asynccontextmanager
     async def listening(self) -> AsyncIterator[None]:
-        tasks = [upkeep.every(POLL_EVERY.total_seconds() / 4, self.directory.list_channels)]
+        tasks = [chores.every(POLL_EVERY.total_seconds() / 4, self.directory.list_channels)]
         try:
             if token := self._settings.slack_app_token:
                 self._socket = AsyncSocketModeHandler(self._bolt, token.get_secret_value(), logger=quiet_logger())

@@ -14,7 +14,7 @@ import requests
 
 from adapters.settings import Settings, is_loopback
 from adapters.waiting import retry_after
-from bot.platform import RateLimitedError, RefusedError, UnclearError
+from bot.chat.platform import RateLimitedError, RefusedError, UnclearError
 from memory.errors import UnavailableError
 
 Json = dict[str, Any]

@@ -9,9 +9,9 @@ import re
 from typing import Any
 
 from adapters import markdown
-from bot.events import Mention
-from bot.replies import Button, Card, Reply, Section
-from memory.text import one_line, split
+from bot.chat.events import Mention
+from bot.chat.replies import Button, Card, Reply, Section
+from memory.text.strings import one_line, split
 
 Json = dict[str, Any]
 FORM = "form"

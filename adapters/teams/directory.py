@@ -9,13 +9,13 @@ from adapters.teams import payloads
 from adapters.teams.api import NotThereError, TeamsApi, path
 from adapters.teams.membership import CHANNEL_TYPES
 from adapters.teams.payloads import PLATFORM, Json
-from bot.platform import RefusedError
-from memory import people, places
-from memory.audience import ORGANISATION, Audience
+from bot.chat.platform import RefusedError
+from memory.access import people, places
 from memory.errors import UnavailableError
-from memory.records import Person, Place, Ref
 from memory.store import Store
-from memory.text import storable
+from memory.text.strings import storable
+from memory.values.audience import ORGANISATION, Audience
+from memory.values.records import Person, Place, Ref
 
 _LOOKUPS_AT_ONCE = 8
 logger = logging.getLogger(__name__)
@@ -90,10 +90,10 @@ class Directory:
         try:
             profile = replace(await self.member(place, place.ref.id, ref.id), ref=ref)
         except RefusedError as error:
-            # That says nothing of their standing elsewhere, so it is not recorded.
+            # That says nothing of their status elsewhere, so it is not recorded.
             async with self._store.reading() as session:
                 person = await people.ensure(session, ref, ref.id)
-            return replace(person, standing="gone" if isinstance(error, NotThereError) else "guest")
+            return replace(person, status="gone" if isinstance(error, NotThereError) else "guest")
         async with self._store.reading() as session:
             return (await people.record(session, [profile], read_at))[0]
 
@@ -120,7 +120,7 @@ class Directory:
                 return known
             read_at = await places.now(session)
         roster = await self._roster(place, place.ref.id)
-        result = bool(roster) and all(member.standing == "member" for member in roster)
+        result = bool(roster) and all(member.status == "member" for member in roster)
         if result and team_id and place.open_to is None:
             # Someone in the channel but not in its team would mean that it is shared after all.
             result = {member.ref for member in roster} <= {member.ref for member in await self._roster(place, team_id)}
@@ -140,7 +140,7 @@ class Directory:
     async def reach(self, ref: Ref, place: Place) -> Audience:
         """Their teams' standard channels and their group chats. Never a private channel: its roster is unconfirmed."""
         person = await self.person(ref, place)
-        if person.standing == "gone":
+        if person.status == "gone":
             return Audience()
         async with self._store.reading() as session:
             known = [one for one in await places.having(session, PLATFORM, ref.tenant, {}) if not one.removed]
@@ -150,7 +150,7 @@ class Directory:
         circles = {circle for circle, one in teams.items() if circle and one.id in present}
         own = {one.id for one in known if one.open_to in circles} | (present & {one.id for one in groups})
         own |= {place.id} if place.kind == "direct" else set()
-        return Audience(frozenset(own), frozenset(circles | ({ORGANISATION} if person.standing == "member" else set())))
+        return Audience(frozenset(own), frozenset(circles | ({ORGANISATION} if person.status == "member" else set())))
 
     async def _presence(self, person: Person, candidates: list[Place]) -> set[int]:
         """The ids of those places whose team or chat has this person in it."""

@@ -6,10 +6,10 @@ from datetime import datetime
 from adapters.teams import payloads
 from adapters.teams.api import GRAPH, NotThereError, TeamsApi, path
 from adapters.teams.payloads import Json
-from bot.events import Message, ReadBack
-from bot.platform import Page, RefusedError
-from bot.transcript import LONGEST
-from memory.records import Place
+from bot.chat.events import Message, ReadBack
+from bot.chat.platform import Page, RefusedError
+from bot.turn.transcript import LONGEST
+from memory.values.records import Place
 
 _PAGE = "?$top=50"
 # After a refusal, how long Graph is not asked again about that place.

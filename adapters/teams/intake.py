@@ -9,9 +9,9 @@ from botbuilder.schema import Activity
 
 from adapters.teams import cards, markup, membership, payloads
 from adapters.teams.payloads import Conversation, Json
-from bot import events
-from bot.core import Bot
-from bot.replies import read_button
+from bot.chat import events
+from bot.chat.replies import read_button
+from bot.turn.bot import Bot
 
 ACTION_REMEMBER = "remember_this"
 ACTION_HANDOFF = "hand_off"

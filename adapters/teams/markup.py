@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
 
-from bot.events import BOT_MENTION, Mention
+from bot.chat.events import BOT_MENTION, Mention
 
 _BLOCKS = {"p", "div", "li", "tr", "ul", "ol", "table", "h1", "h2", "h3", "h4", "h5", "h6"}
 _EMPTY = {"br", "hr", "img"}

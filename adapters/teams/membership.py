@@ -4,11 +4,11 @@ from typing import Literal
 
 from adapters.teams import payloads
 from adapters.teams.payloads import PLATFORM, Conversation, Json
-from memory import people, places
+from memory.access import people, places
 from memory.database import Session
-from memory.records import Place, Ref
 from memory.store import Store
-from memory.text import storable
+from memory.text.strings import storable
+from memory.values.records import Place, Ref
 
 CHANNEL_TYPES = ("standard", "private", "shared")
 
@@ -31,7 +31,7 @@ def _has_bot(body: Json, name: str) -> bool:
 
 
 async def note(store: Store, where: Conversation, body: Json) -> None:
-    async with store.reading() as session:
+    async with store.writing() as session:
         place = await places.ensure(session, where.place, where.kind)
         details = _details(where, body)
         if any(place.details.get(name) != value for name, value in details.items()):

@@ -8,9 +8,9 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from adapters.teams import markup
-from bot.events import Message
-from memory.people import Profile
-from memory.records import Place, PlaceKind, Ref
+from bot.chat.events import Message
+from memory.access.people import Profile
+from memory.values.records import Place, PlaceKind, Ref
 
 Json = dict[str, Any]
 PLATFORM = "teams"

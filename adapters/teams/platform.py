@@ -11,14 +11,15 @@ from adapters.teams.api import TeamsApi
 from adapters.teams.directory import Directory, address
 from adapters.teams.graph import Graph
 from adapters.teams.payloads import PLATFORM, Json
-from bot.events import Mention, Message, ReadBack
-from bot.platform import Page, Part, RefusedError
-from bot.replies import Envelope
-from memory import archive, people, places
-from memory.audience import Audience
+from bot.chat.events import Mention, Message, ReadBack
+from bot.chat.platform import Page, Part, RefusedError
+from bot.chat.replies import Envelope
+from memory.access import people, places
+from memory.content import archive
 from memory.errors import TeamloreError, UnavailableError
-from memory.records import Person, Place, Ref
 from memory.store import Store
+from memory.values.audience import Audience
+from memory.values.records import Person, Place, Ref
 
 _SLOW_AFTER_SECONDS = 0.4
 # The indicator fades after a few seconds.

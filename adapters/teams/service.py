@@ -15,8 +15,8 @@ from adapters.teams.graph import Graph
 from adapters.teams.intake import Intake
 from adapters.teams.platform import Teams
 from adapters.teams.verification import UnverifiedError, Verifier
-from bot.core import Bot
-from bot.faults import describe
+from bot.tracebacks import describe
+from bot.turn.bot import Bot
 
 logger = logging.getLogger(__name__)
 

@@ -12,12 +12,12 @@ from contextlib import suppress
 
 from adapters.terminal import display
 from adapters.terminal.platform import Terminal
-from bot.core import Bot
-from bot.model import LanguageModel
+from bot.llm.client import LanguageModel
+from bot.runtime.worker import Worker
 from bot.settings import BotSettings
-from bot.worker import Worker
-from memory import inbox
+from bot.turn.bot import Bot
 from memory.errors import TeamloreError
+from memory.queue import inbox
 from memory.store import Store
 
 _LEAVE = {"/quit", "/exit", "quit", "exit"}

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.markdown import Markdown
 from rich.text import Text
 
-from bot.replies import Button, Card, Reply
+from bot.chat.replies import Button, Card, Reply
 
 # Stored text must not be able to move the cursor or retitle the window.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")

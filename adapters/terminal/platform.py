@@ -12,19 +12,19 @@ from rich.console import Console
 
 from adapters.plain import PlainPlatform, mentions
 from adapters.terminal import display
-from bot import events
-from bot.events import Message
-from bot.platform import Part
-from bot.replies import Button, Envelope
-from memory import places, web_tokens
-from memory.audience import TERMINAL, Audience
+from bot.chat import events
+from bot.chat.events import Message
+from bot.chat.platform import Part
+from bot.chat.replies import Button, Envelope
+from memory.access import places, web_tokens
 from memory.database import Session
 from memory.errors import InputError
-from memory.masking import mask
-from memory.records import Actor, Person, Place, Ref
 from memory.settings import login_name
 from memory.store import Store
-from memory.text import storable
+from memory.text.masking import mask
+from memory.text.strings import storable
+from memory.values.audience import TERMINAL, Audience
+from memory.values.records import Actor, Person, Place, Ref
 
 
 def local_zone() -> str | None:

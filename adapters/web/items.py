@@ -7,10 +7,12 @@ from itertools import groupby, islice, zip_longest
 from aiohttp import web
 
 from adapters.web.visit import Visit, redirect
-from memory import audit, curation, entries, links, review, tasks
+from memory.access import audit
+from memory.content import curation, links, read, tasks
 from memory.database import Session
 from memory.errors import InputError
-from memory.records import Entry
+from memory.values.records import Entry
+from memory.views import review
 
 _MOST_VERSIONS = 20
 _MOST_COMPARED = 2000
@@ -28,13 +30,13 @@ def _marked(version: Entry, before: Entry | None) -> list[tuple[str, bool]]:
 async def show(visit: Visit) -> web.Response:
     audience, item_id = visit.audience, int(visit.request.match_info["id"])
     async with visit.bot.store.reading() as session:
-        item = await entries.get(session, audience, item_id)
-        history = await entries.history(session, audience, item_id)
+        item = await read.get(session, audience, item_id)
+        history = await read.history(session, audience, item_id)
         past = (await links.past(session, audience, [item])).get(item_id, links.Past())
         values = {
             "replaced": [old for old in past.replaced if old.id != item_id] + past.repeats,
             "newer": await links.newer(session, audience, item),
-            "evidence": await entries.evidence(session, audience, item),
+            "evidence": await read.evidence(session, audience, item),
             "changes": await audit.of_item(session, audience, item_id),
         }
     distinct = [next(run) for _, run in groupby(history, key=lambda version: version.text)]

@@ -6,9 +6,12 @@ from itertools import groupby
 from aiohttp import web
 
 from adapters.web.visit import Visit, respond
-from memory import browsing, entries, kinds, periods
-from memory.entries import Filters
-from memory.records import Entry
+from memory.content import read
+from memory.content.read import Filters
+from memory.text import periods
+from memory.values import kinds
+from memory.values.records import Entry
+from memory.views import browsing
 
 _KINDS = {"decisions": kinds.DECISION, "failures": kinds.FAILURE}
 _TITLES = {"decisions": "Decision log", "failures": "Failures"}
@@ -22,7 +25,7 @@ async def _found(visit: Visit, limit: int, skip: int = 0) -> list[Entry]:
     kind = _KINDS[visit.request.match_info["log"]]
     filters = Filters(kind, visit.asked("topic") or None, since=since, until=until)
     async with visit.bot.store.reading() as session:
-        return await entries.latest(session, visit.audience, filters, limit, skip)
+        return await read.latest(session, visit.audience, filters, limit, skip)
 
 
 async def timeline(visit: Visit) -> web.Response:

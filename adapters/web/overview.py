@@ -6,8 +6,11 @@ from typing import Any
 from aiohttp import web
 
 from adapters.web.visit import Visit
-from memory import browsing, entries, journal, kinds, periods, tasks
-from memory.entries import Filters
+from memory.content import read, tasks
+from memory.content.read import Filters
+from memory.text import periods
+from memory.values import kinds
+from memory.views import browsing, journal
 
 _DAYS = 30
 _SHOWN = 8
@@ -21,7 +24,7 @@ async def at_a_glance(visit: Visit) -> dict[str, Any]:
         counts = await browsing.activity(session, audience, datetime.combine(days[0], time(), visit.zone))
         return {
             "days": [(day, *counts.get(day, (0, 0))) for day in days],
-            "decisions": await entries.latest(session, audience, Filters(kinds.DECISION), _SHOWN - 3),
+            "decisions": await read.latest(session, audience, Filters(kinds.DECISION), _SHOWN - 3),
             "tasks": await tasks.still_open(session, audience, kinds.TASK, Filters(), _SHOWN + 1, of=person),
             "handoffs": await tasks.still_open(session, audience, kinds.HANDOFF, Filters(), _SHOWN + 1, of=person),
             "tallest": max(map(sum, counts.values()), default=1),
@@ -40,7 +43,7 @@ async def show_journal(visit: Visit) -> web.Response:
     async with visit.bot.store.reading() as session:
         channels = await browsing.channels(session, visit.audience)
         chosen = [one for one in channels if visit.asked("channel") in ("", str(one))]
-        logs = await journal.read(session, visit.audience, chosen, periods.Period(start, end), _MOST_PLACES + 1)
+        logs = await journal.logs(session, visit.audience, chosen, periods.Period(start, end), _MOST_PLACES + 1)
     around = {"earlier": day - timedelta(days=1), "later": day + timedelta(days=1) if end <= visit.now else None}
     more = len(logs) > _MOST_PLACES
     return visit.page("journal.html", day=day, channels=channels, logs=logs[:_MOST_PLACES], more=more, **around)

@@ -6,9 +6,9 @@ from contextlib import suppress
 from aiohttp import web
 
 from adapters.web.visit import Visit
-from memory import review
 from memory.errors import TeamloreError
-from memory.records import Person, Place
+from memory.values.records import Person, Place
+from memory.views import review
 
 _SHOWN = 25
 # Each visit asks the platforms about this many authors, and waits this long for them.
@@ -18,16 +18,16 @@ _ASKED, _PATIENCE_SECONDS = 25, 2
 async def _who_left(visit: Visit) -> list[int]:
     async with visit.bot.store.reading() as session:
         authors = await review.authors(session, visit.audience)
-    standings = {person.id: person.standing for person, _ in authors}
+    statuses = {person.id: person.status for person, _ in authors}
 
     async def ask(person: Person, place: Place) -> None:
         if (platform := visit.bot.platforms.get(person.ref.platform)) and place.ref.platform == person.ref.platform:
             with suppress(TeamloreError, TimeoutError):
                 async with asyncio.timeout(_PATIENCE_SECONDS):
-                    standings[person.id] = (await platform.person(person.ref, place)).standing
+                    statuses[person.id] = (await platform.person(person.ref, place)).status
 
     await asyncio.gather(*(ask(*author) for author in authors[:_ASKED]))
-    return [person_id for person_id, standing in standings.items() if standing == "gone"]
+    return [person_id for person_id, status in statuses.items() if status == "gone"]
 
 
 async def show(visit: Visit) -> web.Response:

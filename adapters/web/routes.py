@@ -6,7 +6,7 @@ from aiohttp import web
 
 from adapters.web import items, logs, overview, review, search
 from adapters.web.sessions import Page, Sessions
-from bot.core import Bot
+from bot.turn.bot import Bot
 
 _ITEM = "/items/{id:[0-9]{1,18}}"
 _PAGES: dict[tuple[str, str], Page] = {

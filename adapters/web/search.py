@@ -4,9 +4,9 @@ from aiohttp import web
 
 from adapters.web.visit import Visit
 from bot.commands import recall
-from memory import browsing
 from memory.errors import InputError
-from memory.records import Hit
+from memory.values.records import Hit
+from memory.views import browsing
 
 _LIMIT = 20
 _KINDS = [(name, name.capitalize()) for name in ("fact", "decision", "failure", "rule", "task", "handoff", "message")]

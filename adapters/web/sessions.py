@@ -9,14 +9,14 @@ from aiohttp.typedefs import Handler
 from adapters.api.operations import status_of
 from adapters.terminal.platform import terminal_actor
 from adapters.web.visit import Visit, redirect, render
-from bot import access
-from bot.core import Bot
-from memory import web_tokens
-from memory.audience import TERMINAL
+from bot.turn import actors
+from bot.turn.bot import Bot
+from memory.access import web_tokens
 from memory.errors import NotAllowedError, TeamloreError
-from memory.masking import mask
-from memory.records import Actor
-from memory.text import digest, storable
+from memory.text.masking import mask
+from memory.text.strings import digest, storable
+from memory.values.audience import TERMINAL
+from memory.values.records import Actor
 
 Page = Callable[[Visit], Awaitable[web.Response]]
 _SESSION, _LINK = "teamlore_session", "teamlore_link"
@@ -66,7 +66,7 @@ class Sessions:
                 return None
             if held[0].ref.platform == TERMINAL:
                 return await terminal_actor(session, held[0])
-        if (actor := await access.actor(self._bot, *held)) is None:
+        if (actor := await actors.actor(self._bot, *held)) is None:
             async with self._bot.store.reading() as session:
                 await web_tokens.end_all(session, held[0].id)
         return actor

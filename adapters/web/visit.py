@@ -7,13 +7,17 @@ from typing import Any
 import jinja2
 from aiohttp import web
 
-from bot import cards, failures
-from bot.core import Bot
-from memory import kinds, masking, periods, permissions, tasks
-from memory.audience import Audience
+from bot.english import failures
+from bot.turn import cards
+from bot.turn.bot import Bot
+from memory.access import permissions
+from memory.content import tasks
 from memory.errors import NotAllowedError
-from memory.records import Actor, Entry
-from memory.text import clip, is_fingerprint, storable
+from memory.text import masking, periods
+from memory.text.strings import clip, is_fingerprint, storable
+from memory.values import kinds
+from memory.values.audience import Audience
+from memory.values.records import Actor, Entry
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
@@ -111,7 +115,7 @@ class Visit:
 
     def may_share(self, item: Entry) -> bool:
         person = self.actor.person
-        allowed = person.standing == "member" and (person.admin or item.address.context_type != kinds.RULE)
+        allowed = person.status == "member" and (person.admin or item.address.context_type != kinds.RULE)
         return allowed and not item.organisation_wide and self.may_change(item)
 
     def page(self, template: str, **values: Any) -> web.Response:

@@ -12,12 +12,12 @@ from benchmarks.recall import systems
 from benchmarks.recall.corpus import Question
 from benchmarks.recall.quality import Table
 from benchmarks.workspace import workspace
-from memory import places
-from memory.audience import Audience
-from memory.entries import Filters
+from memory.access import places
+from memory.content.read import Filters
 from memory.search import candidates
 from memory.settings import StoreSettings
 from memory.store import Store
+from memory.values.audience import Audience
 from tests.fakes.slack import BOT_USER, Channel
 
 _COMPARED = 100

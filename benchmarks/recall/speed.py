@@ -18,7 +18,7 @@ from benchmarks.recall import corpus as corpora
 from benchmarks.recall import systems
 from benchmarks.recall.corpus import Corpus
 from benchmarks.recall.quality import Table
-from memory.search import embedders
+from memory.index import embedders
 from memory.settings import StoreSettings
 from tests.fakes.http import on_loopback
 

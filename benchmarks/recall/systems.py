@@ -17,7 +17,7 @@ import platformdirs
 
 from benchmarks.product import Bench, Served, connection
 from benchmarks.recall.corpus import Corpus, Question, as_export
-from memory.search import embedders
+from memory.index import embedders
 from memory.settings import StoreSettings
 
 TOP = 10

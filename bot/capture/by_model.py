@@ -6,12 +6,12 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError, field_validator
 
-from bot import excerpts, prompts
-from bot.capture.findings import Finding, message_id
-from bot.model import LanguageModel
-from memory import kinds
-from memory.records import Entry
-from memory.text import one_line, storable
+from bot.english.findings import Finding, message_id
+from bot.llm import excerpts, prompts
+from bot.llm.client import LanguageModel
+from memory.text.strings import one_line, storable
+from memory.values import kinds
+from memory.values.records import Entry
 
 _KINDS = {"decision": kinds.DECISION, "failure": kinds.FAILURE, "lesson": kinds.LESSON}
 _MOST_FROM_A_PIECE = 8

@@ -5,16 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 
-from bot import speech
-from bot.capture import by_model, rules
-from bot.capture.findings import Finding, message_id
-from bot.core import Bot
-from bot.model import ModelError
-from memory import inferences, kinds, people, periods
-from memory.audience import Audience
-from memory.inferences import Earlier
-from memory.records import Address, Entry, Place
-from memory.text import fingerprint
+from bot.capture import by_model
+from bot.english import rules, speech
+from bot.english.findings import Finding, message_id
+from bot.llm.client import ModelError
+from bot.turn.bot import Bot
+from memory.access import people
+from memory.content import inferences
+from memory.content.inferences import Earlier
+from memory.text import periods
+from memory.text.strings import fingerprint
+from memory.values import kinds
+from memory.values.audience import Audience
+from memory.values.records import Address, Entry, Place
 
 _SAME = 0.75
 logger = logging.getLogger(__name__)

@@ -4,17 +4,22 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import pairwise
 
-from bot import confirmation, outgoing, related, transcript
-from bot.capture import reader, rules
-from bot.capture.findings import Finding, message_id
+from bot.capture import reader
 from bot.capture.reader import Conversation
-from bot.core import Bot
-from bot.replies import Envelope, Reply
-from memory import archive, items, origins, people, periods, places
-from memory.audience import Audience
+from bot.chat.replies import Envelope, Reply
+from bot.english import rules
+from bot.english.findings import Finding, message_id
+from bot.remember import confirmation, related
+from bot.turn import delivery, transcript
+from bot.turn.bot import Bot
+from memory.access import people, places
+from memory.content import archive, write
 from memory.errors import NotAllowedError, UnavailableError
-from memory.records import Address, Entry, Origin, Person, Place
-from memory.text import fingerprint
+from memory.provenance import origins
+from memory.text import periods
+from memory.text.strings import fingerprint
+from memory.values.audience import Audience
+from memory.values.records import Address, Entry, Origin, Person, Place
 
 # Unthreaded talk is read this far back, and a pause this long starts a new conversation.
 _TALK = timedelta(minutes=90)
@@ -58,15 +63,15 @@ async def capture(
     return await _record(bot, place, found, read_at) if found else 0
 
 
-def as_draft(finding: Finding, address: Address, author: Person) -> items.Draft:
+def as_draft(finding: Finding, address: Address, author: Person) -> write.Draft:
     source = finding.line.source
     assert source is not None
-    return items.Draft(
+    return write.Draft(
         address,
-        items.as_data(finding.text, **finding.details),
+        write.as_data(finding.text, **finding.details),
         author,
         finding.line.said_at,
-        source=items.SaidIn(source.place_id, source.message_id, source.thread_id, source.url),
+        source=write.SaidIn(source.place_id, source.message_id, source.thread_id, source.url),
         method="inferred",
         origins=frozenset(
             Origin(line.address.place_id, None, message_id(line), line.author_id) for line in finding.evidence
@@ -90,11 +95,11 @@ async def _record(bot: Bot, place: Place, found: list[tuple[Finding, Address]], 
         saved = []
         for draft in drafts:
             try:
-                saved.append(await items.save(session, draft))
+                saved.append(await write.save(session, draft))
             except NotAllowedError:
                 # A guest's word doesn't overwrite a member's: it stands beside it.
                 beside = replace(draft.address, context_key=fingerprint(f"{draft.address.context_key} {draft.said_at}"))
-                saved.append(await items.save(session, replace(draft, address=beside)))
+                saved.append(await write.save(session, replace(draft, address=beside)))
         fresh = [one for one in saved if one is not None and one.outcome in ("new", "replaced")]
         if fresh:
             line = found[-1][0].line
@@ -105,7 +110,7 @@ async def _record(bot: Bot, place: Place, found: list[tuple[Finding, Address]], 
             assert line.source is not None
             envelope = Envelope(reply=note, place=place.ref, thread_id=line.source.thread_id or message_id(line))
             purpose = f"noted/{found[-1][0].context_type}"
-            await outgoing.add(
+            await delivery.add(
                 bot, session, place, message_id(line), purpose, envelope, await origins.of(session, shown)
             )
     return len(fresh)

@@ -5,11 +5,11 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from bot.chat.replies import Reply
 from bot.commands import continuity, control, curate, guide, keys, overview, recall
-from bot.replies import Reply
-from bot.turn import Turn
-from memory import outbox
+from bot.turn.turn import Turn
 from memory.errors import InputError, NotAllowedError, NotFoundError
+from memory.queue import outbox
 
 Handler = Callable[[Turn, str], Awaitable[None]]
 _ID = r"#?\d+"

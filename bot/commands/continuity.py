@@ -2,17 +2,19 @@
 
 import re
 
-from bot import warning
+from bot.answer import warning
 from bot.capture import recorder
+from bot.chat.replies import Button, Reply
 from bot.commands import control
 from bot.commands.curate import item_id
 from bot.handoff import scope as scopes
 from bot.handoff import writer
-from bot.replies import Button, Reply
-from bot.turn import Turn
-from memory import audit, kinds, places, tasks
+from bot.turn.turn import Turn
+from memory.access import audit, places
+from memory.content import tasks
+from memory.content.write import LONGEST_NAME
 from memory.errors import InputError, NotAllowedError
-from memory.items import LONGEST_NAME
+from memory.values import kinds
 
 
 async def capture(turn: Turn, _: str) -> None:
@@ -41,7 +43,7 @@ async def handoff(turn: Turn, arguments: str) -> None:
             scope = await scopes.of_thread(turn, audience, turn.message.thread_id)
         else:
             scope = await scopes.of_topic(turn, audience, topic or None)
-        await writer.write(turn, audience, scope, recipient)
+        await writer.hand_off(turn, audience, scope, recipient)
 
 
 async def done(turn: Turn, arguments: str) -> None:
@@ -80,7 +82,7 @@ async def warnings(turn: Turn, arguments: str) -> None:
         raise InputError(
             f"Warnings of known failures are {state} here. Switch them with `warnings on` or `warnings off`."
         )
-    if turn.person.standing != "member":
+    if turn.person.status != "member":
         raise NotAllowedError("Guests can't switch warnings on or off. Ask a full member.")
     async with turn.bot.store.transaction() as session:
         await places.set_warnings(session, turn.place.id, wanted)

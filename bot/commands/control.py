@@ -1,11 +1,13 @@
 """`pause`, `resume`, and erasing all that one person wrote."""
 
-from bot.events import Mention
-from bot.replies import Button, Reply
-from bot.turn import Turn
-from memory import gaps, people, purges
+from bot.chat.events import Mention
+from bot.chat.replies import Button, Reply
+from bot.turn.turn import Turn
+from memory.access import people
+from memory.admin import purges
 from memory.errors import InputError, NotAllowedError
-from memory.records import Person, Ref
+from memory.provenance import gaps
+from memory.values.records import Person, Ref
 
 PAUSED = "I am paused here, so I keep nothing new. `/teamlore resume` ends that."
 
@@ -19,7 +21,7 @@ async def resume(turn: Turn, _: str) -> None:
 
 
 async def _set_paused(turn: Turn, paused: bool, effect: str) -> None:
-    if turn.person.standing != "member" and turn.place.kind != "direct":
+    if turn.person.status != "member" and turn.place.kind != "direct":
         raise NotAllowedError("Guests can't pause or resume me. Ask a full member.")
     async with turn.bot.store.transaction() as session:
         changed = await gaps.set_paused(session, turn.person, turn.place.id, paused, turn.message.said_at)

@@ -3,13 +3,15 @@
 import re
 from itertools import groupby
 
-from bot import cards, confirmation, saving
+from bot.chat.replies import Button, Reply
 from bot.commands import control
-from bot.replies import Button, Reply
-from bot.turn import Turn
-from memory import audit, curation, entries, erasure, links
+from bot.remember import confirmation, drafts
+from bot.turn import cards
+from bot.turn.turn import Turn
+from memory.access import audit
+from memory.content import curation, erasure, links, read
 from memory.errors import InputError
-from memory.text import fingerprint
+from memory.text.strings import fingerprint
 
 _MOST_VERSIONS = 20
 _LONGEST_FORM = 2900
@@ -25,7 +27,7 @@ async def history(turn: Turn, arguments: str) -> None:
     wanted = item_id(arguments, "history")
     audience = await turn.audience(private=True)
     async with turn.bot.store.transaction() as session:
-        versions = await entries.history(session, audience, wanted)
+        versions = await read.history(session, audience, wanted)
         runs = [list(run) for _, run in groupby(versions, key=lambda version: fingerprint(version.text))]
         shown = [
             cards.card(run[0], turn.zone, notes=[f"Said {len(run)} times."] * (len(run) > 1))
@@ -58,7 +60,7 @@ async def restore(turn: Turn, arguments: str) -> None:
     actor = await turn.actor(private=True)
     async with turn.bot.store.transaction() as session:
         before = await curation.restore(session, actor, wanted)
-        item = await entries.get(session, actor.audience, wanted)
+        item = await read.get(session, actor.audience, wanted)
         text = f"Restored #{wanted}." if before.forgotten else f"#{wanted} is not forgotten."
         await turn.reply(
             session, "command", Reply(text=text, cards=(cards.card(item, turn.zone),)), [item], private=True
@@ -123,7 +125,7 @@ async def offer_correction(turn: Turn, wanted: int) -> None:
 async def correct(turn: Turn, wanted: int, text: str) -> None:
     actor = await turn.actor(private=True)
     async with turn.bot.store.transaction() as session:
-        saved = await curation.correct(session, actor, wanted, text, saving.source(turn.place, turn.message))
+        saved = await curation.correct(session, actor, wanted, text, drafts.source(turn.place, turn.message))
         drawn, shown = await confirmation.draw(session, actor.audience, turn.zone, [saved], {})
         reply = Reply(text=f"Corrected by {turn.person.name}.", cards=tuple(drawn))
         await turn.reply(session, "command", reply, shown, private=True, amends=True)

@@ -1,8 +1,8 @@
 """What the bot says about itself."""
 
-from bot.replies import Reply
+from bot.chat.replies import Reply
 from bot.settings import BotSettings
-from bot.turn import Turn
+from bot.turn.turn import Turn
 
 HELP = """\
 I am this team's memory. Mention me or send me a direct message, and I answer with sources.

@@ -1,10 +1,10 @@
 """`/teamlore key` and `/teamlore web`: ways in, which only their owner may see."""
 
-from bot.replies import Line, Reply, Section
-from bot.turn import Turn
-from memory import api_keys, web_tokens
-from memory.audience import TERMINAL
+from bot.chat.replies import Line, Reply, Section
+from bot.turn.turn import Turn
+from memory.access import api_keys, web_tokens
 from memory.errors import InputError
+from memory.values.audience import TERMINAL
 
 
 async def key(turn: Turn, arguments: str) -> None:

@@ -4,17 +4,21 @@ import re
 from collections.abc import Sequence
 from datetime import datetime, time, timedelta
 
-from bot import cards, speech
+from bot.chat.replies import Button, Card, Line, Reply, Section
 from bot.commands import control
-from bot.replies import Button, Card, Line, Reply, Section
-from bot.turn import Turn
-from memory import entries, journal, kinds, periods, places, tasks
-from memory.audience import Audience
-from memory.entries import Filters
-from memory.periods import Period
-from memory.records import Entry
-from memory.search import words
-from memory.text import one_line
+from bot.english import speech
+from bot.turn import cards
+from bot.turn.turn import Turn
+from memory.access import places
+from memory.content import read, tasks
+from memory.content.read import Filters
+from memory.text import periods, words
+from memory.text.periods import Period
+from memory.text.strings import one_line
+from memory.values import kinds
+from memory.values.audience import Audience
+from memory.values.records import Entry
+from memory.views import journal
 
 _MOST_OPEN = 10
 _MOST_PLACES = 15
@@ -86,10 +90,10 @@ async def _status(turn: Turn, purpose: str, *, private: bool, amends: bool = Fal
             by_agents = Filters(feature_name=turn.place.topic, place_id=places.ORGANISATION_ID)
             found = await tasks.still_open(session, audience, kinds.TASK, by_agents, _MOST_OPEN + 1)
             waiting[kinds.TASK] += [item for item in found if item not in waiting[kinds.TASK]]
-        logs = await journal.read(
+        logs = await journal.logs(
             session, audience, _covered(turn, audience), Period(midnight, midnight + timedelta(days=1)), 5
         )
-        last = await entries.latest(session, audience, Filters(kinds.HANDOFF, place_id=here.place_id), 1)
+        last = await read.latest(session, audience, Filters(kinds.HANDOFF, place_id=here.place_id), 1)
         last = [item for item in last if item.data.get("stage") and item not in waiting[kinds.HANDOFF]]
         sections = [
             _waiting(turn, "Open tasks", waiting[kinds.TASK]),
@@ -136,7 +140,7 @@ async def _journal(turn: Turn, period: Period, purpose: str, *, private: bool) -
     )
     when = f"{first:%A} {first}" if first >= last else f"{first} to {last}"
     async with turn.bot.store.transaction() as session:
-        logs = await journal.read(session, audience, _covered(turn, audience), period, _MOST_PLACES + 1)
+        logs = await journal.logs(session, audience, _covered(turn, audience), period, _MOST_PLACES + 1)
         reply = Reply(
             text=f"The journal for {when} ({turn.zone})."
             if logs

@@ -5,16 +5,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from bot import cards
-from bot.events import Mention
-from bot.replies import Button, Reply
-from bot.turn import Turn
-from memory import entries, kinds, periods, places
-from memory.audience import Audience
-from memory.entries import Filters
+from bot.chat.events import Mention
+from bot.chat.replies import Button, Reply
+from bot.turn import cards
+from bot.turn.turn import Turn
+from memory.access import places
+from memory.content import read
+from memory.content.read import Filters
 from memory.errors import InputError
-from memory.records import Entry
 from memory.store import Store
+from memory.text import periods
+from memory.values import kinds
+from memory.values.audience import Audience
+from memory.values.records import Entry
 
 _LIMIT = 10
 FILTERS = ("kind", "topic", "from", "in", "since", "importance")
@@ -95,14 +98,14 @@ async def _shareable(turn: Turn, found: list[Entry]) -> set[int]:
         return set()
     audience = await turn.audience(private=False)
     async with turn.bot.store.reading() as session:
-        return {entry.id for entry in await entries.among(session, audience, [entry.id for entry in found])}
+        return {entry.id for entry in await read.among(session, audience, [entry.id for entry in found])}
 
 
 async def show(turn: Turn, entry_id: int) -> None:
     """The Share to channel button. The entry is read again, as the channel's audience."""
     audience = await turn.audience(private=False)
     async with turn.bot.store.transaction() as session:
-        found = await entries.among(session, audience, [entry_id])
+        found = await read.among(session, audience, [entry_id])
         if not found:
             raise InputError("That can't be shown here: it is gone, or not everyone in this channel may see it.")
         reply = Reply(text=f"{turn.person.name} shared this from memory.", cards=(cards.card(found[0], turn.zone),))

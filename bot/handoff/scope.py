@@ -3,15 +3,17 @@
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from bot import transcript
 from bot.capture import recorder
 from bot.capture.reader import Conversation
-from bot.turn import Turn
-from memory import archive, entries, kinds, places, tasks
-from memory.audience import Audience
-from memory.entries import Filters
-from memory.knowledge.shapes import PROGRESS_KEY
-from memory.records import Address, Entry, Place
+from bot.turn import transcript
+from bot.turn.turn import Turn
+from memory.access import places
+from memory.agents.shapes import PROGRESS_KEY
+from memory.content import archive, read, tasks
+from memory.content.read import Filters
+from memory.values import kinds
+from memory.values.audience import Audience
+from memory.values.records import Address, Entry, Place
 
 # How far back a first handoff of a channel or topic reads.
 _FIRST_SPAN = timedelta(days=14)
@@ -49,7 +51,7 @@ async def of_thread(turn: Turn, audience: Audience, thread_id: str) -> Scope:
     place = turn.place
     lines, whole = await transcript.read(turn.bot, place, thread_id, audience)
     async with turn.bot.store.reading() as session:
-        saved = await entries.saved_in_thread(session, audience, place.id, thread_id)
+        saved = await read.saved_in_thread(session, audience, place.id, thread_id)
     address = Address(place.id, place.topic, kinds.HANDOFF, f"thread-{thread_id}")
     lines = _spoken(lines)
     previous = next((item for item in saved if item.address == address), None)
@@ -65,14 +67,14 @@ async def of_topic(turn: Turn, audience: Audience, topic: str | None) -> Scope:
         same_topic = Filters(kinds.HANDOFF, address.feature_name)
         earlier = [
             one
-            for one in await entries.latest(session, audience, same_topic, _MOST_ITEMS)
+            for one in await read.latest(session, audience, same_topic, _MOST_ITEMS)
             if one.address.context_key == PROGRESS_KEY
         ]
         previous = next(
             (one for one in earlier if topic or one.address.place_id in (place.id, places.ORGANISATION_ID)), None
         )
         since = previous.said_at if previous else None
-        saved = (await entries.latest(session, audience, replace(filters, since=since), _MOST_ITEMS))[::-1]
+        saved = (await read.latest(session, audience, replace(filters, since=since), _MOST_ITEMS))[::-1]
         for kind in (kinds.TASK, kinds.QUESTION):
             saved += await tasks.still_open(session, audience, kind, filters, _MOST_ITEMS)
         source = place if topic in (None, place.topic) else await places.named(session, audience, topic or "")

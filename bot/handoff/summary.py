@@ -10,12 +10,13 @@ from datetime import tzinfo
 
 from pydantic import BaseModel
 
-from bot import excerpts, prompts, speech
-from bot.core import Bot
-from bot.model import LanguageModel, ModelError
-from memory.records import Entry
-from memory.search import words
-from memory.text import one_line, storable
+from bot.english import speech
+from bot.llm import excerpts, prompts
+from bot.llm.client import LanguageModel, ModelError
+from bot.turn.bot import Bot
+from memory.text import words
+from memory.text.strings import one_line, storable
+from memory.values.records import Entry
 
 _LONGEST = 300
 _MOST_FACTS = 12

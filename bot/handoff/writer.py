@@ -4,22 +4,25 @@ from dataclasses import dataclass, replace
 from datetime import tzinfo
 from typing import Any
 
-from bot import outgoing
 from bot.capture import reader, recorder
-from bot.capture.findings import Finding, message_id
-from bot.events import Mention
+from bot.chat.events import Mention
+from bot.chat.replies import Button, Line, Reply, Section
+from bot.english.findings import Finding, message_id
 from bot.handoff import summary as summaries
 from bot.handoff.scope import Scope
 from bot.handoff.summary import Note, Summary
-from bot.replies import Button, Line, Reply, Section
-from bot.turn import Turn
-from memory import entries, items, kinds, origins, people, periods, tasks
-from memory.audience import Audience
+from bot.turn import delivery
+from bot.turn.turn import Turn
+from memory.access import people
+from memory.content import read, tasks, write
 from memory.database import Session
 from memory.errors import InputError, UnavailableError
-from memory.records import Address, Entry, Origin
-from memory.search import words
-from memory.text import fingerprint, one_line
+from memory.provenance import origins
+from memory.text import periods, words
+from memory.text.strings import fingerprint, one_line
+from memory.values import kinds
+from memory.values.audience import Audience
+from memory.values.records import Address, Entry, Origin
 
 _MOST_NEW_OPEN = 10
 _MOST_MODEL_READS = 10
@@ -55,7 +58,7 @@ class Point:
         return Line(text=f"{self.text} ({', '.join(about)})", url=first.url)
 
 
-async def write(turn: Turn, audience: Audience, scope: Scope, recipient: Mention | None) -> None:
+async def hand_off(turn: Turn, audience: Audience, scope: Scope, recipient: Mention | None) -> None:
     zones = await reader.zones_of(turn.bot, scope.lines)
     summary = await summaries.summarise(turn.bot, scope.lines, zones)
     # Those that are recorded already come as items. The rest are recorded, with their Undo, once the talk rests.
@@ -80,7 +83,7 @@ async def write(turn: Turn, audience: Audience, scope: Scope, recipient: Mention
         made_from = await origins.of(session, sources)
         saved = await _store(turn, session, scope, _data(scope, points, recipient), made_from)
         envelope = turn.envelope(_reply(turn, scope, points, saved, recipient), private=False)
-        await outgoing.add(turn.bot, session, turn.place, turn.message.id, "command", envelope, made_from)
+        await delivery.add(turn.bot, session, turn.place, turn.message.id, "command", envelope, made_from)
 
 
 def _pinned(note: Note, zones: dict[int, tzinfo]) -> str:
@@ -112,12 +115,12 @@ async def _open_items(
     drafts += await _carried_over(turn, session, scope)
     ids = [item.id for item in rolling]
     for draft in drafts:
-        if await items.at(session, draft.address) is None and (
-            saved := await items.write(session, draft, changed_by=turn.person)
+        if await write.at(session, draft.address) is None and (
+            saved := await write.write(session, draft, changed_by=turn.person)
         ):
             ids.append(saved.item_id)
     still_open = []
-    for item in sorted(await entries.among(session, audience, ids), key=lambda one: one.said_at):
+    for item in sorted(await read.among(session, audience, ids), key=lambda one: one.said_at):
         answer = _answer(item, scope.lines) if item.address.context_type == kinds.QUESTION and item.inferred else None
         if answer is not None and not tasks.is_closed(item):
             await tasks.mark_closed(session, item, answer.author_id)
@@ -136,7 +139,7 @@ def _answer(question: Entry, lines: list[Entry]) -> Entry | None:
     )
 
 
-async def _carried_over(turn: Turn, session: Session, scope: Scope) -> list[items.Draft]:
+async def _carried_over(turn: Turn, session: Session, scope: Scope) -> list[write.Draft]:
     """The open questions of a progress file, which are not items yet."""
     previous = scope.previous
     questions = previous.data.get("open_questions") if previous and not previous.inferred else None
@@ -146,9 +149,9 @@ async def _carried_over(turn: Turn, session: Session, scope: Scope) -> list[item
     author = await people.get(session, previous.author_id)
     address = replace(scope.address, context_type=kinds.QUESTION)
     return [
-        items.Draft(
+        write.Draft(
             replace(address, context_key=fingerprint(text)),
-            items.as_data(text),
+            write.as_data(text),
             author,
             previous.said_at,
             method="inferred",
@@ -207,18 +210,18 @@ def _data(scope: Scope, points: dict[str, list[Point]], recipient: Mention | Non
 
 async def _store(
     turn: Turn, session: Session, scope: Scope, data: dict[str, Any], made_from: set[Origin]
-) -> items.Saved:
+) -> write.Saved:
     message = turn.message
-    source = items.SaidIn(turn.place.id, None, message.thread_id, message.url)
-    draft = items.Draft(scope.address, data, turn.person, turn.started_at, 4, source, "inferred", frozenset(made_from))
-    saved = await items.save(session, draft)
+    source = write.SaidIn(turn.place.id, None, message.thread_id, message.url)
+    draft = write.Draft(scope.address, data, turn.person, turn.started_at, 4, source, "inferred", frozenset(made_from))
+    saved = await write.save(session, draft)
     if saved is None:
         raise InputError("That handoff was erased just now. Ask for it again.")
     return saved
 
 
 def _reply(
-    turn: Turn, scope: Scope, points: dict[str, list[Point]], saved: items.Saved, recipient: Mention | None
+    turn: Turn, scope: Scope, points: dict[str, list[Point]], saved: write.Saved, recipient: Mention | None
 ) -> Reply:
     since = (
         f", since {scope.previous.said_at.astimezone(turn.zone).date()}"

@@ -1,1 +1,1 @@
-"""Search by words and meaning, and the index behind it."""
+"""Search by words and meaning."""

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from memory.content.read import Filters
 from memory.database import Session
 from memory.database.session import any_of
-from memory.entries import Filters
-from memory.search import traits
-from memory.search.hnsw import LARGEST_INDEXED
+from memory.index import traits
+from memory.index.hnsw import LARGEST_INDEXED
+from memory.index.vectors import Model
 from memory.search.query import Query
-from memory.search.vectors import Model
 from memory.settings import DEFAULT_EMBEDDING_MODEL
 
 # Up to this many passages, reading them all is as quick as the index, and misses none.

@@ -4,17 +4,18 @@ import asyncio
 from dataclasses import replace
 from datetime import datetime
 
-from memory import entries, links
-from memory.audience import Audience
+from memory.content import links, read
+from memory.content.read import Filters
 from memory.database import Database, Session
-from memory.entries import Filters
-from memory.masking import mask
-from memory.records import Entry, Hit
-from memory.search import embedders, query, ranking, recency
+from memory.index import embedders
+from memory.index.embedders import Matrix
+from memory.index.vectors import Vectors, packed
+from memory.search import query, ranking, recency
 from memory.search.candidates import Candidate, Finder
-from memory.search.embedders import Matrix
-from memory.search.vectors import Vectors, packed
-from memory.text import storable
+from memory.text.masking import mask
+from memory.text.strings import storable
+from memory.values.audience import Audience
+from memory.values.records import Entry, Hit
 
 _DEPTH = 40
 # How many of the best messages bring their neighbours along.
@@ -67,7 +68,7 @@ async def _with_vectors(finder: Finder, vectors: Vectors, vector: Matrix) -> Fin
 async def _named(session: Session, audience: Audience, text: str, filters: Filters, limit: int) -> list[Hit]:
     """Items whose key is the whole query, or a word of it that is too unusual to be there by chance."""
     keys = [key for position, key in enumerate(query.keys(text)) if position == 0 or not key.isalnum()]
-    found = await entries.with_keys(session, audience, keys, filters, limit) if filters.wants_items else []
+    found = await read.with_keys(session, audience, keys, filters, limit) if filters.wants_items else []
     return [Hit(entry, 1.0, entry.text) for entry in found]
 
 
@@ -95,7 +96,7 @@ async def _load(
         if len(found) >= limit:
             break
         ids = [one.candidate.entry_id for _, one in ranked[start : start + limit]]
-        found |= {entry.id: entry for entry in await entries.among(session, audience, ids)}
+        found |= {entry.id: entry for entry in await read.among(session, audience, ids)}
     kept = [pair for pair in ranked if pair[1].candidate.entry_id in found][:limit]
     hits = []
     for (score, one), close in zip(kept, ranking.closeness([one for _, one in kept], asked), strict=True):

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from memory import periods
-from memory.audience import Audience, sees
 from memory.database import Session
 from memory.database.session import any_of
-from memory.search import words
+from memory.text import periods, words
+from memory.values.audience import Audience, sees
 
 LONGEST = 2000
 _MOST_TERMS = 32

@@ -5,7 +5,7 @@ from collections import defaultdict
 from datetime import timedelta
 from typing import NamedTuple
 
-from memory.search import traits
+from memory.index import traits
 from memory.search.candidates import Candidate
 from memory.search.query import Query
 

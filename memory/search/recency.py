@@ -3,9 +3,9 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from memory.records import Hit
 from memory.search.query import Query
 from memory.search.ranking import Scored
+from memory.values.records import Hit
 
 # Only the first few are read as the answer.
 _LEADING = 3

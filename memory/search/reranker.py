@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from memory.errors import UnavailableError
-from memory.records import Entry, Hit
-from memory.search import models
-from memory.search.embedders import legibility
-from memory.search.glossary import spell_out
+from memory.index import onnx
+from memory.index.embedders import legibility
+from memory.index.glossary import spell_out
 from memory.settings import DEFAULT_EMBEDDING_MODEL
+from memory.values.records import Entry, Hit
 
 # Hits that it has not read by then keep the order that search gave them.
 _SECONDS = 0.45
@@ -27,7 +27,7 @@ _SAY = {True: 0.006, False: 0.003}
 
 @functools.cache
 def _load(model: str, cache: Path) -> tuple[Any, Any]:
-    return models.tokenizer(model, _LONGEST_PAIR), models.from_safetensors(model, cache)
+    return onnx.tokenizer(model, _LONGEST_PAIR), onnx.from_safetensors(model, cache)
 
 
 def _give_way() -> None:
@@ -44,7 +44,7 @@ def _as_read(hit: Hit, before: Entry | None) -> str:
 
 class Reranker:
     def __init__(self) -> None:
-        self._threads = ThreadPoolExecutor(models.THREADS, "rerank", _give_way)
+        self._threads = ThreadPoolExecutor(onnx.THREADS, "rerank", _give_way)
         self._tokenizer: Any = None
         self._session: Any = None
         self._busy = False
@@ -95,7 +95,7 @@ class Reranker:
             return None
         told = list(self._tokenizer.encode(text).ids)[1:]
         told = [*told[:-1][: _LONGEST_PAIR - len(asked) - 1], told[-1]]
-        return float(models.run_one(self._session, asked, told).item())
+        return float(onnx.run_one(self._session, asked, told).item())
 
     async def close(self) -> None:
         await asyncio.to_thread(self._threads.shutdown, cancel_futures=True)

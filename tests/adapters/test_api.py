@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from memory import budget
+from memory.views import budget
 from tests.support import Api, sql, tables_holding
 
 NAMES = {"feature_name": "Billing", "context_type": "my_own_type", "context_key": "Retry Policy"}

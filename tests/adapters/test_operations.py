@@ -11,9 +11,9 @@ from contextlib import AsyncExitStack
 from prometheus_client.parser import text_string_to_metric_families
 
 from adapters.cli import doctor
-from bot import writeback
-from memory import inbox
+from bot.remember import messages
 from memory.errors import SetupError
+from memory.queue import inbox
 from tests.support import Browser, Seeds, eventually, spawn, sql, teamlore
 
 
@@ -69,7 +69,7 @@ async def test_a_bad_event_is_parked_and_counted_and_its_thread_moves_on_until_i
 ):
     ana = slack.user("Ana")
     root = await slack.say(ana, ops := slack.channel("ops", ana), "remember: lunch is at noon")
-    before, said = await scraped(http, slack.server.url), writeback.said
+    before, said = await scraped(http, slack.server.url), messages.said
 
     async def choking(turn, tagged):
         if "1234" in turn.message.text:
@@ -77,7 +77,7 @@ async def test_a_bad_event_is_parked_and_counted_and_its_thread_moves_on_until_i
         return await said(turn, tagged)
 
     with monkeypatch.context() as patch:
-        patch.setattr(writeback, "said", choking)
+        patch.setattr("bot.remember.messages.said", choking)
         await slack.say(ana, ops, "remember: the gate code is 1234", root.id, wait=False)
         assert "noon" in (await slack.ask(ana, ops, "when is lunch?", thread=root.id)).text
     after = await scraped(http, slack.server.url)

@@ -17,9 +17,10 @@ from adapters.cli.importing import read_rows
 from adapters.slack import markup as slack
 from adapters.slack.export import SlackImport
 from adapters.teams import markup as teams
-from bot import commands, tags
+from bot import commands
+from bot.chat import tags
 from bot.commands.recall import split_filters
-from memory.backup.restore import Restore
+from memory.admin.backup.restore import Restore
 from memory.errors import InputError
 
 TEXT = st.text(st.characters(exclude_categories=["Cs", "Cc"]), max_size=30)

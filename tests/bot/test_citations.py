@@ -1,6 +1,6 @@
 import pytest
 
-from bot.citations import check
+from bot.llm.citations import check
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bot import failures
-from bot.capture import rules
-from memory.records import Address, Entry
+from bot.english import failures, rules
+from memory.values.records import Address, Entry
 
 
 def decisions(*texts):

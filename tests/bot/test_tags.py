@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.tags import Tag, find
+from bot.chat.tags import Tag, find
 
 
 @pytest.mark.parametrize(

@@ -7,14 +7,15 @@ from pathlib import Path
 import pytest
 
 from adapters.settings import Settings
-from memory import api_keys, archive, curation, erasure, items, people
-from memory.audience import Audience
-from memory.backup import KINDS
-from memory.backup.export import export
-from memory.backup.restore import Restore
+from memory.access import api_keys, people
+from memory.admin.backup import KINDS
+from memory.admin.backup.export import export
+from memory.admin.backup.restore import Restore
+from memory.content import archive, curation, erasure, write
 from memory.errors import InputError, TeamloreError
-from memory.records import Origin
 from memory.store import Store
+from memory.values.audience import Audience
+from memory.values.records import Origin
 from tests.support import Seeds, sql, teamlore
 
 WORDS = ["gate", "code", "東京", "🙂", '"quoted"', "back\\slash", "new\nline", "\u2028", "STG_DB_URL", "é"]
@@ -52,7 +53,7 @@ async def live(seeds, chance):
                         await action(session, actor, number)
                 case 8:
                     async with seeds.store.transaction() as session:
-                        await erasure.edit_message(session, items.SaidIn(place.id, message), actor.person, at, text, [])
+                        await erasure.edit_message(session, write.SaidIn(place.id, message), actor.person, at, text, [])
                 case _:
                     async with seeds.store.transaction() as session:
                         await archive.add_answer(session, place, answer, [Origin(place.id, message_id=message)])

@@ -3,9 +3,9 @@ from datetime import UTC, datetime
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory import budget
-from memory.context import Recalled
-from memory.records import Address, Entry, Hit
+from memory.values.records import Address, Entry, Hit
+from memory.views import budget
+from memory.views.prompt import Recalled
 
 
 def entry(number, kind="reference", text="x " * 50, importance=3):

@@ -5,8 +5,8 @@ import signal
 import pytest
 
 from adapters.settings import Settings
-from memory import inbox
 from memory.errors import SetupError, UnavailableError
+from memory.queue import inbox
 from memory.store import Store
 from tests.support import Seeds, eventually, sql
 

@@ -2,9 +2,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from memory import archive, curation, entries, erasure
-from memory.audience import Audience
+from memory.content import archive, curation, erasure, read
 from memory.errors import InputError, NotAllowedError, NotFoundError
+from memory.values.audience import Audience
 from tests.support import sql, tables_holding
 
 EARLIER = datetime.now(UTC) - timedelta(days=1)
@@ -54,7 +54,7 @@ async def test_writing_over_an_item_gives_no_right_to_erase_it(seeds):
     await change(seeds, erasure.erase, await seeds.actor(place, "Cy", admin=True), saved.item_id)
     async with seeds.store.reading() as session:
         with pytest.raises(NotFoundError):
-            await entries.get(session, Audience.shared(), saved.item_id)
+            await read.get(session, Audience.shared(), saved.item_id)
 
 
 async def test_a_published_copy_hides_its_original_only_from_those_who_see_it(seeds, store):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory.masking import MASK, mask, mask_within
+from memory.text.masking import MASK, mask, mask_within
 
 # Put together here, so that no scanner takes this file for a leak.
 RANDOM = "q7Zk2Lw9" * 5

@@ -8,11 +8,11 @@ import pytest
 import trustme
 
 from adapters.settings import Settings
-from memory import archive, entries
-from memory.audience import Audience
-from memory.backup.restore import Restore
+from memory.admin.backup.restore import Restore
+from memory.content import archive, read
 from memory.database import embedded
 from memory.store import Store
+from memory.values.audience import Audience
 from tests.support import Seeds, postgres_program, sql, teamlore
 
 STORES = Path(__file__).with_name("stores")
@@ -68,7 +68,7 @@ async def assert_whole(store):
     ops, board = await seeds.place("ops"), await seeds.place("board", public=False)
     (hit, *_) = await store.search(Audience.shared(), "which db do we use for pre-prod?")
     async with store.reading() as session:
-        history = await entries.history(session, Audience.shared(), hit.entry.id)
+        history = await read.history(session, Audience.shared(), hit.entry.id)
     assert [(one.text, one.author) for one in history] == [
         ("staging-db = stg_eu2", "Bo"),
         ("staging-db = stg_1", "Ana"),

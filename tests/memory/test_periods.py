@@ -3,8 +3,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from memory import periods
 from memory.errors import InputError
+from memory.text import periods
 
 WEDNESDAY = datetime(2026, 6, 17, 0, 30, tzinfo=ZoneInfo("Asia/Tokyo"))
 

@@ -3,9 +3,9 @@ from datetime import UTC, datetime
 import pytest
 
 from adapters.settings import Settings
-from memory import archive
+from memory.admin import reindex
+from memory.content import archive
 from memory.errors import UnavailableError
-from memory.search import reindex
 from memory.store import Store
 from tests.support import Seeds, sql
 

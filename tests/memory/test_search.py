@@ -4,10 +4,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from adapters.settings import Settings
-from memory.audience import Audience
-from memory.entries import Filters
+from memory.content.read import Filters
 from memory.search import reranker
 from memory.store import Store
+from memory.values.audience import Audience
 from tests.support import Seeds, sql
 
 FACTS = [

@@ -2,8 +2,8 @@
 
 import json
 
-from memory import inbox
-from memory.masking import MASK
+from memory.queue import inbox
+from memory.text.masking import MASK
 from tests.support import dump, sql, tables_holding, teamlore
 
 TOKEN = "ghp_" + "q7Zk2Lw9" * 5

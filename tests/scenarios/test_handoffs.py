@@ -3,9 +3,9 @@ import re
 
 import pytest
 
-from memory.knowledge import progress
-from memory.knowledge.local import LocalKnowledge
-from memory.records import Ref
+from memory.agents import progress
+from memory.agents.local import LocalKnowledge
+from memory.values.records import Ref
 from tests.fakes.model import records
 from tests.support import sql, tables_holding
 

@@ -12,7 +12,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 
 from adapters.mcp.server import Tools
 from adapters.settings import Settings
-from memory.audience import Audience
+from memory.values.audience import Audience
 from tests.fakes.model import records
 from tests.scenarios.world import ORGANISATION, SECRET, Fact, Facts, SlackWorld, TeamsWorld
 from tests.support import Api, Browser, dump

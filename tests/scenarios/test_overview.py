@@ -99,7 +99,7 @@ async def test_slacks_home_tab_shows_the_status_and_its_buttons_work(slack):
 
 
 async def test_an_interrupted_answer_resumes_after_a_restart(chat, team, model, serve, database_url, monkeypatch):
-    monkeypatch.setattr("bot.worker._DRAIN_SECONDS", 0)
+    monkeypatch.setattr("bot.runtime.worker._DRAIN_SECONDS", 0)
     model.gate.clear()
     asked = await chat.ask(team.bo, team.dev, "still there?", wait=False)
     await model.until_asked()

@@ -6,7 +6,7 @@ import pytest
 
 from adapters.cli.importing import import_file
 from adapters.settings import Settings
-from memory import erasure
+from memory.content import erasure
 from memory.errors import InputError
 from tests.support import eventually, spawn, sql, tables_holding, teamlore
 

@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 
 from adapters.settings import Settings
-from memory import curation, erasure
-from memory.backup import VERSION, export
+from memory.admin.backup import VERSION, export
+from memory.content import curation, erasure
 from memory.store import Store
 from tests.support import Seeds, postgres_program, sql
 

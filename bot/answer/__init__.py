@@ -1,0 +1,1 @@
+"""Replies that draw on memory: answers, status, the journal and warnings."""

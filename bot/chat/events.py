@@ -1,0 +1,191 @@
+"""What the inbox holds: things that happened on a platform, and work that follows from them."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+from uuid import UUID
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter
+
+from memory.text.masking import mask
+from memory.text.strings import storable
+from memory.values.records import PlaceKind, Ref
+
+# How an adapter writes a mention of the bot, whatever the app has been named.
+BOT_MENTION = "@Teamlore"
+# Secrets go as an event is made, which is before it reaches the inbox.
+Text = Annotated[str, AfterValidator(storable), AfterValidator(mask)]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Mention(Frozen):
+    kind: Literal["person", "place"]
+    id: str
+    # How it reads in the text.
+    label: Text
+
+
+class Message(Frozen):
+    place: Ref
+    place_kind: PlaceKind = "channel"
+    # For when the platform can't be asked.
+    place_name: Text | None = None
+    id: str
+    # The thread's first message. None for that message itself.
+    thread_id: str | None = None
+    author: Ref
+    author_name: Text | None = None
+    text: Text
+    mentions: tuple[Mention, ...] = ()
+    said_at: datetime
+    edited_at: datetime | None = None
+    # The author's, if the platform sends it along.
+    timezone: str | None = None
+    url: str | None = None
+    to_bot: bool = False
+    from_bot: bool = False
+    # A slash command or a click: nobody else saw it, and it has no thread of its own.
+    unseen: bool = False
+    # Whether a reply can be shown to the author alone.
+    private_route: bool = False
+    # Whatever else the adapter needs in order to reply.
+    route: dict[str, str] = Field(default_factory=dict)
+
+    @property
+    def thread(self) -> str:
+        return self.thread_id or self.id
+
+
+class Said(Frozen):
+    type: Literal["said"] = "said"
+    message: Message
+
+
+class Edited(Frozen):
+    type: Literal["edited"] = "edited"
+    message: Message
+    undeleted: bool = False
+
+
+class Deleted(Frozen):
+    type: Literal["deleted"] = "deleted"
+    place: Ref
+    message_id: str
+    thread_id: str | None = None
+    # Given by a platform on which a deletion can be taken back.
+    at: datetime | None = None
+
+
+class Clicked(Frozen):
+    """`message` is the click itself: who, where, how to reply, and what they typed in its form."""
+
+    type: Literal["clicked"] = "clicked"
+    message: Message
+    action: str
+    arguments: tuple[int, ...] = ()
+    # The button was on a status page, which is then drawn again.
+    on_status_page: bool = False
+
+
+class Kept(Frozen):
+    """Someone chose "Remember this" on `target`."""
+
+    type: Literal["kept"] = "kept"
+    message: Message
+    target: Message
+
+
+class Invited(Frozen):
+    type: Literal["invited"] = "invited"
+    place: Ref
+    place_kind: PlaceKind = "channel"
+    at: datetime
+    route: dict[str, str] = Field(default_factory=dict)
+
+
+class PlaceDeleted(Frozen):
+    type: Literal["place_deleted"] = "place_deleted"
+    place: Ref
+    at: datetime
+
+
+class ReadBack(Frozen):
+    """One page of a place's history, or of a thread in it, is due to be archived."""
+
+    type: Literal["read_back"] = "read_back"
+    place: Ref
+    since: datetime
+    until: datetime
+    thread_id: str | None = None
+    cursor: str | None = None
+
+
+class Reread(Frozen):
+    """A thread, or a place's unthreaded talk, is due to be read for decisions and failures."""
+
+    type: Literal["reread"] = "reread"
+    place: Ref
+    thread_id: str | None = None
+    # What made it due.
+    after: str = ""
+
+
+class Looked(Frozen):
+    """Someone opened a page that shows their status, such as Slack's Home tab."""
+
+    type: Literal["looked"] = "looked"
+    message: Message
+
+
+class Post(Frozen):
+    type: Literal["post"] = "post"
+    place: Ref
+    reply_id: UUID
+    thread_id: str | None = None
+
+
+Event = Said | Edited | Deleted | Clicked | Kept | Invited | PlaceDeleted | ReadBack | Reread | Looked | Post
+FromPerson = Said | Edited | Clicked | Kept | Looked
+EVENTS: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+
+
+def place_of(event: Event) -> Ref:
+    return event.message.place if isinstance(event, FromPerson) else event.place
+
+
+def spoken(event: Event) -> Message | None:
+    """The message whose words it holds."""
+    return event.target if isinstance(event, Kept) else event.message if isinstance(event, FromPerson) else None
+
+
+def filing(event: Event, kind: PlaceKind) -> tuple[str, str, str | None]:
+    """Within its place: what tells it from a retry, the lane it waits in, and the message whose text it holds."""
+
+    def lane(message_id: str, thread_id: str | None) -> str:
+        # In a chat, the top level is itself one conversation.
+        return thread_id or (message_id if kind == "channel" else "")
+
+    match event:
+        case Said(message=message) | Clicked(message=message) | Looked(message=message):
+            return f"create/{message.id}", lane(message.id, message.thread_id), message.id
+        case Edited(message=message):
+            # An undelete must outlive the deletion before it, which discards what waits for that message.
+            holds = None if event.undeleted else message.id
+            return f"edit/{message.id}/{message.edited_at}", lane(message.id, message.thread_id), holds
+        case Deleted():
+            return f"delete/{event.message_id}/{event.at}", lane(event.message_id, event.thread_id), None
+        case Kept(message=message, target=target):
+            return f"create/{message.id}", lane(target.id, target.thread_id), target.id
+        case Invited():
+            return f"invite/{event.at}", "invite", None
+        case PlaceDeleted():
+            return f"gone/{event.at}", "gone", None
+        case ReadBack():
+            return f"read/{event.until}/{event.thread_id}/{event.cursor}", "read", None
+        case Reread():
+            return f"reread/{event.after}", f"reread/{event.thread_id}", None
+        case Post():
+            # Apart from the thread's events, so that a reply doesn't wait for the next question's answer.
+            return f"post/{event.reply_id}", f"post/{event.thread_id if kind == 'channel' else ''}", None

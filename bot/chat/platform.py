@@ -1,0 +1,91 @@
+"""All that the bot needs from a chat platform."""
+
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Protocol
+
+from bot.chat.events import Message, ReadBack
+from bot.chat.replies import Envelope
+from memory.errors import TeamloreError, UnavailableError
+from memory.values.audience import Audience
+from memory.values.records import Person, Place, Ref
+
+
+class RateLimitedError(UnavailableError):
+    def __init__(self, seconds: float) -> None:
+        super().__init__(f"The platform asked for a pause of {seconds:g} seconds.")
+        self.seconds = seconds
+
+
+class RefusedError(TeamloreError):
+    """The platform said no, and would again."""
+
+
+class UnclearError(UnavailableError):
+    """The request may or may not have taken effect."""
+
+
+@dataclass(frozen=True)
+class Page:
+    """Messages as read back from a platform, without Teamlore's own."""
+
+    messages: Sequence[Message] = ()
+    # Those of them that have replies.
+    threads: Sequence[str] = ()
+    cursor: str | None = None
+
+
+@dataclass(frozen=True)
+class Part:
+    """One message of a reply, in the platform's own form."""
+
+    body: dict[str, Any]
+    # Unique to this part of this reply.
+    tag: str
+    thread_id: str | None
+
+
+class Platform(Protocol):
+    name: str
+    # The inbox queue that its events wait in. Processes that serve the same queue share its work.
+    queue: str
+
+    async def resolve(self, message: Message) -> Message:
+        """The message as plain text. An event is committed before there is time to look names up."""
+
+    async def place(self, place: Place) -> Place:
+        """The place with its name and privacy filled in, as far as they can be."""
+
+    async def person(self, ref: Ref, place: Place) -> Person:
+        """Their present standing. Raises UnavailableError if the platform can't be asked."""
+
+    async def audience(self, place: Place, asker: Ref | None, *, private: bool) -> Audience:
+        """Who can see a reply there. When that can't be established, the place alone."""
+
+    async def reach(self, ref: Ref, place: Place) -> Audience:
+        """All that someone can read now, away from chat. `place` is where they were last known."""
+
+    async def thread(self, place: Place, thread_id: str) -> Sequence[Message] | None:
+        """A whole thread without Teamlore's own messages, or None if it can't be read."""
+
+    def hears_all(self, place: Place) -> bool:
+        """Whether every message there is delivered, and not only those that mention the bot."""
+
+    async def has_history(self, place: Place) -> bool:
+        """Whether `history` can read what was said before the bot came."""
+
+    async def history(self, place: Place, request: ReadBack) -> Page: ...
+
+    def working(self, message: Message) -> AbstractAsyncContextManager[None]:
+        """Shows that an answer is on its way, for as long as it is entered."""
+
+    def render(self, envelope: Envelope) -> list[dict[str, Any]]:
+        """The reply as messages within the platform's limits. The same every time."""
+
+    async def post(self, place: Place, envelope: Envelope, part: Part) -> str | None:
+        """Sends once, and returns the post's id if it has one."""
+
+    async def find_post(self, place: Place, envelope: Envelope, part: Part, since: datetime) -> str | None:
+        """After an unclear send: the post's id, or None if it never arrived. Raises RefusedError if it can't tell."""

@@ -1,0 +1,127 @@
+"""Finds `remember:` tags in a message."""
+
+import re
+from dataclasses import dataclass
+
+from bot.chat.events import BOT_MENTION
+from memory.content.write import LONGEST_NAME
+from memory.errors import InputError
+from memory.values import kinds
+
+USAGE = "There is nothing to remember in that. Write it like `remember: the staging database is stg_eu2`."
+_KIND = "|".join(kinds.WRITABLE)
+_BOT = re.escape(BOT_MENTION)
+_FLAGS = re.IGNORECASE | re.MULTILINE
+# Code and quotes: fenced, inline, to the end after >>>, a quoted line, and between quotation marks.
+_INERT = re.compile(
+    r"```.*?(?:```|\Z)|`[^`\n]+`|^[ \t]*>>>.*|^[ \t]*>[^\n]*"
+    r"|\"[^\"\n]{1,1000}\"|“[^“”\n]{1,1000}”|「[^「」\n]{1,1000}」",
+    re.DOTALL | re.MULTILINE,
+)
+_TAG = re.compile(
+    rf"""(?: ^[ \t]{{0,20}} (?:(?:[-*•◦]|\d{{1,3}}[.)]|:[\w+-]{{1,40}}:|[\U0001F300-\U0001FAFF]) [ \t]{{1,4}})?
+           | (?<=[.!?…])(?<!e\.g\.)(?<!i\.e\.)[ \t\xa0]{{1,20}} | (?<=[。！？]) | {_BOT}[:,]?[ \t\xa0]{{0,20}})
+        (?P<mark>[*_]{{0,2}}) remember (?:[ \t\xa0]{{1,4}}(?:(?P<kind>{_KIND})|this|that))?
+        (?: (?P=mark)[ \xa0]?[:：] | [:：](?P=mark) )""",
+    _FLAGS | re.VERBOSE,
+)
+_COMMAND = re.compile(r"(?P<slash>/)?remember(?:\s+that(?=\s))?(?:\s+|[:：]|$)", re.IGNORECASE)
+_KIND_PREFIX = re.compile(rf"({_KIND}) ?[:：]\s*", re.IGNORECASE)
+_KEYED = re.compile(r"`?(?:(?P<topic>[\w.-]+)/)?(?P<key>[^\s`]+)`?[ \xa0]=\s+\S")
+# Phones and Macs turn two hyphens into a dash.
+_OPTION = r"(?:--|[—–]-?)(?:(?P<everyone>everyone)|importance(?:[ =](?P<importance>\S{1,20}))?)"
+_OPTIONS = (re.compile(rf"\A{_OPTION}(?:\s|\Z)", re.IGNORECASE), re.compile(rf"\s{_OPTION}\Z", re.IGNORECASE))
+_PARAGRAPH_END = re.compile(r"(?<![:：\s])[ \t]*\n[ \t]*\n\s*+(?![-*•\x00]|\d{1,3}[.)])")
+_CLOSING_QUESTION = re.compile(
+    r"(?:\n|(?<=[.!])[ \t])(?=(?:(?:and|also|btw|so),? )?"
+    r"(?:wh(?:at|o|en|ere|y|ich)|how|is|are|do|does|did|can|could|should)\b[^\n?]{0,500}\?\s*\Z)",
+    re.IGNORECASE,
+)
+_ADDRESSING = re.compile(rf"\A\s*(?:(?:hey|hi|ok)[, ]+)?{_BOT}\b[:,]?|{_BOT}\s*\Z", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Tag:
+    text: str
+    context_type: str = kinds.FACT
+    topic: str | None = None
+    key: str | None = None
+    everyone: bool = False
+    importance: int | None = None
+
+
+@dataclass(frozen=True)
+class Tagged:
+    tags: tuple[Tag, ...]
+    # The message without its tags.
+    rest: str
+    # Why a tag could not be read.
+    faults: tuple[str, ...] = ()
+
+
+def unaddressed(text: str) -> str:
+    """The text without the mention that addresses it to the bot."""
+    return _ADDRESSING.sub("", text).strip()
+
+
+def mask(text: str) -> str:
+    """The text with code and quotes blanked out, and every position kept."""
+    return _INERT.sub(lambda found: "\x00" * len(found[0]), text)
+
+
+def find(text: str, *, to_bot: bool = False) -> Tagged:
+    """Said to the bot, `remember text` and `/remember text` count too, and a closing question is left to answer."""
+    text = unaddressed(text) if to_bot else text.strip()
+    masked = mask(text)
+    starts = list(_TAG.finditer(masked))
+    command = _COMMAND.match(text) if to_bot else None
+    bodies: list[tuple[str, str | None]]
+    # "Remember when we moved the database?" is a question.
+    if command and (command["slash"] or not ((starts and starts[0].start() == 0) or text.endswith("?"))):
+        bodies, rest = [(text[command.end() :], None)], ""
+    else:
+        bodies, kept = [], [text[: starts[0].start()] if starts else text]
+        for position, start in enumerate(starts):
+            end = starts[position + 1].start() if position + 1 < len(starts) else len(text)
+            stop = _end_of_tag(masked, start.end(), end, to_bot)
+            bodies.append((text[start.end() : stop], start["kind"]))
+            kept.append(text[stop:end])
+        rest = "\n".join(part.strip() for part in kept if part.strip())
+    tags, faults = [], []
+    for body, kind in bodies:
+        try:
+            tags.append(read(body, kind))
+        except InputError as error:
+            faults.append(str(error))
+    return Tagged(tuple(tags), rest, tuple(dict.fromkeys(faults)))
+
+
+def _end_of_tag(masked: str, start: int, end: int, to_bot: bool) -> int:
+    """A tag runs to the end of its paragraph. A list or a block of code right after it belongs to it."""
+    start += len(masked[start:end]) - len(masked[start:end].lstrip())
+    if (paragraph := _PARAGRAPH_END.search(masked, start, end)) and paragraph.start() > start:
+        end = paragraph.start()
+    question = _CLOSING_QUESTION.search(masked, max(start, end - 600), end) if to_bot else None
+    return question.start() if question and not masked[start : question.start()].rstrip().endswith(":") else end
+
+
+def read(body: str, kind: str | None = None) -> Tag:
+    """Reads `[kind:] [[topic/]key = ]text`, with `--everyone` and `--importance N` before or after it."""
+    text, everyone, importance = body.strip(), False, None
+    for pattern in (*_OPTIONS, *_OPTIONS):
+        if option := pattern.search(text):
+            text = (text[: option.start()] + text[option.end() :]).strip()
+            if option["everyone"]:
+                everyone = True
+            elif option["importance"] in ("1", "2", "3", "4", "5"):
+                importance = int(option["importance"])
+            else:
+                raise InputError("Importance runs from 1 to 5, as in `--importance 4`. That one was not saved.")
+    if kind is None and (prefix := _KIND_PREFIX.match(text)):
+        kind, text = prefix[1], text[prefix.end() :]
+    if not text:
+        raise InputError(USAGE)
+    topic = key = None
+    if (keyed := _KEYED.match(text[: LONGEST_NAME + 10])) and len(keyed[0].casefold()) <= LONGEST_NAME:
+        topic, key = keyed["topic"] and keyed["topic"].casefold(), keyed["key"].casefold()
+    return Tag(text, kinds.WRITABLE.get((kind or "").casefold(), kinds.FACT), topic, key, everyone, importance)

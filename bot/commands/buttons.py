@@ -1,0 +1,36 @@
+"""What each button does. A click is checked like the command it stands for, as the person who clicked."""
+
+from bot.chat.events import Clicked
+from bot.commands import continuity, control, curate, recall
+from bot.turn.turn import Turn
+from memory.errors import InputError
+
+
+async def click(turn: Turn, event: Clicked) -> None:
+    match event.action, event.arguments:
+        case "undo", (item_id, version_id, sole):
+            await curate.undo(turn, item_id, version_id, sole)
+        case "restore", (item_id,):
+            await curate.restore(turn, str(item_id))
+        case "forget", (item_id,):
+            await curate.forget(turn, str(item_id))
+        case "edit", (item_id,):
+            await curate.offer_correction(turn, item_id)
+        case "correct", (item_id,):
+            await curate.correct(turn, item_id, event.message.text)
+        case "replace" | "both", (new_id, old_version_id):
+            await curate.choose(turn, new_id, old_version_id, replaces=event.action == "replace")
+        case "done" | "accept", (item_id, *version):
+            await continuity.close(turn, item_id, *version[:1])
+        case "reopen", (item_id,):
+            await continuity.reopen(turn, item_id)
+        case "dismiss", (item_id,):
+            await continuity.dismiss(turn, item_id)
+        case "quiet", ():
+            await continuity.warnings(turn, "off")
+        case "erase_person", (person_id,):
+            await control.erase_person(turn, person_id)
+        case "show", (entry_id,):
+            await recall.show(turn, entry_id)
+        case _:
+            raise InputError("That button no longer works. `/teamlore help` lists the commands.")

@@ -1,0 +1,1 @@
+"""All that reads English without a model."""

@@ -1,0 +1,1 @@
+"""Saves what people say, follows their edits and deletions, and confirms it."""

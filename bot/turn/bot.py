@@ -1,0 +1,83 @@
+"""The bot's parts, and the door through which events enter."""
+
+import asyncio
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from bot.chat import events
+from bot.chat.platform import Platform
+from bot.llm.client import LanguageModel
+from bot.settings import BotSettings
+from memory.access import places
+from memory.database import Session
+from memory.queue import inbox
+from memory.store import Store
+from memory.values.records import Place, PlaceKind
+
+_LONGEST_UNREAD = timedelta(minutes=30)
+
+
+@dataclass
+class Bot:
+    store: Store
+    settings: BotSettings
+    model: LanguageModel | None
+    platforms: dict[str, Platform] = field(default_factory=dict)
+    # Where this process listens.
+    url: str = "http://127.0.0.1:3978"
+    # Set when there may be new work, so that the worker needn't wait for its next poll.
+    wake: asyncio.Event = field(default_factory=asyncio.Event)
+
+    @property
+    def queues(self) -> list[str]:
+        return [platform.queue for platform in self.platforms.values()]
+
+    async def receive(self, event: events.Event) -> None:
+        """Commits an event. Only when this returns may it be acknowledged."""
+        async with self.store.reading() as session:
+            await self.enqueue(session, event)
+        self.wake.set()
+
+    async def enqueue(self, session: Session, event: events.Event) -> None:
+        ref = events.place_of(event)
+        place = await places.ensure(session, ref, _kind(event))
+        message = events.spoken(event)
+        if (
+            isinstance(event, events.Said)
+            and not event.message.to_bot
+            and place.name
+            and not self.settings.allows(place)
+        ):
+            return
+        identity, lane, message_id = events.filing(event, place.kind)
+        queue = self.platforms[ref.platform].queue
+        await inbox.add(
+            session,
+            identity=f"{place.id}/{identity}",
+            queue=queue,
+            lane=f"{queue}/{place.id}/{lane}",
+            payload=event.model_dump_json(exclude_none=True),
+            place_id=place.id,
+            message_id=message_id,
+            author=str(message.author) if message else None,
+            unseen=bool(message and message.unseen),
+        )
+
+    async def after_rest(self, session: Session, place: Place, thread_id: str | None) -> None:
+        """Has a thread, or the top level, read once it has been quiet. One that never is, is read now and then."""
+        queue, quiet = self.platforms[place.ref.platform].queue, timedelta(seconds=self.settings.quiet_seconds)
+        await inbox.schedule(
+            session,
+            lane=f"{queue}/{place.id}/rest/{thread_id}",
+            queue=queue,
+            payload=events.Reread(place=place.ref, thread_id=thread_id).model_dump_json(),
+            place_id=place.id,
+            after=quiet,
+            at_most=max(quiet, _LONGEST_UNREAD),
+        )
+
+
+def _kind(event: events.Event) -> PlaceKind:
+    if isinstance(event, events.FromPerson):
+        return event.message.place_kind
+    return event.place_kind if isinstance(event, events.Invited) else "channel"

@@ -1,0 +1,1 @@
+"""People and places, and who may see and change what."""

@@ -1,0 +1,159 @@
+"""`Knowledge` on a store, as one actor."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from memory.access import people, places
+from memory.agents import boot, shapes
+from memory.content import curation, read, tasks, write
+from memory.content.read import Filters
+from memory.database import Session
+from memory.errors import NotFoundError, UnavailableError
+from memory.store import Store
+from memory.text import masking, periods, words
+from memory.text.strings import one_line
+from memory.values.audience import Audience
+from memory.values.records import Actor, Address, Entry, Hit, Ref
+
+
+class LocalKnowledge:
+    def __init__(self, store: Store, actor: Actor) -> None:
+        self._store = store
+        self._actor = actor
+        self._audience = actor.audience
+
+    @classmethod
+    async def trusted(cls, store: Store, who: Ref) -> "LocalKnowledge":
+        """For whoever holds the shared key or the store itself."""
+        async with store.reading() as session:
+            person = await people.find(session, who)
+            if person is None or person.status != "member":
+                (person,) = await people.record(session, [people.Profile(who, who.id, "member")])
+        return cls(store, Actor(person, Audience.shared(), "local"))
+
+    async def put(self, context: shapes.Context) -> shapes.Done:
+        async with self._store.transaction() as session:
+            return await self._put(session, context)
+
+    async def put_many(self, contexts: Sequence[shapes.Context]) -> None:
+        """All or none. They are embedded afterwards."""
+        async with self._store.transaction(embed=False) as session:
+            for context in contexts:
+                await self._put(session, context)
+
+    async def _put(self, session: Session, context: shapes.Context) -> shapes.Done:
+        address = Address(places.ORGANISATION_ID, context.feature_name, context.context_type, context.context_key)
+        inside = context.context_data.get("importance")
+        importance = context.importance or (inside if type(inside) is int and 1 <= inside <= 5 else None)
+        # Dated under the lock, so that the write that commits last is current.
+        await session.lock(address.place_id)
+        draft = write.Draft(address, context.context_data, self._actor.person, await places.now(session), importance)
+        saved = await write.save(session, draft, needs_admin=self._actor.via != "local")
+        if saved is None:
+            raise UnavailableError("That address was erased just now. Send it again to save it anew.")
+        masked = masking.MASK in write.encode(context.context_data)
+        return shapes.Done(id=saved.item_id, warning=masking.NOTICE if masked else None)
+
+    async def hits(self, search: shapes.Search) -> list[Hit]:
+        now, place = datetime.now(UTC), None
+        if search.channel is not None:
+            async with self._store.reading() as session:
+                if (place := await places.named(session, self._audience, search.channel)) is None:
+                    return []
+        until = periods.parse(search.until, now) if search.until else None
+        filters = Filters(
+            context_type=search.context_type,
+            feature_name=search.feature_name,
+            place_id=place.id if place else None,
+            author=search.author,
+            since=periods.parse(search.since, now).start if search.since else None,
+            # `7d` runs up to now, and as an end means where it begins.
+            until=None if until is None else until.start if until.end == now else until.end,
+            importance=search.importance,
+            messages=search.include == "messages",
+        )
+        return await self._store.look_up(self._audience, search.query, filters, limit=search.limit, now=now)
+
+    async def search(self, search: shapes.Search) -> shapes.Results:
+        results = [
+            shapes.Result(
+                **_described(hit.entry),
+                score=hit.score,
+                possibly_outdated_by=hit.entry.doubted_by,
+                title=_title(hit.entry),
+                snippet=_snippet(hit, search.query),
+            )
+            for hit in await self.hits(search)
+        ]
+        return shapes.Results(query=search.query, count=len(results), results=results)
+
+    async def at(self, pointer: shapes.Pointer) -> shapes.Item:
+        async with self._store.reading() as session:
+            names = pointer.feature_name, pointer.context_type, pointer.context_key
+            return _item(await read.at_address(session, self._audience, *names))
+
+    async def get(self, item_id: int) -> shapes.Item:
+        async with self._store.reading() as session:
+            entry = await read.get(session, self._audience, item_id)
+        if entry.forgotten:
+            raise NotFoundError(item_id)
+        return _item(entry)
+
+    async def history(self, item_id: int) -> shapes.History:
+        async with self._store.reading() as session:
+            versions = await read.history(session, self._audience, item_id)
+        forgotten = not versions or versions[0].forgotten
+        return shapes.History(id=item_id, forgotten=forgotten, count=len(versions), versions=list(map(_item, versions)))
+
+    async def forget(self, item_id: int) -> shapes.Done:
+        async with self._store.transaction() as session:
+            await curation.forget(session, self._actor, item_id)
+        return shapes.Done(id=item_id)
+
+    async def boot(self, request: shapes.BootRequest) -> shapes.Boot:
+        async with self._store.reading() as session:
+            return await boot.gather(session, self._audience, request)
+
+
+def _described(entry: Entry) -> dict[str, Any]:
+    source = entry.source and shapes.Source(
+        platform=entry.source.platform,
+        channel=entry.source.channel,
+        message_id=entry.source.message_id,
+        author=entry.author,
+        url=entry.source.url,
+    )
+    names = {name: getattr(entry.address, name) for name in shapes.Pointer.model_fields}
+    dates = {"said_at": entry.said_at, "updated_at": entry.stored_at if entry.is_item else entry.said_at}
+    return {
+        "id": entry.id,
+        **names,
+        "author": entry.author,
+        **dates,
+        "source": source,
+        "inferred": entry.inferred,
+        "done": tasks.is_closed(entry),
+    }
+
+
+def _item(entry: Entry) -> shapes.Item:
+    return shapes.Item(**_described(entry), context_data=entry.data, importance=entry.importance)
+
+
+def _title(entry: Entry) -> str:
+    title = entry.data.get("title")
+    return one_line(title, 300) if isinstance(title, str) and title.strip() else one_line(entry.text, 80)
+
+
+def _snippet(hit: Hit, query: str) -> str:
+    """The matching passage, from a little before the first of the query's words if it doesn't all fit."""
+    content = hit.entry.data.get("content")
+    fits = isinstance(content, str) and 0 < len(content) <= shapes.LONGEST_SNIPPET
+    text = " ".join((content if fits and isinstance(content, str) else hit.passage).split())
+    if len(text) > shapes.LONGEST_SNIPPET:
+        wanted = set(words.of_text(query))
+        word = next((token for token in words.tokens(text) if wanted.intersection(words.of_token(token))), "")
+        if (start := text.rfind(" ", 0, max(text.find(word) - 40, 0))) > 0:
+            text = f"…{text[start + 1 :]}"
+    return one_line(text, shapes.LONGEST_SNIPPET)

@@ -1,0 +1,255 @@
+"""What agents send and get back. The OpenAPI document is generated from these."""
+
+import math
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, Protocol, TypeVar
+
+from pydantic import AfterValidator, BaseModel, Field, ValidationError, field_validator
+
+from memory.access.places import DEFAULT_TOPIC
+from memory.content.write import LONGEST_NAME, as_data
+from memory.errors import InputError
+from memory.text import periods
+from memory.text.masking import mask, mask_within
+from memory.text.strings import fingerprint, storable
+from memory.values import kinds
+
+DEEPEST = 64
+LONGEST_SNIPPET = 180
+DEFAULT_BUDGET, SMALLEST_BUDGET, LARGEST_BUDGET = 4000, 100, 200_000
+# Where a topic's progress file is kept.
+PROGRESS_KEY = "progress"
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+def _storable(text: str) -> str:
+    if storable(text) != text.replace("\r\n", "\n"):
+        raise ValueError("holds a NUL character or half of a surrogate pair, which can't be stored")
+    return text
+
+
+def _named(text: str) -> str:
+    if not text.strip():
+        raise ValueError("is blank")
+    return mask(text)
+
+
+def _sound(data: dict[str, Any]) -> dict[str, Any]:
+    level: list[Any] = [data]
+    for _ in range(DEEPEST + 1):
+        for value in level:
+            if isinstance(value, str):
+                _storable(value)
+            elif isinstance(value, float) and not math.isfinite(value):
+                raise ValueError("holds NaN or a number too large for JSON")
+        level = [
+            inner
+            for value in level
+            for inner in (
+                [*value, *value.values()] if isinstance(value, dict) else value if isinstance(value, list) else ()
+            )
+        ]
+        if not level:
+            masked: dict[str, Any] = mask_within(data)
+            return masked
+    raise ValueError(f"is nested more than {DEEPEST} levels deep")
+
+
+def _a_time(text: str) -> str:
+    try:
+        periods.parse(text, datetime.now(UTC))
+    except InputError as error:
+        raise ValueError(str(error).rstrip(".")) from None
+    return text
+
+
+Text = Annotated[str, AfterValidator(_storable)]
+Name = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME), AfterValidator(_storable), AfterValidator(_named)]
+When = Annotated[str, Field(max_length=60), AfterValidator(_storable), AfterValidator(_a_time)]
+Importance = Annotated[int, Field(ge=1, le=5)]
+
+
+def parse(shape: type[Shape], value: Any) -> Shape:
+    """Validates, with an error that names each field at fault and quotes none of them."""
+    if not isinstance(value, dict):
+        raise InputError("Expected a JSON object, with names and values between { and }.")
+    try:
+        return shape.model_validate(value)
+    except ValidationError as error:
+        faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5]]
+        raise InputError(storable("; ".join(faults)).replace("Value error, ", "") + ".") from None
+
+
+class Pointer(BaseModel):
+    feature_name: Name = Field(description="The topic.")
+    context_type: Name = Field(description="`reference`, `rule`, `technical_decision`, `failure`, `task`, or your own.")
+    context_key: Name = Field(description="Writing to the same three names makes a new version.")
+
+
+class Context(Pointer):
+    context_data: Annotated[dict[str, Any], AfterValidator(_sound)] = Field(
+        description="`title`, `content` and anything else. It comes back as it was sent, with any secret masked."
+    )
+    importance: Importance | None = Field(
+        default=None, description="Default: 5 for a failure, 4 for a rule or decision, else 3."
+    )
+
+    @field_validator("context_type")
+    @classmethod
+    def _not_reserved(cls, context_type: str) -> str:
+        if context_type == kinds.MESSAGE:
+            raise ValueError("`message` is reserved for the archive; use `reference` for a fact")
+        return context_type
+
+    @classmethod
+    def of_text(
+        cls,
+        text: str,
+        context_type: str = kinds.FACT,
+        topic: str | None = None,
+        key: str | None = None,
+        importance: Any = None,
+    ) -> "Context":
+        """Without a key, the same text is the same item."""
+        if not text.strip():
+            raise InputError("There is no text to remember.")
+        text = mask(text)
+        names = {"feature_name": topic or DEFAULT_TOPIC, "context_type": context_type}
+        data = {"context_key": key or fingerprint(text), "context_data": as_data(text), "importance": importance}
+        return parse(cls, names | data)
+
+
+class Progress(BaseModel):
+    """A progress file."""
+
+    feature: Name
+    stage: Text = ""
+    last_success: Text = ""
+    open_questions: list[Text] = []
+    context_pointers: list[Pointer] = []
+
+    @field_validator("stage", "last_success", "open_questions", "context_pointers", mode="before")
+    @classmethod
+    def _loosely(cls, value: Any, info: Any) -> Any:
+        """People and agents write null for nothing, and one question without its list."""
+        if info.field_name in ("stage", "last_success"):
+            return "" if value is None else str(value) if isinstance(value, int | float) else value
+        return [] if value in (None, "") else [value] if isinstance(value, str) else value
+
+    def as_context(self) -> Context:
+        data = {"title": f"Handoff: {self.feature}", **self.model_dump(exclude={"feature"})}
+        return Context(
+            feature_name=self.feature, context_type=kinds.HANDOFF, context_key=PROGRESS_KEY, context_data=data
+        )
+
+
+class Search(BaseModel):
+    query: Text = Field(max_length=10_000, description="Empty: the latest items.")
+    feature_name: Name | None = None
+    context_type: Name | None = None
+    channel: Name | None = Field(None, description="A channel's id, or its name if only one has it.")
+    author: Name | None = Field(None, description="A person's id or name.")
+    importance: Importance | None = Field(None, description="At least this.")
+    since: When | None = Field(None, description="Such as `2026-03-01`, `7d` or `last week`.")
+    until: When | None = Field(None, description="Likewise. A day is included whole.")
+    limit: int = Field(10, ge=1, le=100)
+    include: Literal["messages"] | None = Field(None, description="Search the archive too.")
+
+
+class BootRequest(BaseModel):
+    feature_name: Name | None = Field(None, description="Default: every topic.")
+    budget: int = Field(DEFAULT_BUDGET, ge=SMALLEST_BUDGET, le=LARGEST_BUDGET, description="In tokens.")
+
+
+class Done(BaseModel):
+    ok: bool = True
+    id: int
+    warning: str | None = Field(
+        default=None, exclude_if=lambda warning: warning is None, description="Given if a secret was masked."
+    )
+
+
+class Failure(BaseModel):
+    detail: str
+
+
+class Source(BaseModel):
+    platform: str
+    channel: str
+    message_id: str | None
+    author: str
+    url: str | None
+
+
+class Described(BaseModel):
+    id: int
+    feature_name: str
+    context_type: str
+    context_key: str
+    author: str
+    said_at: datetime
+    updated_at: datetime
+    source: Source | None
+    inferred: bool = Field(description="The bot read this from a thread, and nobody has confirmed it.")
+    done: bool = Field(description="A task or question that is closed, or a handoff that is accepted.")
+
+
+class Result(Described):
+    score: float = Field(ge=0, le=1)
+    possibly_outdated_by: int | None = Field(description="A newer item that seems to contradict this one.")
+    title: str
+    snippet: str = Field(max_length=LONGEST_SNIPPET)
+
+
+class Results(BaseModel):
+    query: str
+    count: int
+    results: list[Result]
+
+
+class Item(Described):
+    context_data: dict[str, Any]
+    importance: int
+
+
+class History(BaseModel):
+    id: int
+    forgotten: bool
+    count: int
+    versions: list[Item] = Field(description="Newest first.")
+
+
+class Brief(BaseModel):
+    id: int
+    feature_name: str
+    context_type: str
+    context_key: str
+    text: str = Field(description="Ends in … if it was cut to fit. `GET /context/{id}` has it all.")
+    author: str
+    date: str
+    url: str | None
+    inferred: bool
+
+
+class Boot(BaseModel):
+    feature_name: str | None
+    budget: int
+    tokens: int = Field(description="An estimate of this whole response, on the high side.")
+    items: list[Brief] = Field(description="Rules, tasks, handoff, plan, decisions, failures, patterns, feedback.")
+    left_out: dict[str, int] = Field(description="How many of each section did not fit.")
+
+
+class Knowledge(Protocol):
+    """What the local store and a server both offer."""
+
+    async def put(self, context: Context) -> Done: ...
+
+    async def search(self, search: Search) -> Results: ...
+
+    async def at(self, pointer: Pointer) -> Item: ...
+
+    async def get(self, item_id: int) -> Item: ...
+
+    async def history(self, item_id: int) -> History: ...
+
+    async def boot(self, request: BootRequest) -> Boot: ...

@@ -1,0 +1,1 @@
+"""Items and archived messages: writing, reading, changing and erasing them."""

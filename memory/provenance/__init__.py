@@ -1,0 +1,1 @@
+"""What text was made from, and what must not come back."""
