@@ -25,7 +25,14 @@ def _bullet(text: str) -> str:
 def section(heading: str, items: Iterable[Brief]) -> list[str]:
     lines = []
     for item in items:
-        about = [f"#{item.id}", item.feature_name, item.author, item.date, *["inferred"] * item.inferred, item.url]
+        about = [
+            f"#{item.id}",
+            item.feature_name,
+            item.author,
+            item.date,
+            "inferred" if item.inferred else None,
+            item.url,
+        ]
         lines.append(_bullet(f"{item.text} ({', '.join(filter(None, about))})"))
     return [f"\n## {heading}", *lines] if lines else []
 

@@ -7,9 +7,9 @@ from datetime import datetime
 from typing import Any
 
 from bot.chat.events import Mention, Message, ReadBack
-from bot.chat.platform import Page, Part
+from bot.chat.platform import Memberships, Page, Part, Roster
 from bot.chat.replies import Envelope
-from memory.access import people
+from memory.access import people, places
 from memory.store import Store
 from memory.text.masking import mask
 from memory.values.records import Person, Place, Ref
@@ -22,6 +22,8 @@ def mentions(text: str) -> tuple[Mention, ...]:
 
 
 class PlainPlatform:
+    name: str
+
     def __init__(self, store: Store, timezone: str | None = None) -> None:
         self.store = store
         self._timezone = timezone
@@ -29,9 +31,26 @@ class PlainPlatform:
     async def resolve(self, message: Message) -> Message:
         return message
 
+    async def place(self, place: Place) -> Place:
+        """Every channel is open to the platform's one circle, which has the platform's name."""
+        if place.name is not None:
+            return place
+        async with self.store.transaction() as session:
+            await places.set_privacy(session, place.id, self.name, await places.now(session))
+            return await places.describe(session, place.id, name=place.ref.id)
+
     async def person(self, ref: Ref, place: Place) -> Person:
-        async with self.store.reading() as session:
+        async with self.store.writing() as session:
             return (await people.record(session, [people.Profile(ref, ref.id, "member", timezone=self._timezone)]))[0]
+
+    async def roster(self, place: Place) -> Roster:
+        return Roster(["member"])
+
+    async def circles(self, place: Place | None) -> frozenset[str]:
+        return frozenset()
+
+    async def memberships(self, person: Person, place: Place, *, afresh: bool) -> Memberships:
+        return Memberships()
 
     async def thread(self, place: Place, thread_id: str) -> Sequence[Message] | None:
         return None

@@ -12,6 +12,8 @@ from adapters.settings import Settings
 from adapters.web import routes as pages
 from adapters.web.sessions import Page
 from bot.llm.client import LanguageModel
+from bot.runtime import chores
+from bot.runtime.scheduler import Scheduler
 from bot.runtime.worker import Worker
 from bot.turn.bot import Bot
 from memory.errors import SetupError
@@ -40,7 +42,7 @@ async def run(
         bot = Bot(store, settings, await stack.enter_async_context(LanguageModel.open(settings, store)))
         app = web.Application(client_max_size=LARGEST_BODY)
         checks: dict[str, monitoring.Check] = {}
-        listeners = []
+        listeners, recurring = [], chores.of_store(bot)
         # A platform's SDK is loaded only if that platform is in use.
         if settings.slack_bot_token:
             from adapters.slack.service import SlackService
@@ -49,6 +51,7 @@ async def run(
             slack.mount(app)
             checks["slack"] = slack.is_ready
             listeners.append(slack.listening())
+            recurring += slack.chores
         if settings.teams_app_id or settings.teams_dev:
             from adapters.teams.service import TeamsService
 
@@ -57,6 +60,7 @@ async def run(
         pages.mount(app, bot, more_pages(bot))
         monitoring.mount(app, store, checks)
         worker = await stack.enter_async_context(Worker(bot).running())
+        await stack.enter_async_context(Scheduler(store, recurring).running())
         for listener in listeners:
             await stack.enter_async_context(listener)
         bot.url = await stack.enter_async_context(_listening(app, host, port))

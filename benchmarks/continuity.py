@@ -16,8 +16,9 @@ from typing import Any
 from benchmarks.measures import load, share
 from benchmarks.stage import Stage
 from memory.content import read
-from memory.content.read import Filters
 from memory.values import kinds
+from memory.values.filters import Filters
+from memory.views import lookup
 
 Case = dict[str, Any]
 OWN_CASES = Path(__file__).with_name("cases")
@@ -36,7 +37,7 @@ async def decisions(stage: Stage, name: str, cases: list[Case], misses: list[str
             root = root or sent
         await stage.rest(place, root)
         async with stage.store.reading() as session:
-            found = await read.latest(session, await stage.sees(place), Filters(kinds.DECISION), 10)
+            found = await read.latest_items(session, await stage.sees(place), Filters(kinds.DECISION), 10)
         wanted = case["decision"] and case["decision"]["must_contain"]
         hit = bool(wanted) and any(all(word.lower() in item.content.lower() for word in wanted) for item in found)
         right, recorded = right + hit, recorded + len(found)
@@ -63,7 +64,7 @@ async def warnings(stage: Stage, name: str, cases: list[Case], misses: list[str]
                 await stage.worker.until_idle()
                 ids = [post.reply.buttons[0].arguments[0] for post in stage.posts[before:]]
                 async with stage.store.reading() as session:
-                    warned = [item.content for item in await read.among(session, await stage.sees(place), ids)]
+                    warned = [item.content for item in await read.items_among(session, await stage.sees(place), ids)]
                 fired = case["text"] in warned if sort == "retries" else bool(warned)
                 counts.update([sort, f"{sort} warned"] if fired else [sort])
                 if fired != (sort == "retries"):
@@ -80,13 +81,13 @@ async def updates(stage: Stage, name: str, cases: list[Case], misses: list[str])
             await stage.worker.until_idle()
     audience, counts = await stage.sees(place), Counter[str]()
     for case in cases:
-        hits = await stage.store.search(audience, case["question"])
+        hits = await lookup.search(stage.store, audience, case["question"])
         right = bool(hits) and hits[0].entry.text == case["new" if case["relation"] == "replaces" else "old"]
         counts.update([case["relation"], *[f"{case['relation']} right"] * right])
         if not right:
             misses.append(f"{case} | {[hit.entry.text for hit in hits[:1]]}")
     async with stage.store.reading() as session:
-        kept = len(await read.latest(session, audience, Filters(), 10_000))
+        kept = len(await read.latest_items(session, audience, Filters(), 10_000))
     each = ", ".join(f"{one} {share(counts[f'{one} right'], counts[one])}" for one in ("replaces", "coexists"))
     right_in_all = counts["replaces right"] + counts["coexists right"]
     return f"current first {share(right_in_all, len(cases))}: {each}; retired {2 * len(cases) - kept}"

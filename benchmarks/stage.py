@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 
 from adapters.plain import PlainPlatform
 from bot.chat import events
-from bot.chat.platform import Part
+from bot.chat.platform import Part, Roster
 from bot.chat.replies import Envelope
 from bot.llm.client import LanguageModel
 from bot.runtime.worker import Worker
@@ -68,17 +68,14 @@ class Stage(PlainPlatform):
         await self.worker.until_idle()
 
     async def sees(self, place: str) -> Audience:
-        async with self.store.reading() as session:
+        async with self.store.writing() as session:
             return Audience.alone((await places.ensure(session, self.ref(place))).id)
 
     async def place(self, place: Place) -> Place:
         return place
 
-    async def audience(self, place: Place, asker: Ref | None, *, private: bool) -> Audience:
-        return Audience.alone(place.id)
-
-    async def reach(self, ref: Ref, place: Place) -> Audience:
-        return Audience.alone(place.id)
+    async def roster(self, place: Place) -> Roster:
+        return Roster()
 
     async def post(self, place: Place, envelope: Envelope, part: Part) -> str | None:
         self.posts.append(envelope)

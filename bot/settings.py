@@ -57,7 +57,7 @@ class BotSettings(StoreSettings):
         return {name.removeprefix("#").casefold() for name in self.channels}
 
     def is_listed_admin(self, person: Person) -> bool:
-        return person.ref.id in self.admins and person.status == "member"
+        return person.ref.id in self.admins and person.is_member
 
     @field_validator("admins", mode="before")
     @classmethod

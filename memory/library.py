@@ -12,6 +12,7 @@ from memory.settings import StoreSettings, login_name
 from memory.store import Store
 from memory.values import kinds
 from memory.values.audience import TERMINAL
+from memory.values.entries import Item
 from memory.values.records import Ref
 
 
@@ -44,9 +45,9 @@ class Memory:
         return [
             Found(
                 id=hit.entry.id,
-                key=hit.entry.address.context_key,
+                key=hit.entry.key if isinstance(hit.entry, Item) else hit.entry.message_id,
                 kind=hit.entry.kind,
-                topic=hit.entry.address.feature_name,
+                topic=hit.entry.topic,
                 text=hit.entry.text,
                 score=hit.score,
                 author=hit.entry.author,

@@ -4,22 +4,19 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
-from datetime import UTC, datetime
 
-from memory.content import read
-from memory.content.read import Filters
-from memory.database import Database, Session, schema
-from memory.database.connection import as_dsn
+from memory.database import schema
+from memory.database.connection import Database, as_dsn
 from memory.database.embedded import EmbeddedServer
+from memory.database.session import Reader, Session
+from memory.database.statements import utility
 from memory.errors import UnavailableError
 from memory.index import embedders
 from memory.index.vectors import Vectors
-from memory.search import hybrid
 from memory.search.reranker import Reranker
 from memory.settings import StoreSettings
-from memory.values.audience import Audience
-from memory.values.records import Hit
 
+_ANALYSE = utility("ANALYZE entries, passages, vectors, word_counts, versions, places, people")
 logger = logging.getLogger(__name__)
 
 
@@ -64,47 +61,20 @@ class Store:
         if self.settings.rerank_model.lower() != "off":
             await self.reranker.load(self.settings.rerank_model, self.settings.cache)
 
-    def writing(self) -> AbstractAsyncContextManager[Session]:
-        return self.database.session(transaction=False)
+    def reading(self) -> AbstractAsyncContextManager[Reader]:
+        return self.database.reading()
 
-    def reading(self) -> AbstractAsyncContextManager[Session]:
-        """A session in which each statement stands alone."""
-        return self.database.session(transaction=False)
+    def writing(self) -> AbstractAsyncContextManager[Session]:
+        """Each statement commits by itself."""
+        return self.database.writing()
 
     @asynccontextmanager
     async def transaction(self, *, embed: bool = True) -> AsyncIterator[Session]:
         """What it writes can be found by meaning as soon as it commits. Bulk writers embed afterwards instead."""
-        async with self.database.session(transaction=True) as session:
+        async with self.database.transaction() as session:
             yield session
             if embed:
                 await self.vectors.embed_new(session)
-
-    async def search(
-        self,
-        audience: Audience,
-        text: str,
-        filters: Filters | None = None,
-        *,
-        limit: int = 10,
-        now: datetime | None = None,
-    ) -> list[Hit]:
-        """`now` is when and in which time zone the question is asked."""
-        return await hybrid.search(
-            self.database,
-            self.vectors,
-            audience,
-            text,
-            filters or Filters(),
-            limit,
-            now or datetime.now(UTC),
-        )
-
-    async def look_up(self, audience: Audience, text: str, filters: Filters, *, limit: int, now: datetime) -> list[Hit]:
-        """`search`, or with no words, the latest."""
-        if text.strip():
-            return await self.search(audience, text, filters, limit=limit, now=now)
-        async with self.reading() as session:
-            return [Hit(entry, 0.0, entry.text) for entry in await read.latest(session, audience, filters, limit)]
 
     async def embed_waiting(self) -> int:
         """Embeds a round of the passages that have no vector yet, on every core. Returns how many."""
@@ -113,5 +83,5 @@ class Store:
 
     async def analyse(self) -> None:
         """After a bulk write, the planner's picture of the tables is wrong until this is run."""
-        async with self.reading() as session:
-            await session.run("ANALYZE entries, passages, vectors, word_counts, versions, places, people")
+        async with self.writing() as session:
+            await session.run(_ANALYSE)

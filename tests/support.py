@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
 import aiohttp
@@ -17,7 +17,24 @@ from memory.database import programs
 from memory.settings import StoreSettings
 from memory.text.strings import fingerprint
 from memory.values.audience import Audience
+from memory.values.entries import ArchivedMessage, Item, as_data
+from memory.values.filters import Filters
 from memory.values.records import Actor, Address, Ref
+from memory.views import lookup
+
+
+def an_item(number, kind="reference", text="the gate code is 1234", importance=3, **more):
+    when = datetime(2026, 1, 1, tzinfo=UTC)
+    said = {"author_id": 1, "author": "Ana", "said_at": when, "stored_at": when, "source": None}
+    fields = {"address": Address(1, "t", kind, str(number)), "version_id": number, "data": as_data(text)}
+    return Item(id=number, text=text, importance=importance, **said | fields | more)
+
+
+def a_message(number, text, **more):
+    when = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(minutes=number)
+    said = {"author_id": 1, "author": "Ana", "said_at": when, "stored_at": when, "source": None}
+    fields = {"place_id": 1, "topic": "t", "message_id": str(number), "thread_id": None, "role": "chat"}
+    return ArchivedMessage(id=number, text=text, **said | fields | more)
 
 
 class Seeds:
@@ -46,7 +63,7 @@ class Seeds:
         source = write.SaidIn(place.id, message or uuid4().hex, thread)
         draft = write.Draft(
             address,
-            write.as_data(text),
+            as_data(text),
             await self.person(by),
             at or datetime.now(UTC),
             source=source,
@@ -62,7 +79,10 @@ class Seeds:
 
     async def found(self, query, audience=None, filters=None, **options):
         return [
-            hit.entry.text for hit in await self.store.search(audience or Audience.shared(), query, filters, **options)
+            hit.entry.text
+            for hit in await lookup.search(
+                self.store, audience or Audience.shared(), query, filters or Filters(), **options
+            )
         ]
 
 

@@ -15,7 +15,7 @@ def test_the_reference_is_what_the_code_would_write():
 
 
 def test_help_names_every_chat_command():
-    assert [name for name in commands._COMMANDS if name != "help" and not re.search(rf"\b{name}\b", HELP)] == []
+    assert [name for name in commands.HANDLERS if name != "help" and not re.search(rf"\b{name}\b", HELP)] == []
 
 
 def test_every_link_file_and_setting_that_a_page_names_exists():

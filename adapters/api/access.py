@@ -21,6 +21,6 @@ async def grant(bot: Bot, key: str) -> LocalKnowledge:
         return await LocalKnowledge.trusted(bot.store, _SHARED)
     async with bot.store.reading() as session:
         owned = await api_keys.owner(session, key)
-    if owned is None or (actor := await actors.actor(bot, *owned)) is None:
+    if owned is None or (actor := await actors.away_from_chat(bot, *owned)) is None:
         raise NotAllowedError(_WRONG)
     return LocalKnowledge(bot.store, replace(actor, via="key"))

@@ -9,8 +9,8 @@ from adapters.files import decoding
 from adapters.settings import Settings
 from adapters.terminal import display
 from bot.chat import tags
+from bot.chat.filters import split_filters
 from bot.chat.replies import Card, Reply
-from bot.commands.recall import split_filters
 from memory.agents import boot as booting
 from memory.agents import progress, shapes
 from memory.errors import InputError, NotFoundError, TeamloreError

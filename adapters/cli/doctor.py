@@ -96,13 +96,13 @@ async def _reranker(store: Store) -> str:
 async def _stored(store: Store) -> str:
     async with store.reading() as session:
         damage = await health.damage(session)
-    faults = [
-        *[f"{damage.without_version:,} items have lost their versions. Restore a backup."]
-        * bool(damage.without_version),
-        *[f"{damage.unindexed:,} entries can't be searched. Run `teamlore reindex`."] * bool(damage.unindexed),
-        *[f"{damage.without_vector:,} passages have no vector. Run `teamlore reindex`."] * bool(damage.without_vector),
-        *(f"An index is invalid. In psql, run REINDEX INDEX teamlore.{name}." for name in damage.invalid_indexes),
-    ]
+    counted = (
+        (damage.without_version, "items have lost their versions. Restore a backup."),
+        (damage.unindexed, "entries can't be searched. Run `teamlore reindex`."),
+        (damage.without_vector, "passages have no vector. Run `teamlore reindex`."),
+    )
+    faults = [f"{count:,} {fault}" for count, fault in counted if count]
+    faults += [f"An index is invalid. In psql, run REINDEX INDEX teamlore.{name}." for name in damage.invalid_indexes]
     if faults:
         raise SetupError(" ".join(faults))
     return "Every item has its versions, and everything is indexed."

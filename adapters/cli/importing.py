@@ -95,7 +95,7 @@ async def _restore(settings: Settings, path: Path, *, dry_run: bool) -> None:
     except UnicodeError:
         raise InputError(f"{path} is damaged: it is not all valid text. Make the export again.") from None
     counts = restoring.counts
-    what = f"{counts['entry']:,} items and messages, {counts['version']:,} versions and {counts['mark']:,} marks"
+    what = f"{counts['entry']:,} items and messages, {counts['version']:,} versions and {counts['mark']:,} tombstones"
     report([f"Would restore {what}. Nothing was stored." if dry_run else f"Restored {what}."], [])
 
 
@@ -136,7 +136,7 @@ async def _import_slack(settings: Settings, archive: zipfile.ZipFile, *, dry_run
 
 
 def _shown(lines: list[str]) -> str:
-    more = [f"…and {len(lines) - _MOST_SHOWN:,} more."] * (len(lines) > _MOST_SHOWN)
+    more = [f"…and {len(lines) - _MOST_SHOWN:,} more."] if len(lines) > _MOST_SHOWN else []
     return display.printable("\n".join([*lines[:_MOST_SHOWN], *more]))
 
 

@@ -32,7 +32,7 @@ async def erase(settings: Settings, person: str | None, channel: str | None, *, 
     if (person is None) == (channel is None):
         raise InputError("Name one thing to erase, with --person or with --channel.")
     async with Store.open(settings, embed=False) as store:
-        async with store.reading() as session:
+        async with store.writing() as session:
             found: list[Person] | list[Place]
             found = await people.called(session, person) if person else await places.called(session, channel or "")
             operator = await people.ensure(session, Ref(TERMINAL, "", login_name()), login_name())
@@ -54,6 +54,6 @@ async def erase(settings: Settings, person: str | None, channel: str | None, *, 
 async def show_audit(settings: Settings, since: str | None) -> None:
     settings.check_local("The audit trail")
     start = periods.parse(since, datetime.now(UTC)).start if since else None
-    async with Store.open(settings, embed=False) as store, store.transaction() as session:
+    async with Store.open(settings, embed=False) as store, store.database.snapshot() as session:
         async for change in audit.trail(session, start):
-            sys.stdout.write(json.dumps(change) + "\n")
+            sys.stdout.write(json.dumps(vars(change), default=datetime.isoformat) + "\n")

@@ -7,13 +7,12 @@ from datetime import UTC, datetime
 from adapters.plain import PlainPlatform, mentions
 from adapters.terminal.platform import local_zone
 from bot.chat import events
-from bot.chat.platform import Part
+from bot.chat.platform import Memberships, Part
 from bot.chat.replies import Envelope, Reply
-from bot.turn import turn
+from bot.turn import actors
 from bot.turn.bot import Bot
 from memory.access import places, web_tokens
-from memory.values.audience import ORGANISATION, Audience
-from memory.values.records import Place, Ref
+from memory.values.records import Person, Place, Ref
 
 VISITOR = "Visitor"
 CHANNEL = "tracking"
@@ -59,22 +58,17 @@ class Demo(PlainPlatform):
         await self.bot.receive(events.Clicked(message=click, action=action, arguments=arguments))
 
     async def sign_in_link(self, url: str) -> str:
-        place = await turn.locate(self.bot, Ref(self.name, "", CHANNEL))
+        place = await actors.locate(self.bot, Ref(self.name, "", CHANNEL))
         person = await self.person(Ref(self.name, "", VISITOR), place)
-        async with self.store.reading() as session:
+        async with self.store.writing() as session:
             return await web_tokens.link(session, url, person, place)
 
-    async def place(self, place: Place) -> Place:
-        async with self.store.reading() as session:
-            return place if place.name else await places.describe(session, place.id, name=place.ref.id)
+    async def circles(self, place: Place | None) -> frozenset[str]:
+        return frozenset({self.name})
 
-    async def audience(self, place: Place, asker: Ref | None, *, private: bool) -> Audience:
+    async def memberships(self, person: Person, place: Place, *, afresh: bool) -> Memberships:
         async with self.store.reading() as session:
-            everywhere = await places.having(session, self.name, "", {})
-        return Audience(frozenset(one.id for one in everywhere), frozenset({ORGANISATION}))
-
-    async def reach(self, ref: Ref, place: Place) -> Audience:
-        return await self.audience(place, ref, private=True)
+            return Memberships(frozenset(one.id for one in await places.having(session, self.name, "", {})))
 
     async def post(self, place: Place, envelope: Envelope, part: Part) -> str | None:
         if self.thread_id is not None and envelope.thread_id == self.thread_id:

@@ -4,12 +4,11 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from memory.access import places
 from memory.agents.shapes import Context, Progress, parse
 from memory.content import write
 from memory.errors import InputError
 from memory.values import kinds
-from memory.values.records import Address
+from memory.values.records import ORGANISATION_ID, Address
 
 TEXT_FIELDS = ("text", "fact")
 FIELDS = (*TEXT_FIELDS, "key", "kind", "topic", "importance")
@@ -34,7 +33,7 @@ class Rows:
         """A Context API body, a progress file, or a text with its optional key, kind and topic."""
         try:
             context = self._read(row)
-            address = Address(places.ORGANISATION_ID, context.feature_name, context.context_type, context.context_key)
+            address = Address(ORGANISATION_ID, context.feature_name, context.context_type, context.context_key)
             write.validate(address, context.context_data)
         except InputError as error:
             self.fault(line, error)

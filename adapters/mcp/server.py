@@ -66,7 +66,7 @@ class Tools:
 
     async def get(
         self,
-        id: int | None = None,  # noqa: A002 - the name that search results use
+        id: int | None = None,
         feature_name: str | None = None,
         context_type: str | None = None,
         context_key: str | None = None,

@@ -7,11 +7,10 @@ from datetime import timedelta
 
 from adapters.slack.api import Json, SlackApi
 from adapters.slack.payloads import PLATFORM, Workspace
-from bot.chat.platform import RefusedError
+from bot.chat.platform import Memberships, RefusedError, Roster
 from memory.access import people, places, tenants
 from memory.errors import UnavailableError
 from memory.store import Store
-from memory.values.audience import ORGANISATION, Audience
 from memory.values.records import Person, Place, PlaceKind, Ref
 
 POLL_EVERY = timedelta(minutes=1)
@@ -36,7 +35,7 @@ class Directory:
         if self._workspace is None:
             me = await self._api.read("auth.test")
             bot_ids = [found for found in (me["user_id"], me.get("bot_id")) if found]
-            async with self._store.reading() as session:
+            async with self._store.writing() as session:
                 await tenants.connect(session, PLATFORM, me["team_id"], bot_ids)
             self._workspace = Workspace(me["team_id"], frozenset(bot_ids), me.get("url") or Workspace.url)
         return self._workspace
@@ -57,7 +56,7 @@ class Directory:
         info = (await self._api.read("conversations.info", channel=place.ref.id))["channel"]
         kind: PlaceKind = "direct" if info.get("is_im") else "group" if info.get("is_mpim") else "channel"
         public = kind == "channel" and info.get("is_private") is False
-        async with self._store.reading() as session:
+        async with self._store.writing() as session:
             await places.set_privacy(session, place.id, workspace.circle if public else None, read_at)
             name = info.get("name") if kind == "channel" else None
             return await places.describe(session, place.id, kind=kind, name=name, details={"described": True}), info
@@ -79,7 +78,7 @@ class Directory:
             profiles += [await self._profile(workspace, user) for user in sorted(outside)[:_ASK_ONE_BY_ONE]]
         else:
             profiles = [await self._profile(workspace, user) for user in wanted]
-        async with self._store.reading() as session:
+        async with self._store.writing() as session:
             return known | {person.ref.id: person for person in await people.record(session, profiles, read_at)}
 
     async def _profile(self, workspace: Workspace, user: str) -> people.Profile:
@@ -90,26 +89,10 @@ class Directory:
                 known = await people.find(session, workspace.ref(user))
             return people.Profile(workspace.ref(user), known.name if known else user, "guest")
 
-    async def audience(self, place: Place, asker: Ref | None, *, private: bool) -> Audience:
-        try:
-            if asker is not None and (private or place.kind == "direct"):
-                return await self.of_person(asker, place)
-            if await self._members_only(place):
-                return Audience(frozenset({place.id}), await self._circles())
-        except (RefusedError, UnavailableError) as error:
-            logger.warning("Using place %s alone, as its audience is not known. %s", place.id, error)
-        return Audience.alone(place.id)
-
-    async def of_person(self, ref: Ref, here: Place | None = None) -> Audience:
-        """All that they can read now. `here` is a place that they have just written in."""
-        person = await self.person(ref)
-        own = frozenset({here.id} if here else ())
-        if person.status == "gone":
-            return Audience(own)
-        ids = await self._conversations(ref, afresh=here is not None)
+    async def memberships(self, ref: Ref, *, afresh: bool) -> Memberships:
+        ids = await self._conversations(ref, afresh=afresh)
         async with self._store.reading() as session:
-            own |= await places.ids(session, PLATFORM, ref.tenant, ids)
-        return Audience(own, await self._circles() if person.status == "member" else frozenset())
+            return Memberships(await places.ids(session, PLATFORM, ref.tenant, ids))
 
     async def _conversations(self, ref: Ref, *, afresh: bool) -> list[str]:
         """An agent asks far more often than Slack allows, so its answer is reused until something changes."""
@@ -125,33 +108,24 @@ class Directory:
             self._joined[ref] = state, ids
         return ids
 
-    async def _members_only(self, place: Place) -> bool:
-        async with self._store.reading() as session:
-            if (known := await places.members_only(session, place.id)) is not None:
-                return known
-            read_at = await places.now(session)
+    async def roster(self, place: Place) -> Roster:
         _, info = await self._describe(place)
-        result = not any(info.get(flag) for flag in _SHARED)
-        if result:
-            ids = [
-                user
-                async for user in self._api.each("conversations.members", "members", channel=place.ref.id, limit=1000)
-            ]
-            found = await self._people(ids)
-            result = bool(ids) and all(user in found and found[user].status != "guest" for user in ids)
-        async with self._store.reading() as session:
-            await places.set_members_only(session, place.id, result, read_at)
-        return result
+        if any(info.get(flag) for flag in _SHARED):
+            return Roster(shared=True)
+        members = self._api.each("conversations.members", "members", channel=place.ref.id, limit=1000)
+        ids = [user async for user in members]
+        found = await self._people(ids)
+        return Roster([found[user].status if user in found else "guest" for user in ids])
 
-    async def _circles(self) -> frozenset[str]:
-        """What any full member can see. Public channels are left out while it isn't known which those are."""
+    async def circles(self) -> frozenset[str]:
+        """The workspace, unless it isn't known which of its channels are public."""
         workspace = await self.workspace()
         try:
             await self.list_channels(_LISTING_HOLDS)
         except (RefusedError, UnavailableError) as error:
             logger.warning("Leaving public channels out, as they can't be listed. %s", error)
-            return frozenset({ORGANISATION})
-        return frozenset({ORGANISATION, workspace.circle})
+            return frozenset()
+        return frozenset({workspace.circle})
 
     async def list_channels(self, unless_within: timedelta = POLL_EVERY) -> None:
         """Slack announces that a channel went private only where the bot is a member, so the rest are polled."""

@@ -14,7 +14,7 @@ from bot.chat.events import Message
 from bot.runtime import backfill
 from bot.settings import BotSettings
 from memory.access import people, places, tenants
-from memory.database import Session
+from memory.database.session import Session
 from memory.errors import InputError
 from memory.store import Store
 from memory.values.records import Person, Place
@@ -77,7 +77,7 @@ class SlackImport:
             self.outcome.private += not conversation.public
             messages = self._messages(team, conversation)
             while batch := list(islice(messages, _BATCH)):
-                async with store.reading() as session:
+                async with store.writing() as session:
                     said = [(message, await _author(session, team, message)) for message in batch]
                 async with store.transaction(embed=False) as session:
                     archived, saved = await backfill.keep(session, settings, place, said)

@@ -5,7 +5,7 @@ An announcement only ever closes a place or discards what was known, so a late o
 
 from adapters.slack.payloads import PLATFORM, Json, Workspace, place_kind
 from memory.access import people, places, tenants, web_tokens
-from memory.database import Session
+from memory.database.session import Session
 from memory.store import Store
 
 _MEMBERS_CHANGED = {

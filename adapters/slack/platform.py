@@ -11,13 +11,11 @@ from adapters.slack.api import Json, SlackApi, next_cursor
 from adapters.slack.directory import Directory
 from adapters.slack.payloads import HOME, PLATFORM, POST_TYPE
 from bot.chat.events import Message, ReadBack
-from bot.chat.platform import Page, Part, RefusedError
+from bot.chat.platform import Memberships, Page, Part, RefusedError, Roster
 from bot.chat.replies import Envelope
 from memory.access import people, places
 from memory.errors import TeamloreError, UnavailableError
 from memory.store import Store
-from memory.text.masking import mask
-from memory.values.audience import Audience
 from memory.values.records import Person, Place, Ref
 
 _SLOW_AFTER_SECONDS = 1.0
@@ -51,7 +49,7 @@ class Slack:
             if place and place.name and place.open_to:
                 names[channel] = place.name
         text, mentions = markup.to_plain(message.text, names, workspace.bot_ids)
-        return message.model_copy(update={"text": mask(text), "mentions": mentions})
+        return Message.model_validate(vars(message) | {"text": text, "mentions": mentions})
 
     async def place(self, place: Place) -> Place:
         return place if place.ref.id.startswith(HOME) else await self._directory.place(place)
@@ -59,11 +57,14 @@ class Slack:
     async def person(self, ref: Ref, place: Place) -> Person:
         return await self._directory.person(ref)
 
-    async def audience(self, place: Place, asker: Ref | None, *, private: bool) -> Audience:
-        return await self._directory.audience(place, asker, private=private)
+    async def roster(self, place: Place) -> Roster:
+        return await self._directory.roster(place)
 
-    async def reach(self, ref: Ref, place: Place) -> Audience:
-        return await self._directory.of_person(ref)
+    async def circles(self, place: Place | None) -> frozenset[str]:
+        return await self._directory.circles()
+
+    async def memberships(self, person: Person, place: Place, *, afresh: bool) -> Memberships:
+        return await self._directory.memberships(person.ref, afresh=afresh)
 
     async def _messages(self, place: Place, raws: Sequence[Json]) -> list[Message]:
         workspace = await self._directory.workspace()

@@ -18,7 +18,7 @@ from adapters.slack.api import Json, SlackApi, quiet_logger
 from adapters.slack.directory import POLL_EVERY, Directory
 from adapters.slack.platform import Slack
 from bot.chat.platform import RefusedError
-from bot.runtime import chores
+from bot.runtime.scheduler import Chore
 from bot.tracebacks import describe
 from bot.turn.bot import Bot
 from memory.errors import SetupError, UnavailableError
@@ -61,13 +61,17 @@ class SlackService:
             bot.platforms[Slack.name] = Slack(api, service.directory, bot.store)
             yield service
 
+    @property
+    def chores(self) -> list[Chore]:
+        return [Chore("list Slack's channels", POLL_EVERY / 4, self.directory.list_channels)]
+
     def mount(self, app: web.Application) -> None:
         if self._settings.slack_signing_secret:
             app.router.add_post("/slack/events", self._over_http)
 
     @asynccontextmanager
     async def listening(self) -> AsyncIterator[None]:
-        tasks = [chores.every(POLL_EVERY.total_seconds() / 4, self.directory.list_channels)]
+        tasks = []
         try:
             if token := self._settings.slack_app_token:
                 self._socket = AsyncSocketModeHandler(self._bolt, token.get_secret_value(), logger=quiet_logger())

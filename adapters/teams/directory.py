@@ -1,7 +1,6 @@
 """Who is who in Teams, and who can see what. Whatever can't be established counts as closed."""
 
 import asyncio
-import logging
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,16 +8,14 @@ from adapters.teams import payloads
 from adapters.teams.api import NotThereError, TeamsApi, path
 from adapters.teams.membership import CHANNEL_TYPES
 from adapters.teams.payloads import PLATFORM, Json
-from bot.chat.platform import RefusedError
+from bot.chat.platform import Memberships, RefusedError, Roster
 from memory.access import people, places
 from memory.errors import UnavailableError
 from memory.store import Store
 from memory.text.strings import storable
-from memory.values.audience import ORGANISATION, Audience
 from memory.values.records import Person, Place, Ref
 
 _LOOKUPS_AT_ONCE = 8
-logger = logging.getLogger(__name__)
 
 
 def address(place: Place, *segments: str) -> str:
@@ -56,7 +53,9 @@ class Directory:
             details["type"] = listed_type
         # A team's first channel has the team's id and no name.
         name = listed.get("name") or ("General" if place.ref.id == team_id else None)
-        async with self._store.reading() as session:
+        async with self._store.writing() as session:
+            # Who can see it may have been worked out before its type was known.
+            await places.announce_change(session, place.id)
             return await places.describe(session, place.id, name=name and storable(name), details=details)
 
     async def _open_if_standard(self, place: Place) -> Place:
@@ -66,7 +65,7 @@ class Directory:
         open_to = payloads.circle(place.ref.tenant, team_id) if standard else None
         if open_to == place.open_to:
             return place
-        async with self._store.reading() as session:
+        async with self._store.writing() as session:
             await places.set_privacy(session, place.id, open_to, await places.now(session))
             return await places.get(session, place.id)
 
@@ -91,42 +90,23 @@ class Directory:
             profile = replace(await self.member(place, place.ref.id, ref.id), ref=ref)
         except RefusedError as error:
             # That says nothing of their status elsewhere, so it is not recorded.
-            async with self._store.reading() as session:
+            async with self._store.writing() as session:
                 person = await people.ensure(session, ref, ref.id)
             return replace(person, status="gone" if isinstance(error, NotThereError) else "guest")
-        async with self._store.reading() as session:
+        async with self._store.writing() as session:
             return (await people.record(session, [profile], read_at))[0]
 
-    async def audience(self, place: Place, asker: Ref | None, *, private: bool) -> Audience:
-        try:
-            if asker is not None and (private or place.kind == "direct"):
-                reach = await self.reach(asker, place)
-                return replace(reach, places=reach.places | {place.id})
-            if await self._members_only(place):
-                team = (
-                    {payloads.circle(place.ref.tenant, place.details["team_id"])} if place.kind == "channel" else set()
-                )
-                return Audience(frozenset({place.id}), frozenset({ORGANISATION, *team}))
-        except (RefusedError, UnavailableError) as error:
-            logger.warning("Using place %s alone, as its audience is not known. %s", place.id, error)
-        return Audience.alone(place.id)
-
-    async def _members_only(self, place: Place) -> bool:
+    async def roster(self, place: Place) -> Roster:
         team_id = place.details.get("team_id")
-        if place.kind == "direct" or place.details.get("type") == "shared" or (place.kind == "channel" and not team_id):
-            return False
-        async with self._store.reading() as session:
-            if (known := await places.members_only(session, place.id)) is not None:
-                return known
-            read_at = await places.now(session)
-        roster = await self._roster(place, place.ref.id)
-        result = bool(roster) and all(member.status == "member" for member in roster)
-        if result and team_id and place.open_to is None:
+        if place.details.get("type") == "shared":
+            return Roster(shared=True)
+        if place.kind == "direct" or (place.kind == "channel" and not team_id):
+            return Roster()
+        members, shared = await self._roster(place, place.ref.id), False
+        if team_id and place.open_to is None:
             # Someone in the channel but not in its team would mean that it is shared after all.
-            result = {member.ref for member in roster} <= {member.ref for member in await self._roster(place, team_id)}
-        async with self._store.reading() as session:
-            await places.set_members_only(session, place.id, result, read_at)
-        return result
+            shared = not {one.ref for one in members} <= {one.ref for one in await self._roster(place, team_id)}
+        return Roster([member.status for member in members], shared)
 
     async def _roster(self, place: Place, conversation_id: str) -> list[people.Profile]:
         url, query, members = address(place, "conversations", conversation_id, "pagedmembers"), {"pageSize": "500"}, []
@@ -137,20 +117,17 @@ class Directory:
                 return members
             query["continuationToken"] = page["continuationToken"]
 
-    async def reach(self, ref: Ref, place: Place) -> Audience:
+    async def memberships(self, person: Person, place: Place) -> Memberships:
         """Their teams' standard channels and their group chats. Never a private channel: its roster is unconfirmed."""
-        person = await self.person(ref, place)
-        if person.status == "gone":
-            return Audience()
         async with self._store.reading() as session:
-            known = [one for one in await places.having(session, PLATFORM, ref.tenant, {}) if not one.removed]
+            known = [one for one in await places.having(session, PLATFORM, person.ref.tenant, {}) if not one.removed]
         teams = {one.open_to: one for one in sorted(known, key=lambda one: -one.id) if one.open_to}
         groups = [one for one in known if one.kind == "group"]
         present = await self._presence(person, [*teams.values(), *groups])
         circles = {circle for circle, one in teams.items() if circle and one.id in present}
         own = {one.id for one in known if one.open_to in circles} | (present & {one.id for one in groups})
         own |= {place.id} if place.kind == "direct" else set()
-        return Audience(frozenset(own), frozenset(circles | ({ORGANISATION} if person.status == "member" else set())))
+        return Memberships(frozenset(own), frozenset(circles))
 
     async def _presence(self, person: Person, candidates: list[Place]) -> set[int]:
         """The ids of those places whose team or chat has this person in it."""
@@ -169,6 +146,6 @@ class Directory:
 
         answers = await asyncio.gather(*(ask(place) for place in candidates if place.id not in present))
         if fresh := {place_id: found for answer in answers for place_id, found in answer.items()}:
-            async with self._store.reading() as session:
+            async with self._store.writing() as session:
                 await people.record_memberships(session, person.id, fresh, read_at)
         return {place_id for place_id, found in (present | fresh).items() if found}

@@ -5,7 +5,7 @@ from typing import Literal
 from adapters.teams import payloads
 from adapters.teams.payloads import PLATFORM, Conversation, Json
 from memory.access import people, places
-from memory.database import Session
+from memory.database.session import Session
 from memory.store import Store
 from memory.text.strings import storable
 from memory.values.records import Place, Ref

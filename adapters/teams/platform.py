@@ -12,13 +12,12 @@ from adapters.teams.directory import Directory, address
 from adapters.teams.graph import Graph
 from adapters.teams.payloads import PLATFORM, Json
 from bot.chat.events import Mention, Message, ReadBack
-from bot.chat.platform import Page, Part, RefusedError
+from bot.chat.platform import Memberships, Page, Part, RefusedError, Roster
 from bot.chat.replies import Envelope
 from memory.access import people, places
 from memory.content import archive
 from memory.errors import TeamloreError, UnavailableError
 from memory.store import Store
-from memory.values.audience import Audience
 from memory.values.records import Person, Place, Ref
 
 _SLOW_AFTER_SECONDS = 0.4
@@ -37,7 +36,7 @@ class Teams:
         self._directory = Directory(api, store)
 
     async def _place_of(self, message: Message) -> Place:
-        async with self._store.reading() as session:
+        async with self._store.writing() as session:
             return await places.ensure(session, message.place)
 
     async def resolve(self, message: Message) -> Message:
@@ -46,7 +45,7 @@ class Teams:
             self._directory.met(message.author, message.route["recipient"])
         if message.author_name and not message.from_bot:
             # The roster may be closed to the bot, and then this is the only name there is.
-            async with self._store.reading() as session:
+            async with self._store.writing() as session:
                 await people.ensure(session, message.author, message.author_name)
         acted_on = message.to_bot or "remember" in message.text.lower()
         mentions = [await self._identified(place, one) if acted_on else one for one in message.mentions]
@@ -66,11 +65,16 @@ class Teams:
     async def person(self, ref: Ref, place: Place) -> Person:
         return await self._directory.person(ref, place)
 
-    async def audience(self, place: Place, asker: Ref | None, *, private: bool) -> Audience:
-        return await self._directory.audience(place, asker, private=private)
+    async def roster(self, place: Place) -> Roster:
+        return await self._directory.roster(place)
 
-    async def reach(self, ref: Ref, place: Place) -> Audience:
-        return await self._directory.reach(ref, place)
+    async def circles(self, place: Place | None) -> frozenset[str]:
+        if place is None or place.kind != "channel":
+            return frozenset()
+        return frozenset({payloads.circle(place.ref.tenant, place.details["team_id"])})
+
+    async def memberships(self, person: Person, place: Place, *, afresh: bool) -> Memberships:
+        return await self._directory.memberships(person, place)
 
     def hears_all(self, place: Place) -> bool:
         return place.kind != "channel" or (bool(place.details.get("hears_all")) and place.open_to is not None)

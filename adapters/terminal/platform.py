@@ -17,14 +17,13 @@ from bot.chat.events import Message
 from bot.chat.platform import Part
 from bot.chat.replies import Button, Envelope
 from memory.access import places, web_tokens
-from memory.database import Session
+from memory.database.session import Reader
 from memory.errors import InputError
 from memory.settings import login_name
 from memory.store import Store
-from memory.text.masking import mask
 from memory.text.strings import storable
-from memory.values.audience import TERMINAL, Audience
-from memory.values.records import Actor, Person, Place, Ref
+from memory.values.audience import SHARED_CIRCLES, TERMINAL, Audience
+from memory.values.records import ORGANISATION_ID, Actor, Person, Place, Ref
 
 
 def local_zone() -> str | None:
@@ -38,7 +37,7 @@ def ref(name: str, what: str = "name") -> Ref:
     return Ref(TERMINAL, "", name)
 
 
-async def terminal_actor(session: Session, person: Person) -> Actor:
+async def terminal_actor(session: Reader, person: Person) -> Actor:
     """Whoever can open the store from a terminal is a full member, and is in each of the terminal's channels."""
     return Actor(person, Audience.shared(*(place.id for place in await places.having(session, TERMINAL, "", {}))))
 
@@ -46,9 +45,9 @@ async def terminal_actor(session: Session, person: Person) -> Actor:
 async def sign_in_link(store: Store, url: str) -> str:
     """To the web page, with the terminal's audience."""
     async with store.reading() as session:
-        place = await places.get(session, places.ORGANISATION_ID)
+        place = await places.get(session, ORGANISATION_ID)
     person = await PlainPlatform(store, local_zone()).person(ref(login_name()), place)
-    async with store.reading() as session:
+    async with store.writing() as session:
         return await web_tokens.link(session, url, person, place)
 
 
@@ -77,7 +76,7 @@ class Terminal(PlainPlatform):
             to_bot=True,
         )
         if (pressed := re.fullmatch(r"/([0-9]{1,6})(?:\s+(.*))?", line)) and 0 < int(pressed[1]) <= len(self._buttons):
-            button, typed = self._buttons[int(pressed[1]) - 1], mask(storable(pressed[2] or ""))
+            button, typed = self._buttons[int(pressed[1]) - 1], storable(pressed[2] or "")
             click = message.model_copy(update={"text": typed, "unseen": True})
             return events.Clicked(message=click, action=button.action, arguments=button.arguments)
         return events.Said(message=message)
@@ -86,18 +85,8 @@ class Terminal(PlainPlatform):
         self._buttons.append(button)
         return len(self._buttons)
 
-    async def place(self, place: Place) -> Place:
-        if place.name is not None:
-            return place
-        async with self.store.transaction() as session:
-            await places.set_privacy(session, place.id, TERMINAL, await places.now(session))
-            return await places.describe(session, place.id, name=place.ref.id)
-
-    async def audience(self, place: Place, asker: Ref | None, *, private: bool) -> Audience:
-        return Audience.shared(place.id)
-
-    async def reach(self, ref: Ref, place: Place) -> Audience:
-        return Audience.shared()
+    async def circles(self, place: Place | None) -> frozenset[str]:
+        return SHARED_CIRCLES
 
     @asynccontextmanager
     async def working(self, message: Message) -> AsyncIterator[None]:

@@ -8,11 +8,10 @@ from aiohttp import web
 
 from adapters.web.visit import Visit, redirect
 from memory.access import audit
-from memory.content import curation, links, read, tasks
-from memory.database import Session
+from memory.content import curation, links, read, relations, tasks
+from memory.database.session import Session
 from memory.errors import InputError
-from memory.values.records import Entry
-from memory.views import review
+from memory.values.entries import Entry, Item
 
 _MOST_VERSIONS = 20
 _MOST_COMPARED = 2000
@@ -32,11 +31,11 @@ async def show(visit: Visit) -> web.Response:
     async with visit.bot.store.reading() as session:
         item = await read.get(session, audience, item_id)
         history = await read.history(session, audience, item_id)
-        past = (await links.past(session, audience, [item])).get(item_id, links.Past())
+        past = (await relations.past(session, audience, [item])).get(item_id, relations.Past())
         values = {
-            "replaced": [old for old in past.replaced if old.id != item_id] + past.repeats,
-            "newer": await links.newer(session, audience, item),
-            "evidence": await read.evidence(session, audience, item),
+            "replaced": [old for old in past.items if old.id != item_id],
+            "newer": await relations.newer(session, audience, item) if isinstance(item, Item) else [],
+            "evidence": await read.made_from(session, audience, item) if isinstance(item, Item) else [],
             "changes": await audit.of_item(session, audience, item_id),
         }
     distinct = [next(run) for _, run in groupby(history, key=lambda version: version.text)]
@@ -57,9 +56,8 @@ async def _apply(visit: Visit, session: Session, action: str, item_id: int) -> i
     actor = visit.actor
     match action:
         case "edit":
-            if (await curation.changeable(session, actor, item_id)).version_id != _number(visit, "version"):
-                raise InputError("Someone changed this item meanwhile. Go back, copy your text, and reload the page.")
-            await curation.correct(session, actor, item_id, visit.form.get("text", ""), None)
+            text, version_id = visit.form.get("text", ""), _number(visit, "version")
+            await curation.correct(session, actor, item_id, text, None, of_version=version_id)
         case "forget":
             await curation.forget(session, actor, item_id)
         case "restore":
@@ -67,7 +65,7 @@ async def _apply(visit: Visit, session: Session, action: str, item_id: int) -> i
         case "share":
             return (await curation.share(session, actor, item_id)).item_id
         case "confirm":
-            await review.confirm(session, actor, item_id)
+            await curation.confirm(session, actor, item_id)
         case "close":
             await tasks.close(session, actor, item_id, handoff_version=_number(visit, "version"))
         case "replace" | "both":

@@ -7,10 +7,10 @@ from aiohttp import web
 
 from adapters.web.visit import Visit, respond
 from memory.content import read
-from memory.content.read import Filters
 from memory.text import periods
 from memory.values import kinds
-from memory.values.records import Entry
+from memory.values.entries import Item
+from memory.values.filters import Filters
 from memory.views import browsing
 
 _KINDS = {"decisions": kinds.DECISION, "failures": kinds.FAILURE}
@@ -19,13 +19,13 @@ _PAGE = 50
 _MOST_DOWNLOADED = 10_000
 
 
-async def _found(visit: Visit, limit: int, skip: int = 0) -> list[Entry]:
+async def _found(visit: Visit, limit: int, skip: int = 0) -> list[Item]:
     period = periods.parse(when, visit.now) if (when := visit.asked("when")) else None
     since, until = (period.start, period.end) if period else (None, None)
     kind = _KINDS[visit.request.match_info["log"]]
     filters = Filters(kind, visit.asked("topic") or None, since=since, until=until)
     async with visit.bot.store.reading() as session:
-        return await read.latest(session, visit.audience, filters, limit, skip)
+        return await read.latest_items(session, visit.audience, filters, limit, skip)
 
 
 async def timeline(visit: Visit) -> web.Response:
@@ -48,15 +48,19 @@ def _literal(text: str) -> str:
 async def download(visit: Visit) -> web.Response:
     log, found = visit.request.match_info["log"], await _found(visit, _MOST_DOWNLOADED)
     lines = [f"# {_TITLES[log]}"]
-    by_topic = sorted(found, key=lambda item: item.address.feature_name)
-    for topic, items in groupby(by_topic, key=lambda item: item.address.feature_name):
+    by_topic = sorted(found, key=lambda item: item.topic)
+    for topic, items in groupby(by_topic, key=lambda item: item.topic):
         lines += ["", f"## {_literal(topic)}", ""]
         for item in items:
             first, *rest = [_literal(line) for line in item.text.splitlines() if line.strip()] or [""]
-            about = [f"#{item.id}", _literal(item.author), *["inferred"] * item.inferred]
-            about += [f"[source](<{item.url}>)"] * bool(re.fullmatch(r"https?://[^\s<>]+", item.url or ""))
+            about = [f"#{item.id}", _literal(item.author)]
+            if item.inferred:
+                about.append("inferred")
+            if re.fullmatch(r"https?://[^\s<>]+", item.url or ""):
+                about.append(f"[source](<{item.url}>)")
             lines.append(f"- **{item.said_at.astimezone(visit.zone).date()}** {first} ({', '.join(about)})")
             lines += [f"  - {line}" for line in rest]
-    lines += ["", f"Only the latest {_MOST_DOWNLOADED:,} are here."] * (len(found) == _MOST_DOWNLOADED)
+    if len(found) == _MOST_DOWNLOADED:
+        lines += ["", f"Only the latest {_MOST_DOWNLOADED:,} are here."]
     saved_as = {"Content-Disposition": f'attachment; filename="{log}.md"'}
     return respond("\n".join(lines) + "\n", 200, "text/markdown", **saved_as)

@@ -6,11 +6,11 @@ from typing import Any
 from aiohttp import web
 
 from adapters.web.visit import Visit
-from memory.content import read, tasks
-from memory.content.read import Filters
+from memory.content import read
 from memory.text import periods
 from memory.values import kinds
-from memory.views import browsing, journal
+from memory.values.filters import Filters
+from memory.views import browsing, journal, open_items
 
 _DAYS = 30
 _SHOWN = 8
@@ -24,9 +24,9 @@ async def at_a_glance(visit: Visit) -> dict[str, Any]:
         counts = await browsing.activity(session, audience, datetime.combine(days[0], time(), visit.zone))
         return {
             "days": [(day, *counts.get(day, (0, 0))) for day in days],
-            "decisions": await read.latest(session, audience, Filters(kinds.DECISION), _SHOWN - 3),
-            "tasks": await tasks.still_open(session, audience, kinds.TASK, Filters(), _SHOWN + 1, of=person),
-            "handoffs": await tasks.still_open(session, audience, kinds.HANDOFF, Filters(), _SHOWN + 1, of=person),
+            "decisions": await read.latest_items(session, audience, Filters(kinds.DECISION), _SHOWN - 3),
+            "tasks": await open_items.of_kind(session, audience, kinds.TASK, Filters(), _SHOWN + 1, of=person),
+            "handoffs": await open_items.of_kind(session, audience, kinds.HANDOFF, Filters(), _SHOWN + 1, of=person),
             "tallest": max(map(sum, counts.values()), default=1),
             "shown": _SHOWN,
         }

@@ -13,7 +13,6 @@ from bot.turn import actors
 from bot.turn.bot import Bot
 from memory.access import web_tokens
 from memory.errors import NotAllowedError, TeamloreError
-from memory.text.masking import mask
 from memory.text.strings import digest, storable
 from memory.values.audience import TERMINAL
 from memory.values.records import Actor
@@ -54,7 +53,7 @@ class Sessions:
         return render("signed_out.html", 401, expired=True)
 
     async def sign_out(self, visit: Visit) -> web.Response:
-        async with self._bot.store.reading() as session:
+        async with self._bot.store.writing() as session:
             await web_tokens.end(session, visit.request.cookies[_SESSION])
         (response := redirect("/")).del_cookie(_SESSION)
         return response
@@ -66,8 +65,8 @@ class Sessions:
                 return None
             if held[0].ref.platform == TERMINAL:
                 return await terminal_actor(session, held[0])
-        if (actor := await actors.actor(self._bot, *held)) is None:
-            async with self._bot.store.reading() as session:
+        if (actor := await actors.away_from_chat(self._bot, *held)) is None:
+            async with self._bot.store.writing() as session:
                 await web_tokens.end_all(session, held[0].id)
         return actor
 
@@ -92,7 +91,7 @@ async def _form(request: web.Request) -> dict[str, str]:
         fields = await request.post()
     except (ValueError, LookupError):
         return {}
-    return {name: mask(storable(value)) for name, value in fields.items() if isinstance(value, str)}
+    return {name: storable(value) for name, value in fields.items() if isinstance(value, str)}
 
 
 def _check_origin(visit: Visit) -> None:

@@ -1,5 +1,6 @@
 """One request by someone who is signed in, and the drawing of pages."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from typing import Any
@@ -17,7 +18,9 @@ from memory.text import masking, periods
 from memory.text.strings import clip, is_fingerprint, storable
 from memory.values import kinds
 from memory.values.audience import Audience
-from memory.values.records import Actor, Entry
+from memory.values.details import Decision, Handoff, Task
+from memory.values.entries import Item
+from memory.values.records import Actor
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
@@ -46,12 +49,18 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters |= {"clip": clip}
-_TEMPLATES.tests |= {"web_address": lambda url: str(url).startswith(("https://", "http://")), "hash": is_fingerprint}
+_TEMPLATES.tests |= {
+    "web_address": lambda url: str(url).startswith(("https://", "http://")),
+    "hash": is_fingerprint,
+    "item": lambda entry: isinstance(entry, Item),
+}
 _TEMPLATES.globals |= {
     "kinds": kinds,
     "caveats": cards.caveats,
     "failure": failures.of,
-    "is_closed": tasks.is_closed,
+    "Decision": Decision,
+    "Handoff": Handoff,
+    "Task": Task,
     "masking": masking,
 }
 
@@ -100,22 +109,23 @@ class Visit:
         local = moment.astimezone(self.zone)
         return f"{local.day} {local:%b %Y}"
 
-    def may_change(self, item: Entry) -> bool:
+    def _passes(self, check: Callable[[Actor, Item], None], item: Item) -> bool:
         """For what to offer. The change itself is checked again."""
         try:
-            permissions.check_change(self.actor, item)
+            check(self.actor, item)
         except NotAllowedError:
             return False
         return True
 
-    def may_close(self, item: Entry) -> bool:
-        owner = item.data.get("owner_id")
-        reserved = item.address.context_type == kinds.HANDOFF and owner is not None
-        return owner == self.actor.person.ref.id or (not reserved and self.may_change(item))
+    def may_change(self, item: Item) -> bool:
+        return self._passes(permissions.check_change, item)
 
-    def may_share(self, item: Entry) -> bool:
+    def may_close(self, item: Item) -> bool:
+        return self._passes(tasks.check_close, item)
+
+    def may_share(self, item: Item) -> bool:
         person = self.actor.person
-        allowed = person.status == "member" and (person.admin or item.address.context_type != kinds.RULE)
+        allowed = person.is_member and (person.admin or item.context_type != kinds.RULE)
         return allowed and not item.organisation_wide and self.may_change(item)
 
     def page(self, template: str, **values: Any) -> web.Response:

@@ -13,11 +13,12 @@ from benchmarks.recall.corpus import Question
 from benchmarks.recall.quality import Table
 from benchmarks.workspace import workspace
 from memory.access import places
-from memory.content.read import Filters
 from memory.search import candidates
 from memory.settings import StoreSettings
 from memory.store import Store
 from memory.values.audience import Audience
+from memory.values.filters import Filters
+from memory.views import lookup
 from tests.fakes.slack import BOT_USER, Channel
 
 _COMPARED = 100
@@ -29,9 +30,9 @@ _MULTIPLY = f"""
     INSERT INTO places (id, platform, tenant, external_id, name, topic, open_to)
     SELECT id + 1000 * copy, platform, tenant, external_id || '-' || copy, name || '/' || copy, topic, open_to
     FROM places, generate_series(1, {_COPIES}) copy WHERE id > 1;
-    INSERT INTO entries (id, place_id, source_place_id, feature_name, context_type, context_key, text, author_id,
+    INSERT INTO entries (id, tier, place_id, source_place_id, feature_name, context_type, context_key, text, author_id,
                          said_at, message_id, role)
-    SELECT id + {_APART} * copy, place_id + 1000 * copy, place_id + 1000 * copy, feature_name, context_type,
+    SELECT id + {_APART} * copy, tier, place_id + 1000 * copy, place_id + 1000 * copy, feature_name, context_type,
            context_key, text, author_id, said_at, message_id || '/' || copy, role
     FROM generate_series(1, {_COPIES}) copy, entries WHERE role = 'chat' ORDER BY 1;
     INSERT INTO passages OVERRIDING SYSTEM VALUE
@@ -52,7 +53,9 @@ async def _agreement(dsn: str, questions: list[Question]) -> float:
             place = await places.named(session, Audience.shared(), questions[0].channel or "")
 
         async def top(question: Question) -> set[str]:
-            hits = await store.search(Audience.shared(), question.text, Filters(place_id=place.id if place else None))
+            hits = await lookup.search(
+                store, Audience.shared(), question.text, Filters(place_id=place.id if place else None)
+            )
             return {hit.entry.text for hit in hits}
 
         indexed = [await top(question) for question in questions]

@@ -6,12 +6,12 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError, field_validator
 
-from bot.english.findings import Finding, message_id
+from bot.english.findings import Finding
 from bot.llm import excerpts, prompts
 from bot.llm.client import LanguageModel
 from memory.text.strings import one_line, storable
 from memory.values import kinds
-from memory.values.records import Entry
+from memory.values.entries import ArchivedMessage, Item
 
 _KINDS = {"decision": kinds.DECISION, "failure": kinds.FAILURE, "lesson": kinds.LESSON}
 _MOST_FROM_A_PIECE = 8
@@ -45,14 +45,14 @@ class Notes(BaseModel):
 
 
 async def read(
-    model: LanguageModel, lines: Sequence[Entry], known: Sequence[Entry], tokens: int, zones: dict[int, tzinfo]
+    model: LanguageModel, lines: Sequence[ArchivedMessage], known: Sequence[Item], tokens: int, zones: dict[int, tzinfo]
 ) -> list[Finding]:
     """`known` are current items from these messages. Raises ModelError if the model gives nothing usable."""
-    numbers = {message_id(line): n for n, line in enumerate(lines, 1)}
+    numbers = {line.message_id: n for n, line in enumerate(lines, 1)}
     noted = [(item.kind, item.text, numbers.get(item.source.message_id or "")) for item in known if item.source]
     found: list[Finding] = []
     for excerpt in excerpts.split(lines, tokens * 3 // 4, zones):
-        so_far = noted + [(kinds.name(one.context_type), one.text, numbers[message_id(one.line)]) for one in found]
+        so_far = noted + [(kinds.name(one.context_type), one.text, numbers[one.line.message_id]) for one in found]
         records = ({"kind": kind, "text": one_line(text, 200), "message": n} for kind, text, n in so_far[-15:])
         answer = await model.structured(
             prompts.load("capture"), f"{prompts.section('KNOWN', records)}\n\n{excerpt.prompt}", Notes
@@ -70,7 +70,7 @@ async def read(
     return found
 
 
-def _checked(note: Note, excerpt: excerpts.Excerpt, lines: Sequence[Entry]) -> Finding | None:
+def _checked(note: Note, excerpt: excerpts.Excerpt, lines: Sequence[ArchivedMessage]) -> Finding | None:
     stated, support = excerpt.cited([note.message]), excerpt.cited(note.evidence)
     if note.kind.lower() not in _KINDS or not stated or not excerpts.is_grounded(note.text, stated + support):
         return None

@@ -7,17 +7,16 @@ from datetime import tzinfo
 
 from bot.capture import by_model
 from bot.english import rules, speech
-from bot.english.findings import Finding, message_id
+from bot.english.findings import Finding
 from bot.llm.client import ModelError
 from bot.turn.bot import Bot
+from bot.turn.evidence import Earlier, Evidence
 from memory.access import people
-from memory.content import inferences
-from memory.content.inferences import Earlier
 from memory.text import periods
 from memory.text.strings import fingerprint
 from memory.values import kinds
-from memory.values.audience import Audience
-from memory.values.records import Address, Entry, Place
+from memory.values.entries import ArchivedMessage
+from memory.values.records import Address, Place
 
 _SAME = 0.75
 logger = logging.getLogger(__name__)
@@ -26,18 +25,18 @@ logger = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Conversation:
     place: Place
-    lines: Sequence[Entry]
+    lines: Sequence[ArchivedMessage]
     threaded: bool
 
 
-async def zones_of(bot: Bot, lines: Sequence[Entry]) -> dict[int, tzinfo]:
+async def zones_of(bot: Bot, lines: Sequence[ArchivedMessage]) -> dict[int, tzinfo]:
     async with bot.store.reading() as session:
         authors = [await people.get(session, author_id) for author_id in {line.author_id for line in lines}]
     return {author.id: periods.zone(author.timezone) for author in authors}
 
 
 async def new_findings(
-    bot: Bot, conversation: Conversation, *, use_model: bool = True
+    bot: Bot, evidence: Evidence, conversation: Conversation, *, use_model: bool = True
 ) -> list[tuple[Finding, Address]]:
     """Each with where it belongs. A reversal belongs at the address of what it reverses."""
     place, lines = conversation.place, conversation.lines
@@ -50,14 +49,10 @@ async def new_findings(
         return []
     zones = await zones_of(bot, lines)
     async with bot.store.reading() as session:
-        earlier = await inferences.from_messages(
-            session, Audience.alone(place.id), place.id, list(map(message_id, lines))
-        )
+        earlier = await evidence.saved_from(session, place, lines)
     if model is not None:
         try:
-            known = [
-                one.item for one in earlier if not one.item.forgotten and one.item.address.context_type != kinds.HANDOFF
-            ]
+            known = [one.item for one in earlier if not one.item.forgotten and one.item.context_type != kinds.HANDOFF]
             noted = await by_model.read(model, lines, known, bot.settings.context_tokens, zones)
             cited = [line for finding in noted for line in finding.evidence]
             found = noted + [one for one in found if rules.marked(one.line.text) and one.line not in cited]
@@ -80,10 +75,10 @@ async def new_findings(
 
 def _address(place: Place, finding: Finding, earlier: list[Earlier]) -> Address | None:
     """None if it has been recorded before, whatever has become of that item since."""
-    alike = [one for one in earlier if one.item.address.context_type == finding.context_type]
-    if any(message_id(finding.line) in one.message_ids for one in alike):
+    alike = [one for one in earlier if one.item.context_type == finding.context_type]
+    if any(finding.line.message_id in one.message_ids for one in alike):
         return None
-    overturned = {message_id(line) for line in finding.overturns}
+    overturned = {line.message_id for line in finding.overturns}
     words = rules.subject(finding.text)
     reversed_item = next((one.item for one in reversed(alike) if one.message_ids & overturned), None)
     for one in alike:
@@ -100,5 +95,5 @@ def _address(place: Place, finding: Finding, earlier: list[Earlier]) -> Address 
         return reversed_item.address
     first = (finding.overturns or [finding.line])[0]
     return Address(
-        place.id, place.topic, finding.context_type, fingerprint(f"{finding.context_type} {message_id(first)}")
+        place.id, place.topic, finding.context_type, fingerprint(f"{finding.context_type} {first.message_id}")
     )

@@ -6,20 +6,26 @@ from itertools import pairwise
 
 from bot.capture import reader
 from bot.capture.reader import Conversation
+from bot.chat.events import Message
 from bot.chat.replies import Envelope, Reply
 from bot.english import rules
-from bot.english.findings import Finding, message_id
-from bot.remember import confirmation, related
-from bot.turn import delivery, transcript
+from bot.english.findings import Finding
+from bot.remember import related
+from bot.remember.confirmation import Confirmation
+from bot.turn import audiences, delivery
 from bot.turn.bot import Bot
+from bot.turn.evidence import Evidence
+from bot.turn.turn import Turn
 from memory.access import people, places
-from memory.content import archive, write
+from memory.content import write
+from memory.database.session import Reader, Session
 from memory.errors import NotAllowedError, UnavailableError
 from memory.provenance import origins
 from memory.text import periods
 from memory.text.strings import fingerprint
 from memory.values.audience import Audience
-from memory.values.records import Address, Entry, Origin, Person, Place
+from memory.values.entries import ArchivedMessage, as_data
+from memory.values.records import Address, Place
 
 # Unthreaded talk is read this far back, and a pause this long starts a new conversation.
 _TALK = timedelta(minutes=90)
@@ -27,90 +33,91 @@ _PAUSE = timedelta(minutes=45)
 _MOST_TALK = 1000
 
 
-def bursts(lines: list[Entry]) -> list[list[Entry]]:
+def bursts(lines: list[ArchivedMessage]) -> list[list[ArchivedMessage]]:
     cuts = [n for n, (before, line) in enumerate(pairwise(lines), 1) if line.said_at - before.said_at > _PAUSE]
     return [lines[start:stop] for start, stop in pairwise([0, *cuts, len(lines)]) if lines]
 
 
-async def conversation_at(bot: Bot, place: Place, thread_id: str | None, latest: Entry | None = None) -> Conversation:
+async def _conversation(
+    bot: Bot, evidence: Evidence, place: Place, thread_id: str | None, latest: Message | None
+) -> Conversation:
     """A thread, or the last burst of unthreaded talk. `latest` is added if it isn't there yet."""
-    audience = Audience.alone(place.id)
     if thread_id is not None:
-        lines, _ = await transcript.read(bot, place, thread_id, audience)
+        lines, _ = await evidence.thread(place, thread_id)
     else:
         async with bot.store.reading() as session:
-            lines = await archive.unthreaded(
-                session, audience, place.id, _TALK + timedelta(seconds=bot.settings.quiet_seconds), _MOST_TALK
-            )
-    if latest is not None and message_id(latest) not in map(message_id, lines):
-        lines.append(latest)
-    lines = [line for line in lines if not transcript.is_answer(line)]
+            span = _TALK + timedelta(seconds=bot.settings.quiet_seconds)
+            lines = await evidence.unthreaded(session, place, span, _MOST_TALK)
+    if latest is not None and all(line.message_id != latest.id for line in lines):
+        lines += await evidence.as_archived(place, latest)
+    lines = [line for line in lines if not line.is_answer]
     # In a chat, as in a thread, everyone is in the one conversation.
     return Conversation(
         place, lines if thread_id else (bursts(lines) or [[]])[-1], thread_id is not None or place.kind != "channel"
     )
 
 
-async def capture(
-    bot: Bot, place: Place, thread_id: str | None, *, latest: Entry | None = None, only_marked: bool = False
-) -> int:
-    """Returns how many items it recorded. `only_marked` takes just `decision:` lines, and waits for no model."""
+async def capture(bot: Bot, place: Place, thread_id: str | None, *, declared: Message | None = None) -> int:
+    """Returns how many items it recorded. For a message that `declared` a decision, it waits for no model."""
     async with bot.store.reading() as session:
         read_at = await places.now(session)
-    conversation = await conversation_at(bot, place, thread_id, latest)
-    found = await reader.new_findings(bot, conversation, use_model=not only_marked)
-    found = [(finding, address) for finding, address in found if not only_marked or rules.marked(finding.line.text)]
-    return await _record(bot, place, found, read_at) if found else 0
+    evidence = Evidence(bot, Audience.alone(place.id))
+    conversation = await _conversation(bot, evidence, place, thread_id, declared)
+    found = await reader.new_findings(bot, evidence, conversation, use_model=declared is None)
+    found = [(finding, address) for finding, address in found if declared is None or rules.marked(finding.line.text)]
+    return await _record(bot, evidence, place, found, read_at) if found else 0
 
 
-def as_draft(finding: Finding, address: Address, author: Person) -> write.Draft:
-    source = finding.line.source
-    assert source is not None
+async def declared(turn: Turn) -> None:
+    """Records a decision that a message states outright."""
+    recorded = await capture(turn.bot, turn.place, turn.message.thread_id, declared=turn.message)
+    if not recorded and turn.message.to_bot and not turn.is_retry:
+        await turn.tell("noted", Reply(text="That is noted already."))
+
+
+async def as_draft(session: Reader, evidence: Evidence, finding: Finding, address: Address) -> write.Draft:
+    line = finding.line
     return write.Draft(
         address,
-        write.as_data(finding.text, **finding.details),
-        author,
-        finding.line.said_at,
-        source=write.SaidIn(source.place_id, source.message_id, source.thread_id, source.url),
+        as_data(finding.text, **finding.details),
+        await people.get(session, line.author_id),
+        line.said_at,
+        source=write.SaidIn(line.place_id, line.message_id, line.thread_id, line.url),
         method="inferred",
-        origins=frozenset(
-            Origin(line.address.place_id, None, message_id(line), line.author_id) for line in finding.evidence
-        ),
+        origins=frozenset(await evidence.origins_of(session, finding.evidence)),
     )
 
 
-async def _record(bot: Bot, place: Place, found: list[tuple[Finding, Address]], read_at: datetime) -> int:
-    platform = bot.platforms[place.ref.platform]
-    audience = await platform.audience(place, None, private=False)
+async def _record(
+    bot: Bot, read: Evidence, place: Place, found: list[tuple[Finding, Address]], read_at: datetime
+) -> int:
     drafts = []
     for finding, address in found:
         async with bot.store.reading() as session:
-            author = await people.get(session, finding.line.author_id)
-        drafts.append(as_draft(finding, address, await platform.person(author.ref, place)))
-    relatives = await related.find(bot.store, audience, drafts)
+            draft = await as_draft(session, read, finding, address)
+        drafts.append(replace(draft, author=await bot.platforms[place.ref.platform].person(draft.author.ref, place)))
+    # The note has the place's audience, and shows the items, not their conversation.
+    shown = Evidence(bot, await audiences.of_reply(bot, place, None, private=False))
+    zone = periods.zone(drafts[-1].author.timezone)
+    confirmation = Confirmation(shown, zone, await related.find(bot.store, shown, drafts))
     async with bot.store.transaction() as session:
         await session.lock(place.id)
         if not await origins.intact(session, {origin for draft in drafts for origin in draft.origins}, read_at):
             raise UnavailableError("A message changed while its conversation was read.")
-        saved = []
-        for draft in drafts:
-            try:
-                saved.append(await write.save(session, draft))
-            except NotAllowedError:
-                # A guest's word doesn't overwrite a member's: it stands beside it.
-                beside = replace(draft.address, context_key=fingerprint(f"{draft.address.context_key} {draft.said_at}"))
-                saved.append(await write.save(session, replace(draft, address=beside)))
-        fresh = [one for one in saved if one is not None and one.outcome in ("new", "replaced")]
+        fresh = [saved for draft in drafts if (saved := await _save(session, draft)) and saved.is_fresh]
         if fresh:
-            line = found[-1][0].line
-            drawn, shown = await confirmation.draw(
-                session, audience, periods.zone(drafts[-1].author.timezone), fresh, relatives
-            )
-            note = Reply(text="Noted from this conversation. Undo or edit it if I got it wrong.", cards=tuple(drawn))
-            assert line.source is not None
-            envelope = Envelope(reply=note, place=place.ref, thread_id=line.source.thread_id or message_id(line))
-            purpose = f"noted/{found[-1][0].context_type}"
-            await delivery.add(
-                bot, session, place, message_id(line), purpose, envelope, await origins.of(session, shown)
-            )
+            last = found[-1][0]
+            drawn = tuple(await confirmation.draw(session, fresh))
+            note = Reply(text="Noted from this conversation. Undo or edit it if I got it wrong.", cards=drawn)
+            envelope = Envelope(reply=note, place=place.ref, thread_id=last.line.thread)
+            await delivery.add(bot, session, place, last.line.message_id, f"noted/{last.context_type}", envelope, shown)
     return len(fresh)
+
+
+async def _save(session: Session, draft: write.Draft) -> write.Saved | None:
+    try:
+        return await write.save(session, draft)
+    except NotAllowedError:
+        # A guest's word doesn't overwrite a member's: it stands beside it.
+        beside = replace(draft.address, context_key=fingerprint(f"{draft.address.context_key} {draft.said_at}"))
+        return await write.save(session, replace(draft, address=beside))

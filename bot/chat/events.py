@@ -4,16 +4,17 @@ from datetime import datetime
 from typing import Annotated, Literal
 from uuid import UUID
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainSerializer, TypeAdapter
 
 from memory.text.masking import mask
 from memory.text.strings import storable
+from memory.values.entries import Role
 from memory.values.records import PlaceKind, Ref
 
 # How an adapter writes a mention of the bot, whatever the app has been named.
 BOT_MENTION = "@Teamlore"
-# Secrets go as an event is made, which is before it reaches the inbox.
-Text = Annotated[str, AfterValidator(storable), AfterValidator(mask)]
+# Masked as an event is made, so that no prompt holds a secret, and as it is stored, since a copy is not validated.
+Text = Annotated[str, AfterValidator(storable), AfterValidator(mask), PlainSerializer(mask)]
 
 
 class Frozen(BaseModel):
@@ -56,6 +57,10 @@ class Message(Frozen):
     @property
     def thread(self) -> str:
         return self.thread_id or self.id
+
+    @property
+    def role(self) -> Role:
+        return "bot" if self.from_bot else "question" if self.to_bot else "chat"
 
 
 class Said(Frozen):
@@ -158,34 +163,3 @@ def place_of(event: Event) -> Ref:
 def spoken(event: Event) -> Message | None:
     """The message whose words it holds."""
     return event.target if isinstance(event, Kept) else event.message if isinstance(event, FromPerson) else None
-
-
-def filing(event: Event, kind: PlaceKind) -> tuple[str, str, str | None]:
-    """Within its place: what tells it from a retry, the lane it waits in, and the message whose text it holds."""
-
-    def lane(message_id: str, thread_id: str | None) -> str:
-        # In a chat, the top level is itself one conversation.
-        return thread_id or (message_id if kind == "channel" else "")
-
-    match event:
-        case Said(message=message) | Clicked(message=message) | Looked(message=message):
-            return f"create/{message.id}", lane(message.id, message.thread_id), message.id
-        case Edited(message=message):
-            # An undelete must outlive the deletion before it, which discards what waits for that message.
-            holds = None if event.undeleted else message.id
-            return f"edit/{message.id}/{message.edited_at}", lane(message.id, message.thread_id), holds
-        case Deleted():
-            return f"delete/{event.message_id}/{event.at}", lane(event.message_id, event.thread_id), None
-        case Kept(message=message, target=target):
-            return f"create/{message.id}", lane(target.id, target.thread_id), target.id
-        case Invited():
-            return f"invite/{event.at}", "invite", None
-        case PlaceDeleted():
-            return f"gone/{event.at}", "gone", None
-        case ReadBack():
-            return f"read/{event.until}/{event.thread_id}/{event.cursor}", "read", None
-        case Reread():
-            return f"reread/{event.after}", f"reread/{event.thread_id}", None
-        case Post():
-            # Apart from the thread's events, so that a reply doesn't wait for the next question's answer.
-            return f"post/{event.reply_id}", f"post/{event.thread_id if kind == 'channel' else ''}", None

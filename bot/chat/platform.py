@@ -9,8 +9,7 @@ from typing import Any, Protocol
 from bot.chat.events import Message, ReadBack
 from bot.chat.replies import Envelope
 from memory.errors import TeamloreError, UnavailableError
-from memory.values.audience import Audience
-from memory.values.records import Person, Place, Ref
+from memory.values.records import MembershipStatus, Person, Place, Ref
 
 
 class RateLimitedError(UnavailableError):
@@ -25,6 +24,21 @@ class RefusedError(TeamloreError):
 
 class UnclearError(UnavailableError):
     """The request may or may not have taken effect."""
+
+
+@dataclass(frozen=True)
+class Roster:
+    # Of each of its members. Empty if they can't be read.
+    statuses: Sequence[MembershipStatus] = ()
+    # It is shared with another organisation, workspace or team.
+    shared: bool = False
+
+
+@dataclass(frozen=True)
+class Memberships:
+    places: frozenset[int] = frozenset()
+    # Those that they are in by name, as in a team in Teams, whether or not they are a full member.
+    circles: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -59,13 +73,16 @@ class Platform(Protocol):
         """The place with its name and privacy filled in, as far as they can be."""
 
     async def person(self, ref: Ref, place: Place) -> Person:
-        """Their present standing. Raises UnavailableError if the platform can't be asked."""
+        """Their present membership status. Raises UnavailableError if the platform can't be asked."""
 
-    async def audience(self, place: Place, asker: Ref | None, *, private: bool) -> Audience:
-        """Who can see a reply there. When that can't be established, the place alone."""
+    async def roster(self, place: Place) -> Roster:
+        """Who can see a place now. This and the next two report facts: `bot.turn.audiences` decides from them."""
 
-    async def reach(self, ref: Ref, place: Place) -> Audience:
-        """All that someone can read now, away from chat. `place` is where they were last known."""
+    async def circles(self, place: Place | None) -> frozenset[str]:
+        """The circles that every full member is in. With a place, every full member who is in that place."""
+
+    async def memberships(self, person: Person, place: Place, *, afresh: bool) -> Memberships:
+        """What someone has joined. `place` is where they were last known, and `afresh` rules out a kept answer."""
 
     async def thread(self, place: Place, thread_id: str) -> Sequence[Message] | None:
         """A whole thread without Teamlore's own messages, or None if it can't be read."""

@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from bot.chat.events import BOT_MENTION
-from memory.content.write import LONGEST_NAME
+from bot.chat.events import BOT_MENTION, Message
 from memory.errors import InputError
 from memory.values import kinds
+from memory.values.records import LONGEST_NAME
 
 USAGE = "There is nothing to remember in that. Write it like `remember: the staging database is stg_eu2`."
 _KIND = "|".join(kinds.WRITABLE)
@@ -64,15 +64,20 @@ def unaddressed(text: str) -> str:
     return _ADDRESSING.sub("", text).strip()
 
 
-def mask(text: str) -> str:
+def without_quotes(text: str) -> str:
     """The text with code and quotes blanked out, and every position kept."""
     return _INERT.sub(lambda found: "\x00" * len(found[0]), text)
+
+
+def of(message: Message) -> Tagged:
+    """No bot's words become an item."""
+    return Tagged((), message.text.strip()) if message.from_bot else find(message.text, to_bot=message.to_bot)
 
 
 def find(text: str, *, to_bot: bool = False) -> Tagged:
     """Said to the bot, `remember text` and `/remember text` count too, and a closing question is left to answer."""
     text = unaddressed(text) if to_bot else text.strip()
-    masked = mask(text)
+    masked = without_quotes(text)
     starts = list(_TAG.finditer(masked))
     command = _COMMAND.match(text) if to_bot else None
     bodies: list[tuple[str, str | None]]

@@ -1,7 +1,7 @@
 """What each button does. A click is checked like the command it stands for, as the person who clicked."""
 
 from bot.chat.events import Clicked
-from bot.commands import continuity, control, curate, recall
+from bot.commands import control, curate, recall, work
 from bot.turn.turn import Turn
 from memory.errors import InputError
 
@@ -21,13 +21,13 @@ async def click(turn: Turn, event: Clicked) -> None:
         case "replace" | "both", (new_id, old_version_id):
             await curate.choose(turn, new_id, old_version_id, replaces=event.action == "replace")
         case "done" | "accept", (item_id, *version):
-            await continuity.close(turn, item_id, *version[:1])
+            await work.close(turn, item_id, *version[:1])
         case "reopen", (item_id,):
-            await continuity.reopen(turn, item_id)
+            await work.reopen(turn, item_id)
         case "dismiss", (item_id,):
-            await continuity.dismiss(turn, item_id)
+            await work.dismiss(turn, item_id)
         case "quiet", ():
-            await continuity.warnings(turn, "off")
+            await work.warnings(turn, "off")
         case "erase_person", (person_id,):
             await control.erase_person(turn, person_id)
         case "show", (entry_id,):

@@ -2,14 +2,12 @@
 
 from bot.chat.events import Mention
 from bot.chat.replies import Button, Reply
-from bot.turn.turn import Turn
+from bot.turn.turn import PAUSED, Turn
 from memory.access import people
 from memory.admin import purges
 from memory.errors import InputError, NotAllowedError
 from memory.provenance import gaps
 from memory.values.records import Person, Ref
-
-PAUSED = "I am paused here, so I keep nothing new. `/teamlore resume` ends that."
 
 
 async def pause(turn: Turn, _: str) -> None:
@@ -21,7 +19,7 @@ async def resume(turn: Turn, _: str) -> None:
 
 
 async def _set_paused(turn: Turn, paused: bool, effect: str) -> None:
-    if turn.person.status != "member" and turn.place.kind != "direct":
+    if not turn.person.is_member and turn.place.kind != "direct":
         raise NotAllowedError("Guests can't pause or resume me. Ask a full member.")
     async with turn.bot.store.transaction() as session:
         changed = await gaps.set_paused(session, turn.person, turn.place.id, paused, turn.message.said_at)
@@ -45,7 +43,7 @@ async def offer_erasure(turn: Turn, who: Mention | None) -> None:
     """With no one named, the asker's own."""
     person = turn.person
     if who is not None:
-        async with turn.bot.store.reading() as session:
+        async with turn.bot.store.writing() as session:
             ref = Ref(person.ref.platform, person.ref.tenant, who.id)
             person = await people.ensure(session, ref, who.label.lstrip("@"))
     _check_may_erase(turn, person)

@@ -5,11 +5,12 @@ from itertools import groupby
 
 from bot.chat.replies import Button, Reply
 from bot.commands import control
-from bot.remember import confirmation, drafts
+from bot.remember import drafts
+from bot.remember.confirmation import Confirmation
 from bot.turn import cards
 from bot.turn.turn import Turn
-from memory.access import audit
-from memory.content import curation, erasure, links, read
+from memory.access import permissions
+from memory.content import curation, erasure, links
 from memory.errors import InputError
 from memory.text.strings import fingerprint
 
@@ -25,31 +26,33 @@ def item_id(arguments: str, command: str) -> int:
 
 async def history(turn: Turn, arguments: str) -> None:
     wanted = item_id(arguments, "history")
-    audience = await turn.audience(private=True)
+    evidence = await turn.evidence(private=True)
     async with turn.bot.store.transaction() as session:
-        versions = await read.history(session, audience, wanted)
+        versions, changes = await evidence.history(session, wanted)
         runs = [list(run) for _, run in groupby(versions, key=lambda version: fingerprint(version.text))]
         shown = [
-            cards.card(run[0], turn.zone, notes=[f"Said {len(run)} times."] * (len(run) > 1))
+            cards.card(run[0], turn.zone, notes=[f"Said {len(run)} times."] if len(run) > 1 else [])
             for run in runs[:_MOST_VERSIONS]
         ]
-        changes = [
+        notes = [
             f"{change.person or 'Someone'} {change.action} on {change.at.astimezone(turn.zone).date()}."
-            for change in await audit.of_item(session, audience, wanted)
+            for change in changes
             if change.action != "saved"
-        ]
+        ][-10:]
+        if len(runs) > _MOST_VERSIONS:
+            notes.insert(0, f"{len(runs) - _MOST_VERSIONS} older versions are not shown.")
         text = f"#{wanted} has {len(runs)} {'version' if len(runs) == 1 else 'versions, newest first'}."
-        older = [f"{len(runs) - _MOST_VERSIONS} older versions are not shown."] * (len(runs) > _MOST_VERSIONS)
-        reply = Reply(text=text, cards=tuple(shown), notes=(*older, *changes[-10:]))
-        await turn.reply(session, "command", reply, versions, private=True)
+        await turn.reply(
+            session, "command", Reply(text=text, cards=tuple(shown), notes=tuple(notes)), evidence, private=True
+        )
 
 
 async def forget(turn: Turn, arguments: str) -> None:
     wanted = item_id(arguments, "forget")
-    actor = await turn.actor(private=True)
+    actor = await turn.actor()
     async with turn.bot.store.transaction() as session:
-        item = await curation.forget(session, actor, wanted)
-        lead = f"#{wanted} was forgotten already." if item.forgotten else f"Forgot #{wanted}."
+        changed = await curation.forget(session, actor, wanted)
+        lead = f"Forgot #{wanted}." if changed else f"#{wanted} was forgotten already."
         restore_it = Button(label="Restore", action="restore", arguments=(wanted,))
         reply = Reply(text=f"{lead} `/teamlore restore {wanted}` brings it back.", buttons=(restore_it,))
         await turn.reply(session, "command", reply, private=True)
@@ -57,13 +60,14 @@ async def forget(turn: Turn, arguments: str) -> None:
 
 async def restore(turn: Turn, arguments: str) -> None:
     wanted = item_id(arguments, "restore")
-    actor = await turn.actor(private=True)
+    evidence = await turn.evidence(private=True)
+    actor = await turn.actor(evidence.audience)
     async with turn.bot.store.transaction() as session:
-        before = await curation.restore(session, actor, wanted)
-        item = await read.get(session, actor.audience, wanted)
-        text = f"Restored #{wanted}." if before.forgotten else f"#{wanted} is not forgotten."
+        changed = await curation.restore(session, actor, wanted)
+        item = await evidence.item(session, wanted)
+        text = f"Restored #{wanted}." if changed else f"#{wanted} is not forgotten."
         await turn.reply(
-            session, "command", Reply(text=text, cards=(cards.card(item, turn.zone),)), [item], private=True
+            session, "command", Reply(text=text, cards=(cards.card(item, turn.zone),)), evidence, private=True
         )
 
 
@@ -73,7 +77,7 @@ async def erase(turn: Turn, arguments: str) -> None:
         await control.offer_erasure(turn, next(iter(named), None))
         return
     wanted = item_id(arguments, "erase")
-    actor = await turn.actor(private=True)
+    actor = await turn.actor()
     async with turn.bot.store.transaction() as session:
         await erasure.erase(session, actor, wanted)
         text = f"Erased #{wanted} for good. Messages already posted in chat stay until someone deletes them."
@@ -82,7 +86,7 @@ async def erase(turn: Turn, arguments: str) -> None:
 
 async def share(turn: Turn, arguments: str) -> None:
     wanted = item_id(arguments, "share")
-    actor = await turn.actor(private=True)
+    actor = await turn.actor()
     async with turn.bot.store.transaction() as session:
         copy = await curation.share(session, actor, wanted)
         if copy.version_id is None:
@@ -98,19 +102,21 @@ async def share(turn: Turn, arguments: str) -> None:
 
 async def undo(turn: Turn, wanted: int, version_id: int, sole: int) -> None:
     """The Undo button. A confirmation of this one item alone is rewritten, so that it no longer says "Saved"."""
-    actor = await turn.actor(private=True)
+    actor = await turn.actor()
     async with turn.bot.store.transaction() as session:
-        item = await curation.undo(session, actor, wanted, version_id)
-        state = "is forgotten" if item.forgotten else "no longer has that version"
+        is_forgotten = await curation.undo(session, actor, wanted, version_id)
+        state = "is forgotten" if is_forgotten else "no longer has that version"
         reply = Reply(text=f"Undone by {turn.person.name}: #{wanted} {state}.")
         await turn.reply(session, "command", reply, private=True, amends=bool(sole))
 
 
 async def offer_correction(turn: Turn, wanted: int) -> None:
     """The Edit and Wrong buttons."""
-    actor = await turn.actor(private=True)
+    evidence = await turn.evidence(private=True)
+    actor = await turn.actor(evidence.audience)
     async with turn.bot.store.transaction() as session:
-        item = await curation.changeable(session, actor, wanted)
+        item = await evidence.item(session, wanted)
+        permissions.check_change(actor, item)
         text = item.text if item.inferred else item.content
         if len(text) > _LONGEST_FORM:
             raise InputError(f"#{wanted} is too long to correct here. Save it again under its key, or forget it.")
@@ -119,22 +125,23 @@ async def offer_correction(turn: Turn, wanted: int) -> None:
             Button(label="Forget it", action="forget", arguments=(wanted,)),
         )
         reply = Reply(text=f"What should #{wanted} say?", form=text, buttons=buttons)
-        await turn.reply(session, "command", reply, [item], private=True)
+        await turn.reply(session, "command", reply, evidence, private=True)
 
 
 async def correct(turn: Turn, wanted: int, text: str) -> None:
-    actor = await turn.actor(private=True)
+    evidence = await turn.evidence(private=True)
+    actor = await turn.actor(evidence.audience)
     async with turn.bot.store.transaction() as session:
         saved = await curation.correct(session, actor, wanted, text, drafts.source(turn.place, turn.message))
-        drawn, shown = await confirmation.draw(session, actor.audience, turn.zone, [saved], {})
+        drawn = await Confirmation(evidence, turn.zone).draw(session, [saved])
         reply = Reply(text=f"Corrected by {turn.person.name}.", cards=tuple(drawn))
-        await turn.reply(session, "command", reply, shown, private=True, amends=True)
+        await turn.reply(session, "command", reply, evidence, private=True, amends=True)
 
 
 async def choose(turn: Turn, new_id: int, old_version_id: int, *, replaces: bool) -> None:
     """The Replace and Both true buttons. A later click on the other changes the choice."""
-    actor = await turn.actor(private=True)
+    actor = await turn.actor()
     async with turn.bot.store.transaction() as session:
-        old = await links.choose(session, actor, new_id, old_version_id, "replaces" if replaces else "coexists")
-        text = f"#{new_id} now replaces #{old.id}." if replaces else f"#{new_id} and #{old.id} both stay."
+        old_id = await links.choose(session, actor, new_id, old_version_id, "replaces" if replaces else "coexists")
+        text = f"#{new_id} now replaces #{old_id}." if replaces else f"#{new_id} and #{old_id} both stay."
         await turn.reply(session, "command", Reply(text=text), private=True)

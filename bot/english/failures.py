@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from memory.values.records import Entry
+from memory.values.details import Failure
+from memory.values.entries import Item
 
 _REMEDY = re.compile(
     r"(?:(?<=[.;!])\s+|\n|\s[—–-]\s|,\s+(?=so\b|use\b|stick\b))(?=(?:so,? |just |always |now |next time,? "
@@ -25,13 +26,13 @@ _TRIED = re.compile(r"^(?:\w+ ){0,3}?(?:tried|attempted)(?: to)?\s+", re.IGNOREC
 
 
 @dataclass(frozen=True)
-class Failure:
+class Telling:
     tried: str
     why: str
     instead: str
 
 
-def read(text: str) -> Failure:
+def read(text: str) -> Telling:
     text = text.strip()
     remedy = _REMEDY.search(text)
     last = list(re.finditer(r"(?<=[.!])\s+(?=\S)", text))
@@ -41,11 +42,11 @@ def read(text: str) -> Failure:
     story = _TRIED.sub("", story)
     outcome = next((found for found in _OUTCOME.finditer(story) if len(story[: found.start()].split()) >= 2), None)
     tried, why = (story[: outcome.start()], story[outcome.end() :]) if outcome else (story, "")
-    return Failure(*(_LEAD_IN.sub("", part.strip(" ,.")) for part in (tried, why, instead)))
+    return Telling(*(_LEAD_IN.sub("", part.strip(" ,.")) for part in (tried, why, instead)))
 
 
-def of(item: Entry) -> Failure:
+def of(item: Item) -> Telling:
     """An item's own `why` and `instead` come before what its text seems to say."""
-    given = {name: value for name, value in item.data.items() if isinstance(value, str)}
-    told = read(given.get("content") or given.get("title") or item.text)
-    return Failure(told.tried, given.get("why") or told.why, given.get("instead") or told.instead)
+    saved = Failure.of(item)
+    told = read(saved.story)
+    return Telling(told.tried, saved.why or told.why, saved.instead or told.instead)

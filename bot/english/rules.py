@@ -13,7 +13,7 @@ from bot.english.findings import Finding
 from memory.text import words
 from memory.text.strings import clip, one_line
 from memory.values import kinds
-from memory.values.records import Entry
+from memory.values.entries import ArchivedMessage
 
 _LONGEST = 600
 # How many messages after a choice still bear on it, and how far back a reversal reaches.
@@ -33,7 +33,7 @@ _CUES = set(
 )
 
 
-def read(lines: Sequence[Entry], *, threaded: bool) -> list[Finding]:
+def read(lines: Sequence[ArchivedMessage], *, threaded: bool) -> list[Finding]:
     """Outside a thread, neighbouring messages may be about anything, so more is asked of them."""
     lines = [line for line in lines if not line.from_bot]
     found = _decisions(lines, threaded)
@@ -43,7 +43,7 @@ def read(lines: Sequence[Entry], *, threaded: bool) -> list[Finding]:
 
 def marked(text: str) -> str | None:
     """What follows `decision:` or `decided:` at the start of a line."""
-    found = speech.MARKED.search(tags.mask(text))
+    found = speech.MARKED.search(tags.without_quotes(text))
     return text[found.end() :].partition("\n\n")[0].strip() if found else None
 
 
@@ -51,7 +51,7 @@ def subject(text: str) -> set[str]:
     return set(words.of_text(text)) - _CUES
 
 
-def _decisions(lines: list[Entry], threaded: bool) -> list[Finding]:
+def _decisions(lines: list[ArchivedMessage], threaded: bool) -> list[Finding]:
     standing: list[tuple[int, Finding]] = []
     for position, line in enumerate(lines):
         finding = _choice(lines, position, threaded)
@@ -87,7 +87,7 @@ def _is_explicit(finding: Finding) -> bool:
     return bool(marked(finding.line.text) or finding.support or speech.DECLARES.search(speech.normal(finding.text)))
 
 
-def _choice(lines: list[Entry], position: int, threaded: bool) -> Finding | None:
+def _choice(lines: list[ArchivedMessage], position: int, threaded: bool) -> Finding | None:
     line, after = lines[position], lines[position + 1 : position + 1 + _RESPONSE]
     if text := marked(line.text):
         return Finding(kinds.DECISION, clip(text, _LONGEST), line)
@@ -152,7 +152,7 @@ def _choice(lines: list[Entry], position: int, threaded: bool) -> Finding | None
     return None
 
 
-def _declares(sentence: str, before: list[Entry], threaded: bool) -> bool:
+def _declares(sentence: str, before: list[ArchivedMessage], threaded: bool) -> bool:
     found = speech.DECLARES.search(sentence)
     if found is None:
         return False
@@ -168,7 +168,7 @@ def _declares(sentence: str, before: list[Entry], threaded: bool) -> bool:
     return threaded or bool(re.search(r"\b(?:we|let's|decision|decided|final)\b", sentence))
 
 
-def _weighs(before: Sequence[Entry]) -> bool:
+def _weighs(before: Sequence[ArchivedMessage]) -> bool:
     """Whether a choice has been put to the group, or a standing problem raised."""
     said = [speech.normal(line.text) for line in before]
     if any(_EITHER.search(one) or speech.PROPOSES.search(one) or speech.DECLARES.search(one) for one in said):
@@ -184,7 +184,7 @@ def _weighs(before: Sequence[Entry]) -> bool:
     return len(said) > 1 and re.search(r"\b(?:again|still|keeps?|costing)\b", said[0]) is not None
 
 
-def _is_about(before: Sequence[Entry], line: Entry) -> bool:
+def _is_about(before: Sequence[ArchivedMessage], line: ArchivedMessage) -> bool:
     said = speech.normal(line.text)
     personal = re.search(r"^(?:\w+[ ,]+)?(?:i|i'll|i'm|you|try|just|use|run)\b", said)
     # "X then", straight after another choice was argued against.
@@ -194,31 +194,33 @@ def _is_about(before: Sequence[Entry], line: Entry) -> bool:
     return not personal and bool(counters or any(subject(line.text) & subject(earlier.text) for earlier in before))
 
 
-def _options(before: Sequence[Entry]) -> tuple[Entry, tuple[str, str]] | None:
+def _options(before: Sequence[ArchivedMessage]) -> tuple[ArchivedMessage, tuple[str, str]] | None:
     return next(
         ((line, (found[1], found[2])) for line in reversed(before) if (found := _EITHER.search(line.text))), None
     )
 
 
-def _picks(before: Sequence[Entry], line: Entry) -> bool:
+def _picks(before: Sequence[ArchivedMessage], line: ArchivedMessage) -> bool:
     """Whether it names just one side of an earlier "this or that"."""
     options = _options(before)
     return options is not None and sum(bool(subject(side) & subject(line.text)) for side in options[1]) == 1
 
 
-def _endorses(line: Entry) -> bool:
+def _endorses(line: ArchivedMessage) -> bool:
     said = speech.normal(line.text)
     return bool(speech.ENDORSES.search(said)) and not (speech.JOKES.search(said) or _doubts(line))
 
 
-def _doubts(line: Entry) -> bool:
+def _doubts(line: ArchivedMessage) -> bool:
     said = speech.normal(line.text)
     return bool(speech.OBJECTS.search(said) or speech.DEFERS.search(said))
 
 
-def _acceptance(proposal: Entry, after: Sequence[Entry], *, needs_two: bool) -> list[Entry]:
+def _acceptance(
+    proposal: ArchivedMessage, after: Sequence[ArchivedMessage], *, needs_two: bool
+) -> list[ArchivedMessage]:
     """Other people's agreement. A bare "yes" may answer something else, so it must come at once or twice."""
-    accepting: list[Entry] = []
+    accepting: list[ArchivedMessage] = []
     for distance, line in enumerate(after):
         said = speech.normal(line.text)
         if speech.PROPOSES.search(said) and not _endorses(line) and not accepting:
@@ -231,7 +233,7 @@ def _acceptance(proposal: Entry, after: Sequence[Entry], *, needs_two: bool) -> 
     return []
 
 
-def _doubted(lines: list[Entry], position: int, end: int) -> bool:
+def _doubted(lines: list[ArchivedMessage], position: int, end: int) -> bool:
     """Whether the last word on a choice, before `end`, is against it."""
     doubted = False
     for distance, line in enumerate(lines[position + 1 : end]):
@@ -243,7 +245,7 @@ def _doubted(lines: list[Entry], position: int, end: int) -> bool:
 
 
 def _overturned(
-    lines: list[Entry], standing: list[tuple[int, Finding]], position: int, finding: Finding, threaded: bool
+    lines: list[ArchivedMessage], standing: list[tuple[int, Finding]], position: int, finding: Finding, threaded: bool
 ) -> tuple[int, Finding] | None:
     """The earlier choice on the same matter. Choices on different matters both stand."""
     now, said = subject(finding.text), speech.normal(finding.text)
@@ -262,7 +264,7 @@ def _overturned(
     return None
 
 
-def _explained(lines: list[Entry], position: int, finding: Finding) -> Finding:
+def _explained(lines: list[ArchivedMessage], position: int, finding: Finding) -> Finding:
     """Adds what was being settled, why, what lost and who agreed, where the conversation says."""
     before, details = lines[max(position - _REACH, 0) : position], finding.details
     agreeing = [line.author for line in finding.support]
@@ -293,7 +295,7 @@ def _explained(lines: list[Entry], position: int, finding: Finding) -> Finding:
     return finding
 
 
-def _experience(line: Entry) -> Finding | None:
+def _experience(line: ArchivedMessage) -> Finding | None:
     """A lesson that is called one, or a failure told as the team's or with its remedy. Not someone's plea for help."""
     if lesson := speech.LESSON.match(line.text):
         return Finding(kinds.LESSON, clip(line.text[lesson.end() :], _LONGEST), line)

@@ -209,7 +209,7 @@ _MISSPELT = re.compile(rf"\b(?:{'|'.join(_SPELLINGS)})\b")
 
 def normal(text: str) -> str:
     """Lower case, without code and quotes, and with the apostrophes that people leave out."""
-    spoken = re.sub("\x00+", " … ", tags.mask(text[:2000])).lower().replace("’", "'").replace("*", "")
+    spoken = re.sub("\x00+", " … ", tags.without_quotes(text[:2000])).lower().replace("’", "'").replace("*", "")
     return _MISSPELT.sub(lambda found: _SPELLINGS[found[0]], spoken).strip()
 
 

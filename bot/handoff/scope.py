@@ -5,15 +5,14 @@ from datetime import timedelta
 
 from bot.capture import recorder
 from bot.capture.reader import Conversation
-from bot.turn import transcript
+from bot.turn.evidence import Evidence
 from bot.turn.turn import Turn
 from memory.access import places
-from memory.agents.shapes import PROGRESS_KEY
-from memory.content import archive, read, tasks
-from memory.content.read import Filters
 from memory.values import kinds
-from memory.values.audience import Audience
-from memory.values.records import Address, Entry, Place
+from memory.values.details import PROGRESS_KEY
+from memory.values.entries import ArchivedMessage, Item
+from memory.values.filters import Filters
+from memory.values.records import ORGANISATION_ID, Address, Place
 
 # How far back a first handoff of a channel or topic reads.
 _FIRST_SPAN = timedelta(days=14)
@@ -24,41 +23,39 @@ _MOST_ITEMS = 60
 class Scope:
     name: str
     address: Address
-    lines: list[Entry]
+    lines: list[ArchivedMessage]
     conversations: list[Conversation]
     # Saved in it, and with them every task and question that is still open.
-    items: list[Entry]
-    previous: Entry | None = None
+    items: list[Item]
+    previous: Item | None = None
     whole: bool = True
 
 
-def _spoken(lines: list[Entry]) -> list[Entry]:
+def _spoken(lines: list[ArchivedMessage]) -> list[ArchivedMessage]:
     """Questions and commands to the bot, and its answers, are not the team's work."""
 
-    def is_for_bot(line: Entry) -> bool:
+    def is_for_bot(line: ArchivedMessage) -> bool:
         return (
             line.text.rstrip().endswith("?")
             or len(line.text.split()) < 3
             or line.text.lower().lstrip("/").startswith(("handoff", "recall"))
         )
 
-    return [
-        line for line in lines if not transcript.is_answer(line) and not (line.role == "question" and is_for_bot(line))
-    ]
+    return [line for line in lines if not line.is_answer and not (line.role == "question" and is_for_bot(line))]
 
 
-async def of_thread(turn: Turn, audience: Audience, thread_id: str) -> Scope:
+async def of_thread(turn: Turn, evidence: Evidence, thread_id: str) -> Scope:
     place = turn.place
-    lines, whole = await transcript.read(turn.bot, place, thread_id, audience)
+    lines, whole = await evidence.thread(place, thread_id)
     async with turn.bot.store.reading() as session:
-        saved = await read.saved_in_thread(session, audience, place.id, thread_id)
+        saved = await evidence.saved_in_thread(session, place, thread_id)
     address = Address(place.id, place.topic, kinds.HANDOFF, f"thread-{thread_id}")
     lines = _spoken(lines)
     previous = next((item for item in saved if item.address == address), None)
     return Scope("this thread", address, lines, [Conversation(place, lines, True)], saved, previous, whole)
 
 
-async def of_topic(turn: Turn, audience: Audience, topic: str | None) -> Scope:
+async def of_topic(turn: Turn, evidence: Evidence, topic: str | None) -> Scope:
     """With no topic, this place. A topic's messages are its channel's, or else those that a search finds here."""
     store, place = turn.bot.store, turn.place
     filters = Filters(feature_name=topic) if topic else Filters(place_id=place.id)
@@ -66,37 +63,31 @@ async def of_topic(turn: Turn, audience: Audience, topic: str | None) -> Scope:
     async with store.reading() as session:
         same_topic = Filters(kinds.HANDOFF, address.feature_name)
         earlier = [
-            one
-            for one in await read.latest(session, audience, same_topic, _MOST_ITEMS)
-            if one.address.context_key == PROGRESS_KEY
+            one for one in await evidence.latest_items(session, same_topic, _MOST_ITEMS) if one.key == PROGRESS_KEY
         ]
-        previous = next(
-            (one for one in earlier if topic or one.address.place_id in (place.id, places.ORGANISATION_ID)), None
-        )
+        previous = next((one for one in earlier if topic or one.place_id in (place.id, ORGANISATION_ID)), None)
         since = previous.said_at if previous else None
-        saved = (await read.latest(session, audience, replace(filters, since=since), _MOST_ITEMS))[::-1]
-        for kind in (kinds.TASK, kinds.QUESTION):
-            saved += await tasks.still_open(session, audience, kind, filters, _MOST_ITEMS)
-        source = place if topic in (None, place.topic) else await places.named(session, audience, topic or "")
+        saved = (await evidence.latest_items(session, replace(filters, since=since), _MOST_ITEMS))[::-1]
+        for kind in kinds.TO_DO:
+            saved += await evidence.open_items(session, kind, filters, _MOST_ITEMS)
+        source = place if topic in (None, place.topic) else await places.named(session, evidence.audience, topic or "")
         start = since or turn.started_at - _FIRST_SPAN
-        lines = (
-            await archive.between(session, audience, source.id, start, turn.started_at, transcript.LONGEST)
-            if source
-            else []
-        )
+        lines = await evidence.between(session, source, start, turn.started_at) if source else []
     if source is None and topic:
-        hits = await store.search(audience, topic, Filters(kinds.MESSAGE, place_id=place.id, since=start), limit=100)
-        lines = sorted((hit.entry for hit in hits), key=lambda line: line.said_at)
+        hits = await evidence.search(topic, Filters(kinds.MESSAGE, place_id=place.id, since=start), limit=100)
+        lines = sorted(
+            (hit.entry for hit in hits if isinstance(hit.entry, ArchivedMessage)), key=lambda line: line.said_at
+        )
     lines = _spoken(lines)
     name = f"the topic {topic}" if topic else f"#{place.name}" if place.name else "this chat"
     items = list({item.id: item for item in saved}.values())
     return Scope(name, address, lines, _conversations(source or place, lines), items, previous)
 
 
-def _conversations(place: Place, lines: list[Entry]) -> list[Conversation]:
-    threads: dict[str, list[Entry]] = {}
+def _conversations(place: Place, lines: list[ArchivedMessage]) -> list[Conversation]:
+    threads: dict[str, list[ArchivedMessage]] = {}
     for line in lines:
-        threads.setdefault((line.source and line.source.thread_id) or line.address.context_key, []).append(line)
+        threads.setdefault(line.thread, []).append(line)
     talk = [thread[0] for thread in threads.values() if len(thread) == 1]
     return [Conversation(place, thread, True) for thread in threads.values() if len(thread) > 1] + [
         Conversation(place, burst, place.kind != "channel") for burst in recorder.bursts(talk)

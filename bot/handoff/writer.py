@@ -1,30 +1,29 @@
 """Writes a handoff, stores it, and posts it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import tzinfo
 from typing import Any
 
-from bot.capture import reader, recorder
+from bot.capture import reader
 from bot.chat.events import Mention
 from bot.chat.replies import Button, Line, Reply, Section
-from bot.english.findings import Finding, message_id
+from bot.english.findings import Finding
+from bot.english.summaries import Summary
+from bot.handoff import open_work
 from bot.handoff import summary as summaries
 from bot.handoff.scope import Scope
-from bot.handoff.summary import Note, Summary
-from bot.turn import delivery
+from bot.turn.evidence import Evidence
 from bot.turn.turn import Turn
-from memory.access import people
-from memory.content import read, tasks, write
-from memory.database import Session
+from memory.content import write
+from memory.database.session import Session
 from memory.errors import InputError, UnavailableError
 from memory.provenance import origins
-from memory.text import periods, words
-from memory.text.strings import fingerprint, one_line
+from memory.text.strings import one_line
 from memory.values import kinds
-from memory.values.audience import Audience
-from memory.values.records import Address, Entry, Origin
+from memory.values.details import Owner
+from memory.values.entries import Entry, Item
+from memory.values.records import Origin
 
-_MOST_NEW_OPEN = 10
 _MOST_MODEL_READS = 10
 _SECTIONS = {
     "goal": "Goal",
@@ -54,11 +53,13 @@ class Point:
     @property
     def line(self) -> Line:
         first = self.sources[0]
-        about = [f"#{first.id}", *["inferred"] * first.inferred] if first.is_item else [first.author]
+        about = [first.author]
+        if isinstance(first, Item):
+            about = [f"#{first.id}", "inferred"] if first.inferred else [f"#{first.id}"]
         return Line(text=f"{self.text} ({', '.join(about)})", url=first.url)
 
 
-async def hand_off(turn: Turn, audience: Audience, scope: Scope, recipient: Mention | None) -> None:
+async def hand_off(turn: Turn, evidence: Evidence, scope: Scope, recipient: Mention | None) -> None:
     zones = await reader.zones_of(turn.bot, scope.lines)
     summary = await summaries.summarise(turn.bot, scope.lines, zones)
     # Those that are recorded already come as items. The rest are recorded, with their Undo, once the talk rests.
@@ -66,114 +67,35 @@ async def hand_off(turn: Turn, audience: Audience, scope: Scope, recipient: Ment
     findings = [
         finding
         for position, conversation in enumerate(longest)
-        for finding, _ in await reader.new_findings(turn.bot, conversation, use_model=position < _MOST_MODEL_READS)
+        for finding, _ in await reader.new_findings(
+            turn.bot, evidence, conversation, use_model=position < _MOST_MODEL_READS
+        )
     ]
     async with turn.bot.store.transaction() as session:
         await session.lock(turn.place.id)
-        if not await origins.intact(session, await origins.of(session, [*scope.lines, *scope.items]), turn.started_at):
+        if not await origins.intact(session, await evidence.origins(session), turn.started_at):
             raise UnavailableError("A message changed while its handoff was written.")
-        points = _points(
-            scope, summary, findings, await _open_items(turn, session, audience, scope, summary, zones), zones
-        )
+        still_open = await open_work.roll_forward(turn, session, evidence, scope, summary, zones)
+        points = _points(scope, summary, findings, still_open, zones)
         if not any(points.values()):
-            raise InputError(
-                f"There is nothing to hand off from {scope.name}{' since its last handoff' * bool(scope.previous)}."
-            )
+            since = " since its last handoff" if scope.previous else ""
+            raise InputError(f"There is nothing to hand off from {scope.name}{since}.")
         sources = [source for section in points.values() for point in section for source in point.sources]
-        made_from = await origins.of(session, sources)
+        made_from = await evidence.origins_of(session, sources)
         saved = await _store(turn, session, scope, _data(scope, points, recipient), made_from)
-        envelope = turn.envelope(_reply(turn, scope, points, saved, recipient), private=False)
-        await delivery.add(turn.bot, session, turn.place, turn.message.id, "command", envelope, made_from)
-
-
-def _pinned(note: Note, zones: dict[int, tzinfo]) -> str:
-    line = note.lines[0]
-    return periods.pin_down(note.text, line.said_at.astimezone(zones[line.author_id]))
-
-
-async def _open_items(
-    turn: Turn, session: Session, audience: Audience, scope: Scope, summary: Summary, zones: dict[int, tzinfo]
-) -> list[Entry]:
-    """Questions and next steps become items, so that they roll forward until they are answered or closed."""
-    rolling = [item for item in scope.items if item.address.context_type in (kinds.TASK, kinds.QUESTION)]
-    drafts = []
-    for kind, notes in ((kinds.QUESTION, summary.open_questions), (kinds.TASK, summary.next_steps)):
-        for note in notes[-_MOST_NEW_OPEN:]:
-            line = note.lines[0]
-            if any(
-                item.address.context_type == kind and words.overlap(item.text, note.text) >= 0.8 for item in rolling
-            ):
-                continue
-            author = await people.get(session, line.author_id)
-            owner = {"owner": note.owner} if note.owner else {}
-            owner |= {"owner_id": author.ref.id} if note.owner == author.name else {}
-            address = Address(
-                turn.place.id, scope.address.feature_name, kind, fingerprint(f"{kind} {message_id(line)}")
-            )
-            finding = Finding(kind, _pinned(note, zones), line, list(note.lines[1:]), owner)
-            drafts.append(recorder.as_draft(finding, address, author))
-    drafts += await _carried_over(turn, session, scope)
-    ids = [item.id for item in rolling]
-    for draft in drafts:
-        if await write.at(session, draft.address) is None and (
-            saved := await write.write(session, draft, changed_by=turn.person)
-        ):
-            ids.append(saved.item_id)
-    still_open = []
-    for item in sorted(await read.among(session, audience, ids), key=lambda one: one.said_at):
-        answer = _answer(item, scope.lines) if item.address.context_type == kinds.QUESTION and item.inferred else None
-        if answer is not None and not tasks.is_closed(item):
-            await tasks.mark_closed(session, item, answer.author_id)
-        elif not tasks.is_closed(item):
-            still_open.append(item)
-    return still_open
-
-
-def _answer(question: Entry, lines: list[Entry]) -> Entry | None:
-    """Outside its own thread, being the next message makes nothing an answer."""
-    asked = question.source and question.source.message_id
-    thread = (question.source and question.source.thread_id) or asked
-    own = [line for line in lines if line.source and line.source.thread_id == thread]
-    return summaries.answer_to(question, own) or summaries.answer_to(
-        question, [line for line in lines if words.overlap(line.text, question.text) >= 0.5]
-    )
-
-
-async def _carried_over(turn: Turn, session: Session, scope: Scope) -> list[write.Draft]:
-    """The open questions of a progress file, which are not items yet."""
-    previous = scope.previous
-    questions = previous.data.get("open_questions") if previous and not previous.inferred else None
-    if previous is None or not isinstance(questions, list):
-        return []
-    made_from = frozenset(await origins.of(session, [previous]))
-    author = await people.get(session, previous.author_id)
-    address = replace(scope.address, context_type=kinds.QUESTION)
-    return [
-        write.Draft(
-            replace(address, context_key=fingerprint(text)),
-            write.as_data(text),
-            author,
-            previous.said_at,
-            method="inferred",
-            origins=made_from,
-        )
-        for text in questions[:_MOST_NEW_OPEN]
-        if isinstance(text, str) and text.strip()
-    ]
+        await turn.reply(session, "command", _reply(turn, scope, points, saved, recipient), evidence, private=False)
 
 
 def _points(
-    scope: Scope, summary: Summary, findings: list[Finding], still_open: list[Entry], zones: dict[int, tzinfo]
+    scope: Scope, summary: Summary, findings: list[Finding], still_open: list[Item], zones: dict[int, tzinfo]
 ) -> dict[str, list[Point]]:
     points: dict[str, list[Point]] = {name: [] for name in _SECTIONS}
-    settled = [
-        item for item in scope.items if item.address.context_type not in (kinds.TASK, kinds.QUESTION, kinds.HANDOFF)
-    ]
+    settled = [item for item in scope.items if item.context_type not in (*kinds.TO_DO, kinds.HANDOFF)]
     for item in (*sorted(settled, key=lambda one: one.said_at), *still_open):
         text = one_line(item.content, 300)
-        owner = item.data.get("owner")
-        text = f"{owner}: {text}" if owner and not text.lstrip("@").startswith(str(owner)) else text
-        points[_BY_KIND.get(item.address.context_type, "facts")].append(Point(text, (item,)))
+        owner = Owner.of(item).name
+        text = f"{owner}: {text}" if owner and not text.lstrip("@").startswith(owner) else text
+        points[_BY_KIND.get(item.context_type, "facts")].append(Point(text, (item,)))
     for finding in findings:
         points[_BY_KIND.get(finding.context_type, "facts")].append(
             Point(one_line(finding.text, 300), tuple(finding.evidence))
@@ -186,11 +108,13 @@ def _points(
         if source.source
     }
     points["facts"] += [
-        Point(_pinned(note, zones), note.lines) for note in summary.facts if message_id(note.lines[0]) not in quoted
+        Point(open_work.pinned(note, zones), note.lines)
+        for note in summary.facts
+        if note.lines[0].message_id not in quoted
     ]
     for name in _SINGLE:
         if note := getattr(summary, name):
-            points[name] = [Point(_pinned(note, zones), note.lines)]
+            points[name] = [Point(open_work.pinned(note, zones), note.lines)]
     return points
 
 
@@ -200,12 +124,14 @@ def _data(scope: Scope, points: dict[str, list[Point]], recipient: Mention | Non
     for name, section in points.items():
         texts = [point.text for point in section]
         data[name] = "".join(texts) if name in _SINGLE else texts
-    pointed = [point.sources[0].address for section in points.values() for point in section if point.sources[0].is_item]
+    pointed = [
+        first.address for section in points.values() for point in section if isinstance(first := point.sources[0], Item)
+    ]
     data["context_pointers"] = [
         {"feature_name": one.feature_name, "context_type": one.context_type, "context_key": one.context_key}
         for one in pointed
     ]
-    return data | ({"owner": recipient.label.lstrip("@"), "owner_id": recipient.id} if recipient else {})
+    return data | (Owner(recipient.label.lstrip("@"), recipient.id).as_data() if recipient else {})
 
 
 async def _store(
@@ -229,7 +155,8 @@ def _reply(
         else ""
     )
     notes = [f"Saved as #{saved.item_id}. “done” with a number closes a question or a step; the rest roll forward."]
-    notes += ["I could see only part of this thread."] * (not scope.whole)
+    if not scope.whole:
+        notes.append("I could see only part of this thread.")
     accept = Button(label="Accept", action="accept", arguments=(saved.item_id, *filter(None, [saved.version_id])))
     return Reply(
         mention=recipient,

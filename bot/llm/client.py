@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from bot import metrics
-from bot.llm.limits import Allowance
+from bot.llm.limits import Limits
 from bot.settings import BotSettings
 from memory.errors import TeamloreError
 from memory.store import Store
@@ -50,13 +50,13 @@ class Completion:
 
 
 class LanguageModel:
-    def __init__(self, settings: BotSettings, name: str, allowance: Allowance | None) -> None:
+    def __init__(self, settings: BotSettings, name: str, limits: Limits | None) -> None:
         # Slow to import and large in memory, and Teamlore runs without a model too.
         import openai
 
         self._openai = openai
         self._name = name
-        self._allowance = allowance
+        self._limits = limits
         self._first_format = 0
         self._seconds = settings.model_seconds
         self._client = openai.AsyncOpenAI(
@@ -73,7 +73,7 @@ class LanguageModel:
         if settings.openai_model is None:
             yield None
             return
-        model = cls(settings, settings.openai_model, Allowance(settings, store) if store else None)
+        model = cls(settings, settings.openai_model, Limits(settings, store) if store else None)
         async with model._client:
             yield model
 
@@ -81,7 +81,7 @@ class LanguageModel:
         return asyncio.get_running_loop().time() + self._seconds
 
     async def complete(self, system: str, user: str, deadline: float, **options: Any) -> Completion:
-        if self._allowance and (refusal := await self._allowance.refusal()):
+        if self._limits and (refusal := await self._limits.refusal()):
             metrics.MODEL_CALLS.labels("limited").inc()
             raise ModelError(refusal)
         outcome = "failed"
@@ -89,8 +89,8 @@ class LanguageModel:
             with metrics.MODEL_SECONDS.time():
                 response = await self._request(system, user, deadline, options)
             metrics.MODEL_TOKENS.inc(tokens := _tokens(response, system + user))
-            if self._allowance:
-                await self._allowance.spend(tokens)
+            if self._limits:
+                await self._limits.spend(tokens)
             completion, outcome = _completion(response), "ok"
             return completion
         finally:

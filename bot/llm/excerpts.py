@@ -7,7 +7,7 @@ from datetime import tzinfo
 
 from bot.llm import prompts
 from memory.text import words
-from memory.values.records import Entry
+from memory.values.entries import ArchivedMessage
 from memory.views import budget
 
 _LONGEST_LINE = 400
@@ -19,10 +19,10 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 @dataclass(frozen=True)
 class Excerpt:
     # By each message's number in the whole conversation.
-    lines: dict[int, Entry]
+    lines: dict[int, ArchivedMessage]
     prompt: str
 
-    def cited(self, numbers: Iterable[int | None]) -> list[Entry]:
+    def cited(self, numbers: Iterable[int | None]) -> list[ArchivedMessage]:
         """Those that exist and that a person wrote."""
         return [
             self.lines[n]
@@ -31,7 +31,7 @@ class Excerpt:
         ]
 
 
-def split(lines: Sequence[Entry], tokens: int, zones: dict[int, tzinfo]) -> Iterator[Excerpt]:
+def split(lines: Sequence[ArchivedMessage], tokens: int, zones: dict[int, tzinfo]) -> Iterator[Excerpt]:
     """Each piece repeats the end of the one before, so that an exchange isn't cut in two."""
     records = [
         {"n": n, "author": line.author, "date": str(line.said_at.astimezone(zones[line.author_id]).date())}
@@ -48,7 +48,7 @@ def split(lines: Sequence[Entry], tokens: int, zones: dict[int, tzinfo]) -> Iter
         start = stop if stop == len(lines) or stop - start <= 2 * _OVERLAP else stop - _OVERLAP
 
 
-def is_grounded(claim: str, evidence: Sequence[Entry]) -> bool:
+def is_grounded(claim: str, evidence: Sequence[ArchivedMessage]) -> bool:
     """Whether the cited messages hold enough of the claim's words, and all of its numbers."""
     source = " ".join(f"{line.author} {line.text}" for line in evidence)
     claim = _DATE.sub("", claim)

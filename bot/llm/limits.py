@@ -10,7 +10,7 @@ from memory.store import Store
 on_behalf_of: ContextVar[int | None] = ContextVar("on_behalf_of", default=None)
 
 
-class Allowance:
+class Limits:
     def __init__(self, settings: BotSettings, store: Store) -> None:
         self._settings = settings
         self._store = store
@@ -27,5 +27,5 @@ class Allowance:
         return None
 
     async def spend(self, tokens: int) -> None:
-        async with self._store.reading() as session:
+        async with self._store.writing() as session:
             await spending.add_tokens(session, tokens)

@@ -1,20 +1,23 @@
 """Says what was saved. It joins the save's own transaction, so "Saved" is never said of what wasn't."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 
 from bot.chat.replies import Button, Card, Reply
+from bot.remember import related
 from bot.remember.drafts import Written
 from bot.remember.related import Relatives
 from bot.turn import cards
+from bot.turn.evidence import Evidence
 from bot.turn.turn import Turn
-from memory.content import links, read, write
-from memory.database import Session
+from memory.content import links, write
+from memory.database.session import Session
 from memory.text import masking
 from memory.values import kinds
 from memory.values.audience import Audience
-from memory.values.records import Address, Entry
+from memory.values.entries import Item
+from memory.values.records import Address
 
 _MOST_CARDS = 15
 _LEADS = {
@@ -25,84 +28,99 @@ _LEADS = {
 }
 
 
-async def confirm(turn: Turn, session: Session, written: Written, purpose: str = "saved") -> None:
-    if not written.saved and not written.faults:
-        return
-    audience = written.audience or Audience.alone(turn.place.id)
-    drawn, shown = await draw(session, audience, turn.zone, written.saved, written.relatives, written.published)
-    text = "\n".join([*_lead(written.saved), *dict.fromkeys(written.faults)])
-    private = turn.message.unseen or not written.saved
-    await turn.reply(session, purpose, Reply(text=text, cards=tuple(drawn)), shown, private=private)
+@dataclass(frozen=True)
+class Confirmation:
+    evidence: Evidence
+    zone: tzinfo
+    # What the items bear on, as far as the evidence's audience can see.
+    relatives: Mapping[Address, Relatives] = field(default_factory=dict)
+
+    @classmethod
+    async def prepare(cls, turn: Turn, drafts: Sequence[write.Draft] = ()) -> "Confirmation":
+        """Relatives are looked for before the save, so that no lock is held meanwhile."""
+        if not drafts:
+            return cls(Evidence(turn.bot, Audience.alone(turn.place.id)), turn.zone)
+        evidence = await turn.evidence(private=turn.message.unseen)
+        # The save itself may purge what it shows, and that must not hold its confirmation back.
+        evidence.read_at = None
+        return cls(evidence, turn.zone, await related.find(turn.bot.store, evidence, drafts))
+
+    async def send(self, turn: Turn, session: Session, written: Written, purpose: str = "saved") -> None:
+        if not written.saved and not written.faults:
+            return
+        drawn = await self.draw(session, written.saved, written.published)
+        text = "\n".join([*_lead(written.saved), *dict.fromkeys(written.faults)])
+        private = turn.message.unseen or not written.saved
+        await turn.reply(session, purpose, Reply(text=text, cards=tuple(drawn)), self.evidence, private=private)
+
+    async def draw(
+        self, session: Session, saved: Sequence[write.Saved], published: Mapping[int, int] | None = None
+    ) -> list[Card]:
+        """Links each item to its relatives, and returns the cards."""
+        drawn: list[Card] = []
+        for one in saved[:_MOST_CARDS]:
+            item = await self.evidence.item(session, one.item_id)
+            if item.forgotten:
+                continue
+            copy = (published or {}).get(item.id)
+            relatives = (
+                self.relatives.get(item.address, Relatives()) if one.is_fresh and one.version_id else Relatives()
+            )
+            notes, buttons = await self._notes(session, item, one, copy), _buttons(item, one, sole=len(saved) == 1)
+            if item.context_type == kinds.FAILURE:
+                notes += await self._count(session, item, relatives.repeated)
+            if relatives.repeated:
+                buttons.append(_choice("Different failure", "both", relatives.repeated, item))
+            drawn.append(cards.card(item, self.zone, notes=notes, buttons=buttons))
+            drawn += [
+                await self._conflict(session, item, other) for other in relatives.contradicted if other.id != copy
+            ]
+        return drawn
+
+    async def _notes(self, session: Session, item: Item, saved: write.Saved, copy: int | None) -> list[str]:
+        notes = []
+        if saved.replaced_version_id and (old := await self.evidence.version(session, saved.replaced_version_id)):
+            notes.append(f"Replaces {cards.quote(old, self.zone)}")
+        if masking.MASK in item.text:
+            notes.append(masking.NOTICE)
+        if copy:
+            notes.append(f"Shared with the whole organisation as #{copy}.")
+        return notes
+
+    async def _conflict(self, session: Session, item: Item, other: Item) -> Card:
+        # A message kept with "Remember this" can be older than what it contradicts.
+        old, new = sorted((other, item), key=lambda one: one.said_at)
+        await links.add(session, new, old, "contradicts")
+        question = f"This seems to contradict #{item.id}. Does #{new.id} replace #{old.id}, or are both true?"
+        buttons = (_choice("Replace", "replace", new, old), _choice("Both true", "both", new, old))
+        return cards.card(replace(other, doubted_by=None), self.zone, notes=[question], buttons=buttons)
+
+    async def _count(self, session: Session, item: Item, repeated: Item | None) -> list[str]:
+        """A failure that recurs is folded into its first report, for those who can see that."""
+        first = repeated or item
+        if repeated is not None:
+            await links.add(session, repeated, item, "absorbs")
+        times = (await self.evidence.past(session, first)).times
+        return [f"Counted with #{first.id}: this has now failed {times} times."] if times > 1 else []
 
 
 def _lead(saved: list[write.Saved]) -> list[str]:
-    fresh = sum(one.outcome in ("new", "replaced") for one in saved)
+    fresh = sum(one.is_fresh for one in saved)
     if fresh and len(saved) > 1:
         return [f"Saved {fresh} {'item' if fresh == 1 else 'items'}."]
     return [_LEADS[saved[0].outcome]] if saved else []
 
 
-async def draw(
-    session: Session,
-    audience: Audience,
-    zone: tzinfo,
-    saved: Sequence[write.Saved],
-    relatives: Mapping[Address, Relatives],
-    published: Mapping[int, int] | None = None,
-) -> tuple[list[Card], list[Entry]]:
-    """Links each item to its relatives, and returns the cards and all that they quote."""
-    drawn: list[Card] = []
-    shown: list[Entry] = []
-    for one in saved[:_MOST_CARDS]:
-        item = await read.get(session, audience, one.item_id)
-        if item.forgotten:
-            continue
-        fresh = one.version_id is not None and one.outcome in ("new", "replaced")
-        related = relatives.get(item.address, Relatives()) if fresh else Relatives()
-        notes, buttons = [], []
-        if one.replaced_version_id and (old := await read.version(session, audience, one.replaced_version_id)):
-            notes.append(f"Replaces {cards.quote(old, zone)}")
-        if masking.MASK in item.text:
-            notes.append(masking.NOTICE)
-        if copy := (published or {}).get(item.id):
-            notes.append(f"Shared with the whole organisation as #{copy}.")
-        if fresh and one.version_id is not None:
-            sole = int(len(saved) == 1)
-            buttons.append(Button(label="Undo", action="undo", arguments=(item.id, one.version_id, sole)))
-            buttons += [Button(label="Edit", action="edit", arguments=(item.id,))] * item.inferred
-            buttons += [cards.done_button(item)] * (item.address.context_type == kinds.TASK)
-        if item.address.context_type == kinds.FAILURE:
-            counted, quoted = await _count(session, audience, item, related.repeated)
-            notes, shown = notes + counted, shown + quoted
-            buttons += [_choice("Different failure", "both", related.repeated, item)] if related.repeated else []
-        drawn.append(cards.card(item, zone, notes=notes, buttons=buttons))
-        drawn += [await _conflict(session, item, other, zone) for other in related.contradicted if other.id != copy]
-        shown += [item, *related.contradicted]
-    return drawn, shown
+def _buttons(item: Item, saved: write.Saved, *, sole: bool) -> list[Button]:
+    if not saved.is_fresh or saved.version_id is None:
+        return []
+    buttons = [Button(label="Undo", action="undo", arguments=(item.id, saved.version_id, int(sole)))]
+    if item.inferred:
+        buttons.append(Button(label="Edit", action="edit", arguments=(item.id,)))
+    if item.context_type == kinds.TASK:
+        buttons.append(cards.done_button(item))
+    return buttons
 
 
-def _choice(label: str, action: str, new: Entry, old: Entry) -> Button:
-    return Button(label=label, action=action, arguments=(new.id, old.version_id or 0))
-
-
-async def _conflict(session: Session, item: Entry, other: Entry, zone: tzinfo) -> Card:
-    # A message kept with "Remember this" can be older than what it contradicts.
-    old, new = sorted((other, item), key=lambda one: one.said_at)
-    await links.add(session, new, old, "contradicts")
-    question = f"This seems to contradict #{item.id}. Does #{new.id} replace #{old.id}, or are both true?"
-    buttons = (_choice("Replace", "replace", new, old), _choice("Both true", "both", new, old))
-    return cards.card(replace(other, doubted_by=None), zone, notes=[question], buttons=buttons)
-
-
-async def _count(
-    session: Session, audience: Audience, item: Entry, repeated: Entry | None
-) -> tuple[list[str], list[Entry]]:
-    """A failure that recurs is folded into its first report, for those who can see that."""
-    first = repeated or item
-    if repeated is not None:
-        await links.add(session, repeated, item, "absorbs")
-    past = (await links.past(session, audience, [first]))[first.id]
-    return [f"Counted with #{first.id}: this has now failed {past.times} times."] * (past.times > 1), [
-        first,
-        *past.repeats,
-    ]
+def _choice(label: str, action: str, new: Item, old: Item) -> Button:
+    return Button(label=label, action=action, arguments=(new.id, old.version_id))

@@ -6,15 +6,16 @@ from datetime import UTC, datetime, timedelta
 
 from bot.chat import tags
 from bot.chat.events import Message
-from bot.remember.related import Relatives
 from bot.settings import BotSettings
-from memory.content import archive, curation, erasure, read, write
-from memory.database import Session
+from memory.content import archive, curation, edits, write
+from memory.database.session import Session
 from memory.errors import InputError, NotAllowedError
 from memory.text.strings import fingerprint
 from memory.values import kinds
 from memory.values.audience import Audience
-from memory.values.records import Address, Person, Place, Role
+from memory.values.details import Owner
+from memory.values.entries import Method, as_data
+from memory.values.records import Actor, Address, Person, Place
 
 
 @dataclass
@@ -23,27 +24,24 @@ class Written:
     # The published copy's id, by the item's.
     published: dict[int, int] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
-    # What the items bear on, as found for the audience of their confirmation.
-    relatives: dict[Address, Relatives] = field(default_factory=dict)
-    audience: Audience | None = None
 
 
 def source(place: Place, message: Message) -> write.SaidIn:
     return write.SaidIn(place.id, None if message.unseen else message.id, message.thread_id, message.url)
 
 
-def _owner(tag: tags.Tag, author: Person, message: Message) -> dict[str, str]:
+def _owner(tag: tags.Tag, author: Person, message: Message) -> Owner:
     """The first person that a task mentions, or else its author."""
     named = [one for one in message.mentions if one.kind == "person" and one.label in tag.text]
-    if (owner := min(named, key=lambda one: tag.text.index(one.label), default=None)) is None:
-        return {"owner": author.name, "owner_id": author.ref.id}
-    return {"owner": owner.label.lstrip("@"), "owner_id": owner.id}
+    if (first := min(named, key=lambda one: tag.text.index(one.label), default=None)) is None:
+        return Owner(author.name, author.ref.id)
+    return Owner(first.label.lstrip("@"), first.id)
 
 
 def of_tag(tag: tags.Tag, place: Place, person: Person, message: Message) -> write.Draft:
     address = Address(place.id, tag.topic or place.topic, tag.context_type, tag.key or fingerprint(tag.text))
-    data = write.as_data(tag.text, **_owner(tag, person, message) if tag.context_type == kinds.TASK else {})
-    method: write.Method = "direct" if message.unseen else "tag"
+    data = as_data(tag.text, **_owner(tag, person, message).as_data() if tag.context_type == kinds.TASK else {})
+    method: Method = "direct" if message.unseen else "tag"
     return write.Draft(
         address,
         data,
@@ -76,18 +74,17 @@ async def save(session: Session, wanted: Iterable[tuple[write.Draft, bool]]) -> 
             continue
         written.saved.append(saved)
         if everyone and saved.outcome != "outdated":
-            entry = await read.get(session, Audience.alone(item.address.place_id), saved.item_id)
             try:
-                written.published[saved.item_id] = (await curation.publish(session, item.author, entry)).item_id
+                actor = Actor(item.author, Audience.alone(item.address.place_id))
+                written.published[saved.item_id] = (await curation.publish(session, actor, saved.item_id)).item_id
             except NotAllowedError as error:
                 written.faults.append(f"Saved here only. {error}")
     return written
 
 
 def line(message: Message, author_id: int, text: str) -> archive.Line:
-    role: Role = "bot" if message.from_bot else "question" if message.to_bot else "chat"
     return archive.Line(
-        message.id, message.thread_id, author_id, text, message.said_at, role, message.url, message.edited_at
+        message.id, message.thread_id, author_id, text, message.said_at, message.role, message.url, message.edited_at
     )
 
 
@@ -98,11 +95,6 @@ def is_archived(settings: BotSettings, message: Message) -> bool:
     return days is None or message.said_at > datetime.now(UTC) - timedelta(days=days)
 
 
-def tags_of(message: Message) -> tags.Tagged:
-    """No bot's words become an item."""
-    return tags.Tagged((), message.text.strip()) if message.from_bot else tags.find(message.text, to_bot=message.to_bot)
-
-
 async def follow_edit(
     session: Session, place: Place, person: Person, message: Message, tagged: tags.Tagged
 ) -> list[tuple[write.Draft, bool]]:
@@ -110,8 +102,6 @@ async def follow_edit(
     assert message.edited_at is not None
     wanted = of_tags(tagged.tags, place, person, message)
     text = message.text.strip()
-    added = await erasure.edit_message(
-        session, source(place, message), person, message.edited_at, text, [d for d, _ in wanted]
-    )
+    added = await edits.follow(session, source(place, message), person, message.edited_at, text, [d for d, _ in wanted])
     await archive.rewrite(session, place, line(message, person.id, tagged.rest))
     return [pair for pair in wanted if pair[0] in added]

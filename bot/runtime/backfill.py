@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
+from bot.chat import tags
 from bot.chat.events import Invited, Message, ReadBack
 from bot.chat.platform import RefusedError
 from bot.chat.replies import Envelope
 from bot.commands import guide
 from bot.remember import drafts
 from bot.settings import BotSettings
-from bot.turn import delivery, turn
+from bot.turn import actors, delivery
 from bot.turn.bot import Bot
 from memory.access import places
 from memory.content import archive
-from memory.database import Session
+from memory.database.session import Session
 from memory.provenance import tombstones
 from memory.values.records import Person, Place
 
@@ -21,7 +22,7 @@ DAYS = 90
 
 
 async def invited(bot: Bot, event: Invited) -> None:
-    place = await turn.locate(bot, event.place)
+    place = await actors.locate(bot, event.place)
     kept = bot.settings.archive_days
     days = (
         min(DAYS, DAYS if kept is None else kept) if await bot.platforms[place.ref.platform].has_history(place) else 0
@@ -38,17 +39,17 @@ async def invited(bot: Bot, event: Invited) -> None:
 
 async def read_back(bot: Bot, event: ReadBack) -> None:
     """A page at a time, each a job of its own, so that a restart or a rate limit loses no progress."""
-    place = await turn.locate(bot, event.place)
+    place = await actors.locate(bot, event.place)
     try:
         page = await bot.platforms[place.ref.platform].history(place, event)
     except RefusedError:
         # The bot has been removed again, or the thread deleted.
         return
     by_author = {message.author: message for message in page.messages}
-    authors = {ref: await turn.identify(bot, place, one, standing=False) for ref, one in by_author.items()}
+    authors = {ref: await actors.identify(bot, place, one, needs_status=False) for ref, one in by_author.items()}
     for message in page.messages:
-        if drafts.tags_of(message).tags:
-            authors[message.author] = await turn.identify(bot, place, message, standing=True)
+        if tags.of(message).tags:
+            authors[message.author] = await actors.identify(bot, place, message, needs_status=True)
     async with bot.store.transaction(embed=False) as session:
         await keep(session, bot.settings, place, [(message, authors[message.author]) for message in page.messages])
         for thread_id in page.threads:
@@ -62,13 +63,13 @@ async def keep(
 ) -> tuple[int, int]:
     """Archives old messages and saves their tags at their own dates. Returns how many of each were new."""
     await session.lock(place.id)
-    marked = await tombstones.on_messages(session, place.id, [message.id for message, _ in said])
+    fates = await tombstones.on_messages(session, place.id, [message.id for message, _ in said])
     lines, items = [], 0
     for message, author in said:
-        if marked[message.id].outdates(message.edited_at):
+        if fates[message.id].outdates(message.edited_at):
             continue
-        tagged = drafts.tags_of(message)
-        if message.edited_at is not None and message.edited_at != marked[message.id].edited_at:
+        tagged = tags.of(message)
+        if message.edited_at is not None and message.edited_at != fates[message.id].edited_at:
             wanted = await drafts.follow_edit(session, place, author, message, tagged)
         else:
             wanted = drafts.of_tags(tagged.tags, place, author, message)

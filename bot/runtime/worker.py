@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager, suppress
 from bot import metrics
 from bot.chat import events
 from bot.chat.platform import RateLimitedError
-from bot.runtime import chores, dispatch
+from bot.runtime import dispatch, watchdog
 from bot.tracebacks import describe
 from bot.turn.bot import Bot
 from memory.access import places
@@ -46,7 +46,7 @@ class Worker:
             except UnavailableError as error:
                 logger.warning("Answers go without reranking. %s", error)
         claiming = asyncio.create_task(self._claim_jobs())
-        beside = [asyncio.create_task(self._renew_leases()), *chores.start(self._bot)]
+        beside = [asyncio.create_task(self._renew_leases()), *watchdog.start(self._bot.store)]
         try:
             yield self
         finally:
@@ -63,7 +63,7 @@ class Worker:
         """Returns when no event and no reply is waiting."""
         while True:
             async with self._bot.store.reading() as session:
-                if not await inbox.pending(session, self._bot.queues):
+                if not await inbox.waiting(session, self._bot.queues):
                     return
             await asyncio.sleep(0.01)
 
@@ -77,7 +77,7 @@ class Worker:
             is_last = self._stopping and not self._running
             try:
                 if room > 0:
-                    async with self._bot.store.reading() as session:
+                    async with self._bot.store.writing() as session:
                         stopped_at = stopped_at or (await places.now(session) if self._stopping else None)
                         jobs = await inbox.claim(session, self._bot.queues, room, stopped_at)
                     for job in jobs:
@@ -102,7 +102,7 @@ class Worker:
             await asyncio.sleep(inbox.LEASE.total_seconds() / 4)
             if self._running:
                 with suppress(TeamloreError):
-                    async with self._bot.store.reading() as session:
+                    async with self._bot.store.writing() as session:
                         await inbox.renew(session, [job for job, _ in self._running.values()])
 
     async def _run(self, job: inbox.Job) -> None:
@@ -112,7 +112,7 @@ class Worker:
             if job.lapses >= _MOST_LAPSES:
                 raise SetupError("The process has died each time that it ran.")
             with metrics.JOB_SECONDS.labels(kind).time():
-                await dispatch.handle(self._bot, job, event)
+                await dispatch.on_event(self._bot, job, event)
         except Exception as error:
             failure = error
         # If this can't be recorded, the lease runs out and the job is run again.
@@ -120,7 +120,7 @@ class Worker:
             metrics.JOBS.labels(kind, await self._settle(job, failure)).inc()
 
     async def _settle(self, job: inbox.Job, failure: Exception | None) -> str:
-        async with self._bot.store.reading() as session:
+        async with self._bot.store.writing() as session:
             if failure is None:
                 await inbox.finish(session, job)
                 return "done"

@@ -1,21 +1,56 @@
-"""Someone acting away from chat, with a key or on the web page."""
+"""Who someone is, and where: in chat, and away from it with a key or on the web page."""
 
 from dataclasses import replace
 
+from bot.chat.events import Message
 from bot.chat.platform import RefusedError
+from bot.turn import audiences
 from bot.turn.bot import Bot
-from memory.values.records import Actor, Person, Place
+from memory.access import people, places
+from memory.errors import UnavailableError
+from memory.values.records import Actor, Person, Place, Ref
+
+# After this many tries, a platform that can't say who someone is no longer holds their message up.
+_TRIES_FOR_STATUS = 3
 
 
-async def actor(bot: Bot, known: Person, place: Place) -> Actor | None:
+async def locate(bot: Bot, ref: Ref, name: str | None = None) -> Place:
+    async with bot.store.writing() as session:
+        place = await places.ensure(session, ref)
+    place = await bot.platforms[ref.platform].place(place)
+    if place.name is None and name:
+        async with bot.store.writing() as session:
+            return await places.describe(session, place.id, name=name)
+    return place
+
+
+async def _look_up(bot: Bot, ref: Ref, place: Place) -> Person:
+    person = await bot.platforms[ref.platform].person(ref, place)
+    return replace(person, admin=person.admin or bot.settings.is_listed_admin(person))
+
+
+async def identify(bot: Bot, place: Place, message: Message, *, needs_status: bool, attempts: int = 1) -> Person:
+    """The author. Their membership status is looked up afresh only when it will be acted on."""
+    async with bot.store.reading() as session:
+        known = await people.find(session, message.author)
+    if not message.from_bot and (needs_status or known is None or known.name == known.ref.id):
+        try:
+            return await _look_up(bot, message.author, place)
+        except UnavailableError:
+            if needs_status and attempts < _TRIES_FOR_STATUS:
+                raise
+    if known is None:
+        async with bot.store.writing() as session:
+            known = await people.ensure(session, message.author, message.author_name or message.author.id)
+    return replace(known, status="guest", admin=False)
+
+
+async def away_from_chat(bot: Bot, known: Person, place: Place) -> Actor | None:
     """As the platform has them now. None if their account is closed, or their platform is not served here."""
-    if (platform := bot.platforms.get(known.ref.platform)) is None:
+    if known.ref.platform not in bot.platforms:
         return None
     try:
-        person = await platform.person(known.ref, place)
-        if person.status == "gone":
-            return None
-        audience = await platform.reach(known.ref, place)
+        person = await _look_up(bot, known.ref, place)
+        return None if person.status == "gone" else Actor(person, await audiences.of_person(bot, person, place))
     except RefusedError:
         return None
-    return Actor(replace(person, admin=person.admin or bot.settings.is_listed_admin(person)), audience)

@@ -8,8 +8,9 @@ from bot.chat import events
 from bot.chat.platform import Platform
 from bot.llm.client import LanguageModel
 from bot.settings import BotSettings
+from bot.turn.jobs import job_for
 from memory.access import places
-from memory.database import Session
+from memory.database.session import Session
 from memory.queue import inbox
 from memory.store import Store
 from memory.values.records import Place, PlaceKind
@@ -34,14 +35,13 @@ class Bot:
 
     async def receive(self, event: events.Event) -> None:
         """Commits an event. Only when this returns may it be acknowledged."""
-        async with self.store.reading() as session:
+        async with self.store.writing() as session:
             await self.enqueue(session, event)
         self.wake.set()
 
     async def enqueue(self, session: Session, event: events.Event) -> None:
         ref = events.place_of(event)
         place = await places.ensure(session, ref, _kind(event))
-        message = events.spoken(event)
         if (
             isinstance(event, events.Said)
             and not event.message.to_bot
@@ -49,26 +49,14 @@ class Bot:
             and not self.settings.allows(place)
         ):
             return
-        identity, lane, message_id = events.filing(event, place.kind)
-        queue = self.platforms[ref.platform].queue
-        await inbox.add(
-            session,
-            identity=f"{place.id}/{identity}",
-            queue=queue,
-            lane=f"{queue}/{place.id}/{lane}",
-            payload=event.model_dump_json(exclude_none=True),
-            place_id=place.id,
-            message_id=message_id,
-            author=str(message.author) if message else None,
-            unseen=bool(message and message.unseen),
-        )
+        await inbox.add(session, job_for(event, place, self.platforms[ref.platform].queue))
 
     async def after_rest(self, session: Session, place: Place, thread_id: str | None) -> None:
         """Has a thread, or the top level, read once it has been quiet. One that never is, is read now and then."""
         queue, quiet = self.platforms[place.ref.platform].queue, timedelta(seconds=self.settings.quiet_seconds)
-        await inbox.schedule(
+        await inbox.after_rest(
             session,
-            lane=f"{queue}/{place.id}/rest/{thread_id}",
+            ordering_key=f"{queue}/{place.id}/rest/{thread_id}",
             queue=queue,
             payload=events.Reread(place=place.ref, thread_id=thread_id).model_dump_json(),
             place_id=place.id,

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from datetime import tzinfo
 
 from bot.chat.replies import Button, Card
-from memory.content import tasks
 from memory.text.strings import clip, is_fingerprint, one_line
 from memory.values import kinds
-from memory.values.records import Entry
+from memory.values.details import Handoff, Task
+from memory.values.entries import ArchivedMessage, Entry, Item
 
 _SHOWN = 700
 
@@ -21,9 +21,10 @@ def card(
     buttons: Iterable[Button] = (),
 ) -> Card:
     text, notes = entry.text, [*notes, *caveats(entry)]
-    if entry.address.context_type == kinds.TASK and entry.data.keys() <= {"title", "content", "owner", "owner_id"}:
+    if isinstance(entry, Item) and entry.context_type == kinds.TASK and (task := Task.of(entry)).is_plain:
         text = entry.content
-        notes += [f"Owner: {entry.data['owner']}"] if "owner" in entry.data else []
+        if task.owner.name:
+            notes.append(f"Owner: {task.owner.name}")
     if passage and len(text) > _SHOWN and not text.startswith(passage):
         text = f"…{passage}"
     return Card(
@@ -38,30 +39,36 @@ def card(
 
 
 def caveats(entry: Entry) -> list[str]:
-    doubt = f"Possibly outdated: #{entry.doubted_by} is newer and seems to say otherwise."
-    done = entry.kind in (kinds.TASK, kinds.QUESTION) and tasks.is_closed(entry)
-    return [doubt] * (entry.doubted_by is not None) + ["This is done."] * done
+    found = []
+    if isinstance(entry, Item) and entry.doubted_by is not None:
+        found.append(f"Possibly outdated: #{entry.doubted_by} is newer and seems to say otherwise.")
+    if isinstance(entry, Item) and entry.context_type in kinds.TO_DO and Task.of(entry).is_done:
+        found.append("This is done.")
+    return found
 
 
-def done_button(item: Entry) -> Button:
+def done_button(item: Item) -> Button:
     return Button(label="Done", action="done", arguments=(item.id,))
 
 
 def label(entry: Entry) -> list[str]:
     parts = [f"#{entry.id} {entry.kind}"]
-    if entry.is_item and not is_fingerprint(entry.address.context_key):
-        parts.append(f"{entry.address.feature_name}/{entry.address.context_key}")
+    if not isinstance(entry, Item):
+        return parts
+    if not is_fingerprint(entry.key):
+        parts.append(f"{entry.topic}/{entry.key}")
     flags = {
         "inferred": entry.inferred,
         "organisation-wide": entry.organisation_wide,
         "forgotten": entry.forgotten,
+        "accepted": entry.context_type == kinds.HANDOFF and Handoff.of(entry).is_accepted,
     }
-    flags["accepted"] = entry.kind == kinds.HANDOFF and tasks.is_closed(entry)
     return parts + [flag for flag, holds in flags.items() if holds]
 
 
 def byline(entry: Entry, zone: tzinfo) -> list[str]:
-    parts = [f"{entry.author} (bot)" if entry.from_bot else entry.author, day(entry, zone)]
+    from_bot = isinstance(entry, ArchivedMessage) and entry.from_bot
+    parts = [f"{entry.author} (bot)" if from_bot else entry.author, day(entry, zone)]
     if entry.source and entry.source.channel_name:
         parts.append(f"#{entry.source.channel_name}")
     return parts

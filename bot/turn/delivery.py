@@ -2,17 +2,18 @@
 
 import json
 import logging
-from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from bot import metrics
 from bot.chat.events import Post
 from bot.chat.platform import Part, Platform, RefusedError, UnclearError
 from bot.chat.replies import Envelope, Reply
+from bot.turn import audiences
 from bot.turn.bot import Bot
+from bot.turn.evidence import Evidence
 from memory.access import people, places
 from memory.content import archive
-from memory.database import Session
+from memory.database.session import Session
 from memory.errors import UnavailableError
 from memory.provenance import origins
 from memory.queue import outbox
@@ -31,10 +32,15 @@ async def add(
     message_id: str,
     purpose: str,
     envelope: Envelope,
-    made_from: Iterable[Origin] = (),
-    made_at: datetime | None = None,
+    evidence: Evidence | None = None,
 ) -> None:
-    """A message gets one reply for each purpose, however often this is called."""
+    """A message gets one reply for each purpose, however often this is called.
+
+    A reply without evidence holds no stored text. With it, all that was read is checked again before posting.
+    """
+    if evidence is not None and evidence.private and not envelope.private:
+        raise ValueError("What was read for one person can't be posted for all.")
+    made_from, made_at = (await evidence.origins(session), evidence.read_at) if evidence else ((), None)
     routing, payload = envelope.model_dump_json(exclude=_WORDS), envelope.model_dump_json(include=_WORDS)
     reply_id = await outbox.add(session, place.id, message_id, purpose, routing, payload, made_from, made_at)
     if reply_id is not None:
@@ -49,7 +55,7 @@ async def deliver(bot: Bot, event: Post) -> None:
         place = await places.get(session, unsent.place_id)
     platform = bot.platforms[place.ref.platform]
     envelope = Envelope.model_validate(json.loads(unsent.routing) | json.loads(unsent.payload or "{}"))
-    if unsent.payload is None or not await _still_allowed(bot, platform, place, envelope, unsent):
+    if unsent.payload is None or not await _still_allowed(bot, place, envelope, unsent):
         async with bot.store.transaction() as session:
             await _end(session, unsent, "withheld")
             if envelope.answers is not None:
@@ -60,7 +66,7 @@ async def deliver(bot: Bot, event: Post) -> None:
         await _post_parts(bot, platform, place, envelope, unsent)
     except RefusedError as error:
         logger.warning("A reply in place %s was refused: %s", place.id, error)
-        async with bot.store.reading() as session:
+        async with bot.store.writing() as session:
             await _end(session, unsent, "refused")
         return
     async with bot.store.transaction() as session:
@@ -76,15 +82,15 @@ async def _end(session: Session, unsent: outbox.Unsent, ending: outbox.Ending) -
         metrics.REPLY_SECONDS.observe((datetime.now(UTC) - unsent.made_at).total_seconds())
 
 
-async def _still_allowed(bot: Bot, platform: Platform, place: Place, envelope: Envelope, unsent: outbox.Unsent) -> bool:
-    if not unsent.origins:
+async def _still_allowed(bot: Bot, place: Place, envelope: Envelope, unsent: outbox.Unsent) -> bool:
+    if not unsent.made_from:
         return True
-    elsewhere = [origin for origin in unsent.origins if origin.place_id != place.id]
-    audience = await platform.audience(place, envelope.asker, private=envelope.private) if elsewhere else None
-    async with bot.store.reading() as session:
+    elsewhere = [origin for origin in unsent.made_from if origin.place_id != place.id]
+    audience = await audiences.of_reply(bot, place, envelope.asker, private=envelope.private) if elsewhere else None
+    async with bot.store.writing() as session:
         if audience is not None and not await origins.visible(session, audience, elsewhere):
             return False
-        return await origins.intact(session, unsent.origins, unsent.made_at)
+        return await origins.intact(session, unsent.made_from, unsent.made_at)
 
 
 async def _post_parts(bot: Bot, platform: Platform, place: Place, envelope: Envelope, unsent: outbox.Unsent) -> None:
@@ -102,11 +108,11 @@ async def _post_parts(bot: Bot, platform: Platform, place: Place, envelope: Enve
             except RefusedError:
                 unclear = True
         if post_id is None and not unclear:
-            async with bot.store.reading() as session:
+            async with bot.store.writing() as session:
                 if not await outbox.begin_sending(session, unsent.id, number, doubt):
                     raise UnavailableError("Another worker is posting this reply.")
             post_id = await _post(bot, platform, place, envelope, unsent, part)
-        async with bot.store.reading() as session:
+        async with bot.store.writing() as session:
             await outbox.advance(session, unsent.id, number + 1, post_id, unclear=unclear)
         first_post_id, doubt = first_post_id or post_id, None
 
@@ -119,7 +125,7 @@ async def _post(
     except UnclearError:
         raise
     except UnavailableError:
-        async with bot.store.reading() as session:
+        async with bot.store.writing() as session:
             await outbox.not_sent(session, unsent.id)
         raise
 
@@ -127,7 +133,7 @@ async def _post(
 async def _keep_answer(session: Session, place: Place, envelope: Envelope, unsent: outbox.Unsent) -> None:
     await session.lock(place.id)
     asker = await people.find(session, envelope.asker) if envelope.asker else None
-    made_from = [*unsent.origins, Origin(place.id, None, envelope.answers, asker.id if asker else None)]
+    made_from = [*unsent.made_from, Origin(place.id, None, envelope.answers, asker.id if asker else None)]
     if await origins.intact(session, made_from, unsent.made_at):
         author = await people.ensure(session, _SELF, "Teamlore")
         line = archive.Line(

@@ -3,10 +3,16 @@
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
 
-from memory.database import Session
-from memory.values.audience import Audience, sees_id, usable
+from sqlalchemy import func, insert, select, true
+
+from memory.access.people import FULL_ID
+from memory.access.visibility import IS_USABLE, sees_id
+from memory.database.expressions import NOW, count_of, equal, interval, param, params
+from memory.database.session import Reader, Session
+from memory.database.statements import Read, Write
+from memory.database.tables import CHANGES, ENTRIES, PEOPLE, PLACES
+from memory.values.audience import Audience
 
 
 @dataclass(frozen=True)
@@ -16,48 +22,60 @@ class Change:
     action: str
 
 
+@dataclass(frozen=True)
+class TrailLine:
+    """A change as `teamlore audit` prints it."""
+
+    at: datetime
+    person: str | None
+    person_id: str | None
+    action: str
+    item: int | None
+    place: str | None
+    place_id: str
+
+
+_RECORD = Write[None](insert(CHANGES).values(params("person_id", "action", "place_id", "item_id")))
+_OF_ITEM = Read(
+    select(CHANGES.c.at, PEOPLE.c.name.label("person"), CHANGES.c.action)
+    .select_from(CHANGES.outerjoin(PEOPLE).join(ENTRIES, ENTRIES.c.id == CHANGES.c.item_id))
+    .where(*equal(CHANGES, "item_id"), IS_USABLE, sees_id(CHANGES.c.place_id))
+    .order_by(CHANGES.c.id),
+    Change,
+)
+_TIMES = Read[int](
+    select(count_of(CHANGES, *equal(CHANGES, "item_id", "place_id", "action"), CHANGES.c.at > NOW - interval("within")))
+)
+_TRAIL = Read(
+    select(
+        CHANGES.c.at,
+        PEOPLE.c.name.label("person"),
+        FULL_ID.label("person_id"),
+        CHANGES.c.action,
+        CHANGES.c.item_id.label("item"),
+        PLACES.c.name.label("place"),
+        func.rtrim(PLACES.c.platform + ":" + PLACES.c.tenant + ":" + PLACES.c.external_id, ":").label("place_id"),
+    )
+    .select_from(CHANGES.join(PLACES).outerjoin(PEOPLE))
+    .where(func.coalesce(CHANGES.c.at >= param("since"), true()))
+    .order_by(CHANGES.c.id),
+    TrailLine,
+)
+
+
 async def record(session: Session, person_id: int | None, action: str, place_id: int, item_id: int | None) -> None:
     """The person is None when the platform doesn't say who it was."""
-    await session.run(
-        "INSERT INTO changes (person_id, action, place_id, item_id) VALUES (:person, :action, :place, :item)",
-        person=person_id,
-        action=action,
-        place=place_id,
-        item=item_id,
-    )
+    await session.run(_RECORD, person_id=person_id, action=action, place_id=place_id, item_id=item_id)
 
 
-async def of_item(session: Session, audience: Audience, item_id: int) -> list[Change]:
-    rows = await session.rows(
-        f"""SELECT c.at, p.name, c.action FROM changes c JOIN entries e ON e.id = c.item_id
-            LEFT JOIN people p ON p.id = c.person_id WHERE c.item_id = :id AND {usable("e")}
-            AND {sees_id("c.place_id")} ORDER BY c.id""",
-        id=item_id,
-        **audience.bindings,
-    )
-    return [Change(*row) for row in rows]
+async def of_item(session: Reader, audience: Audience, item_id: int) -> list[Change]:
+    return await session.all(_OF_ITEM, item_id=item_id, **audience.bindings)
 
 
-async def times(session: Session, action: str, place_id: int, item_id: int, within: timedelta) -> int:
-    count: int = await session.value(
-        """SELECT count(*) FROM changes WHERE item_id = :item AND place_id = :place AND action = :action
-           AND at > now() - CAST(:within AS interval)""",
-        item=item_id,
-        place=place_id,
-        action=action,
-        within=within,
-    )
-    return count
+async def times(session: Reader, action: str, place_id: int, item_id: int, within: timedelta) -> int:
+    return await session.one(_TIMES, item_id=item_id, place_id=place_id, action=action, within=within)
 
 
-async def trail(session: Session, since: datetime | None) -> AsyncIterator[dict[str, Any]]:
-    """Every change, oldest first, for the operator. It needs a transaction."""
-    async for row in session.stream(
-        """SELECT c.at, who.name AS person, who.platform || ':' || who.tenant || ':' || who.external_id AS person_id,
-                  c.action, c.item_id AS item, p.name AS place,
-                  rtrim(p.platform || ':' || p.tenant || ':' || p.external_id, ':') AS place_id
-           FROM changes c JOIN places p ON p.id = c.place_id LEFT JOIN people who ON who.id = c.person_id
-           WHERE coalesce(c.at >= :since, true) ORDER BY c.id""",
-        since=since,
-    ):
-        yield dict(row) | {"at": row.at.isoformat()}
+def trail(snapshot: Reader, since: datetime | None) -> AsyncIterator[TrailLine]:
+    """Every change, oldest first, for the operator."""
+    return snapshot.stream(_TRAIL, since=since)

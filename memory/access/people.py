@@ -1,17 +1,20 @@
-"""People: their names, and their standing as the platform last gave it."""
+"""People: their names, and their membership status as the platform last gave it."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
-from memory.access.places import TRUSTED_FOR
-from memory.database import Row, Session
+from sqlalchemy import BigInteger, Integer, func, or_, select, update
+from sqlalchemy.dialects.postgresql import insert
+
+from memory.access.places import REF_PARAMS, is_fresh, is_ref
+from memory.database.expressions import any_of, columns_for, equal, given_arrays, given_records, param, params
+from memory.database.session import Reader, Session
+from memory.database.statements import Read, Write
+from memory.database.tables import CLOCK, MEMBERSHIPS, MOMENT, PEOPLE, PLACES
+from memory.text.masking import mask
 from memory.text.strings import storable
 from memory.values.records import MembershipStatus, Person, Ref
-
-_IS_REF = "platform = :platform AND tenant = :tenant AND external_id = :id"
 
 
 @dataclass(frozen=True)
@@ -25,108 +28,148 @@ class Profile:
     timezone: str | None = None
 
 
-def _person(row: Row) -> Person:
-    ref = Ref(row.platform, row.tenant, row.external_id)
-    return Person(row.id, ref, row.name, row.standing, row.admin, row.timezone)
+def _person(
+    id: int,
+    platform: str,
+    tenant: str,
+    external_id: str,
+    name: str,
+    status: MembershipStatus,
+    admin: bool,
+    timezone: str | None,
+) -> Person:
+    return Person(id, Ref(platform, tenant, external_id), name, status, admin, timezone)
 
 
-async def get(session: Session, person_id: int) -> Person:
-    return _person(await session.one("SELECT * FROM people WHERE id = :id", id=person_id))
+# As `str(ref)` writes it.
+FULL_ID = PEOPLE.c.platform + ":" + PEOPLE.c.tenant + ":" + PEOPLE.c.external_id
+_COLUMNS = columns_for(_person, PEOPLE)
+_SELECT = select(*_COLUMNS)
+# An id from a button can be any size.
+_GET = Read(_SELECT.where(PEOPLE.c.id == param("person_id", BigInteger)), _person)
+_FIND = Read(_SELECT.where(*is_ref(PEOPLE)), _person)
+_CALLED = Read(
+    _SELECT.where(
+        or_(func.lower(PEOPLE.c.name) == func.lower(param("name")), param("name").in_([PEOPLE.c.external_id, FULL_ID]))
+    ),
+    _person,
+)
+_TRUSTED = Read(
+    _SELECT.where(
+        *equal(PEOPLE, "platform", "tenant"),
+        PEOPLE.c.external_id == any_of("ids"),
+        is_fresh(PEOPLE.c.checked_at, PEOPLE.c.changed_at),
+    ),
+    _person,
+)
 
 
-async def with_id(session: Session, person_id: int) -> Person | None:
-    row = await session.row("SELECT * FROM people WHERE id = CAST(:id AS bigint)", id=person_id)
-    return _person(row) if row else None
+async def get(session: Reader, person_id: int) -> Person:
+    return await session.one(_GET, person_id=person_id)
 
 
-async def called(session: Session, name: str) -> list[Person]:
+async def with_id(session: Reader, person_id: int) -> Person | None:
+    return await session.first(_GET, person_id=person_id)
+
+
+async def called(session: Reader, name: str) -> list[Person]:
     """By name, by platform id, or by `platform:tenant:id`."""
-    rows = await session.rows(
-        """SELECT * FROM people WHERE lower(name) = lower(:name)
-           OR :name IN (external_id, platform || ':' || tenant || ':' || external_id)""",
-        name=name.removeprefix("@"),
-    )
-    return [_person(row) for row in rows]
+    return await session.all(_CALLED, name=name.removeprefix("@"))
 
 
-async def find(session: Session, ref: Ref) -> Person | None:
-    row = await session.row(f"SELECT * FROM people WHERE {_IS_REF}", **vars(ref))
-    return _person(row) if row else None
+async def find(session: Reader, ref: Ref) -> Person | None:
+    return await session.first(_FIND, **vars(ref))
 
 
-async def trusted(session: Session, platform: str, tenant: str, external_ids: list[str]) -> dict[str, Person]:
-    """Those of these people whose standing is recent enough to act on."""
-    rows = await session.rows(
-        """SELECT * FROM people WHERE platform = :platform AND tenant = :tenant AND external_id = ANY(:ids)
-           AND checked_at >= greatest(changed_at, clock_timestamp() - CAST(:trusted AS interval))""",
-        platform=platform,
-        tenant=tenant,
-        ids=external_ids,
-        trusted=TRUSTED_FOR,
-    )
-    return {row.external_id: _person(row) for row in rows}
+async def trusted(session: Reader, platform: str, tenant: str, external_ids: list[str]) -> dict[str, Person]:
+    """Those of these people whose status is recent enough to act on."""
+    found = await session.all(_TRUSTED, platform=platform, tenant=tenant, ids=external_ids)
+    return {person.ref.id: person for person in found}
+
+
+_ADD = Write(
+    insert(PEOPLE)
+    .values(REF_PARAMS | params("name"))
+    .on_conflict_do_update(index_elements=list(REF_PARAMS), set_={"name": PEOPLE.c.name})
+    .returning(*_COLUMNS),
+    _person,
+)
 
 
 async def ensure(session: Session, ref: Ref, name: str) -> Person:
     """Someone known by name only. They count as a guest until their platform says otherwise."""
-    if person := await find(session, ref):
-        return person
-    return _person(
-        await session.one(
-            """INSERT INTO people (platform, tenant, external_id, name) VALUES (:platform, :tenant, :id, :name)
-               ON CONFLICT (platform, tenant, external_id) DO UPDATE SET name = people.name RETURNING *""",
-            **vars(ref),
-            name=storable(name),
-        )
-    )
+    return await find(session, ref) or (await session.returning(_ADD, **vars(ref), name=mask(storable(name))))[0]
+
+
+_profiles = given_records("profiles", *_COLUMNS[1:])
+_recording = insert(PEOPLE).from_select(
+    [*_profiles.c.keys(), "checked_at"],
+    # In one order, so that two replicas can't deadlock.
+    select(_profiles, param("read_at", MOMENT)).order_by(_profiles.c.external_id),
+)
+_RECORD = Write(
+    _recording.on_conflict_do_update(
+        index_elements=list(REF_PARAMS),
+        set_={name: _recording.excluded[name] for name in ("name", "status", "admin", "checked_at")}
+        | {"timezone": func.coalesce(_recording.excluded.timezone, PEOPLE.c.timezone)},
+    ).returning(*_COLUMNS),
+    _person,
+)
 
 
 async def record(session: Session, profiles: Sequence[Profile], read_at: datetime | None = None) -> list[Person]:
-    """`read_at` is when the platform was asked. Without it, the standing is not trusted later."""
-    rows = await session.rows(
-        """INSERT INTO people (platform, tenant, external_id, name, standing, admin, timezone, checked_at)
-           SELECT platform, tenant, external_id, name, standing, admin, timezone, :read_at
-           FROM json_populate_recordset(NULL::people, CAST(:people AS json)) ORDER BY external_id
-           ON CONFLICT (platform, tenant, external_id) DO UPDATE SET name = excluded.name, standing = excluded.standing,
-               admin = excluded.admin, timezone = coalesce(excluded.timezone, people.timezone), checked_at = :read_at
-           RETURNING *""",
-        people=json.dumps([_columns(profile) for profile in {one.ref: one for one in profiles}.values()]),
-        read_at=read_at,
-    )
-    return [_person(row) for row in rows]
+    """`read_at` is when the platform was asked. Without it, the status is not trusted later."""
+    distinct = {profile.ref: profile for profile in profiles}.values()
+    return await session.returning(_RECORD, profiles=list(map(_as_record, distinct)), read_at=read_at)
 
 
-def _columns(profile: Profile) -> dict[str, Any]:
+def _as_record(profile: Profile) -> dict[str, object]:
     ref = {"platform": profile.ref.platform, "tenant": profile.ref.tenant, "external_id": profile.ref.id}
-    return vars(profile) | ref | {"ref": None, "standing": profile.status, "name": storable(profile.name)}
+    return vars(profile) | ref | {"ref": None, "name": mask(storable(profile.name))}
+
+
+_UPDATE = update(PEOPLE).where(PEOPLE.c.id == param("person_id"))
+_SET_TIMEZONE = Write[None](_UPDATE.values(params("timezone")))
+_SET_ERASED = Write[None](_UPDATE.values(erased_at=CLOCK))
+_ANNOUNCE = Write[None](update(PEOPLE).where(*is_ref(PEOPLE)).values(changed_at=CLOCK))
 
 
 async def set_timezone(session: Session, person_id: int, timezone: str) -> None:
-    await session.run("UPDATE people SET timezone = :zone WHERE id = :id", id=person_id, zone=storable(timezone)[:60])
+    await session.run(_SET_TIMEZONE, person_id=person_id, timezone=storable(timezone)[:60])
+
+
+async def set_erased(session: Session, person_id: int) -> None:
+    """Bars all that they have written until now from being stored."""
+    await session.run(_SET_ERASED, person_id=person_id)
 
 
 async def announce_change(session: Session, ref: Ref) -> None:
-    await session.run(f"UPDATE people SET changed_at = clock_timestamp() WHERE {_IS_REF}", **vars(ref))
+    await session.run(_ANNOUNCE, **vars(ref))
 
 
-async def memberships(session: Session, person_id: int) -> dict[int, bool]:
-    """Whether they are in each place, where that is recent enough to act on."""
-    rows = await session.rows(
-        """SELECT m.place_id, m.present FROM memberships m JOIN places p ON p.id = m.place_id WHERE m.person_id = :id
-           AND m.checked_at >= greatest(p.changed_at, clock_timestamp() - CAST(:trusted AS interval))""",
-        id=person_id,
-        trusted=TRUSTED_FOR,
+_MEMBERSHIPS = Read[tuple[int, bool]](
+    select(MEMBERSHIPS.c.place_id, MEMBERSHIPS.c.present)
+    .join(PLACES)
+    .where(*equal(MEMBERSHIPS, "person_id"), is_fresh(MEMBERSHIPS.c.checked_at, PLACES.c.changed_at))
+)
+_presence = given_arrays(MEMBERSHIPS.c.place_id, MEMBERSHIPS.c.present)
+_joining = insert(MEMBERSHIPS).from_select(
+    ["person_id", "place_id", "present", "checked_at"],
+    select(param("person_id", Integer), _presence, param("read_at", MOMENT)).order_by(_presence.c.place_id),
+)
+_RECORD_MEMBERSHIPS = Write[None](
+    _joining.on_conflict_do_update(
+        index_elements=["person_id", "place_id"],
+        set_={name: _joining.excluded[name] for name in ("present", "checked_at")},
     )
-    return dict(rows)
+)
+
+
+async def memberships(session: Reader, person_id: int) -> dict[int, bool]:
+    """Whether they are in each place, where that is recent enough to act on."""
+    return dict(await session.all(_MEMBERSHIPS, person_id=person_id))
 
 
 async def record_memberships(session: Session, person_id: int, present: dict[int, bool], read_at: datetime) -> None:
-    await session.run(
-        """INSERT INTO memberships
-           SELECT :id, *, :read_at FROM unnest(CAST(:places AS integer[]), CAST(:present AS boolean[])) ORDER BY 2
-           ON CONFLICT (person_id, place_id) DO UPDATE SET present = excluded.present, checked_at = :read_at""",
-        id=person_id,
-        places=list(present),
-        present=list(present.values()),
-        read_at=read_at,
-    )
+    given = {"place_id": list(present), "present": list(present.values())}
+    await session.run(_RECORD_MEMBERSHIPS, person_id=person_id, read_at=read_at, **given)

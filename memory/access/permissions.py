@@ -1,16 +1,25 @@
 """Who may change what. Whether they can see it at all was settled by the read that fetched it."""
 
-from memory.access.places import ORGANISATION_ID
-from memory.database import Session
+from sqlalchemy import select
+
+from memory.database.expressions import equal, has_row, param
+from memory.database.session import Reader
+from memory.database.statements import Read
+from memory.database.tables import VERSIONS
 from memory.errors import NotAllowedError
 from memory.values import kinds
-from memory.values.records import Actor, Address, Entry, Person
+from memory.values.entries import Entry, Item
+from memory.values.records import ORGANISATION_ID, Actor, Address, Person
+
+_HAS_OTHER_AUTHORS = Read[bool](
+    select(has_row(VERSIONS, *equal(VERSIONS, "item_id"), VERSIONS.c.author_id != param("person_id")))
+)
 
 
 def check_write(person: Person, address: Address, *, needs_admin: bool) -> None:
     """May they put an item at this address? Whoever holds the shared key or the store itself is trusted with rules."""
     published = address.place_id == ORGANISATION_ID
-    if person.status != "member":
+    if not person.is_member:
         if published:
             raise NotAllowedError("Guests can't publish to the whole organisation. Ask a full member to share it.")
         if address.context_type == kinds.RULE:
@@ -20,36 +29,37 @@ def check_write(person: Person, address: Address, *, needs_admin: bool) -> None:
 
 
 def check_replace(person: Person, author_id: int) -> None:
-    if person.status != "member" and author_id != person.id:
+    if not person.is_member and author_id != person.id:
         raise NotAllowedError(
             "Guests can't change other people's items. Save it under another key, or ask a full member."
         )
 
 
-def check_change(actor: Actor, item: Entry) -> None:
+def as_item(entry: Entry) -> Item:
+    """Only an item can be changed."""
+    if not isinstance(entry, Item):
+        raise NotAllowedError(f"#{entry.id} is a chat message, not an item. Edit or delete it where it was posted.")
+    return entry
+
+
+def check_change(actor: Actor, item: Item) -> None:
     """May they forget, restore, correct or replace it?"""
     person = actor.person
-    if not item.is_item:
-        raise NotAllowedError(f"#{item.id} is a chat message, not an item. Edit or delete it where it was posted.")
     check_replace(person, item.author_id)
     check_write(person, item.address, needs_admin=actor.via != "local")
     if item.organisation_wide or item.author_id == person.id:
         return
     if actor.via != "chat":
         raise NotAllowedError("From outside chat, only organisation-wide items and your own can be changed.")
-    if item.address.place_id not in actor.audience.places | actor.joined and not person.admin:
+    if item.place_id not in actor.audience.places | actor.joined and not person.admin:
         raise NotAllowedError(f"#{item.id} belongs to a channel you are not in. Join it, or ask the item's author.")
 
 
-async def check_erase(session: Session, actor: Actor, entry: Entry) -> None:
+async def check_erase(session: Reader, actor: Actor, entry: Entry) -> None:
     if actor.person.admin:
         return
     # Otherwise writing over an item would be a way to destroy what others wrote before.
-    others = await session.value(
-        "SELECT count(*) FROM versions WHERE item_id = :id AND author_id <> :person",
-        id=entry.id,
-        person=actor.person.id,
-    )
+    others = await session.one(_HAS_OTHER_AUTHORS, item_id=entry.id, person_id=actor.person.id)
     if others or entry.author_id != actor.person.id:
         raise NotAllowedError(
             f"Erasing #{entry.id} needs an admin, or the author of all its versions. "

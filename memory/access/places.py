@@ -1,116 +1,149 @@
 """Places, and what is recorded about who can see them."""
 
-import json
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
-from memory.database import Row, Session
-from memory.errors import InputError
-from memory.values.audience import Audience, sees
-from memory.values.records import Place, PlaceKind, Ref
+from sqlalchemy import Boolean, FromClause, Text, case, cast, func, select, update
+from sqlalchemy.dialects.postgresql import JSONB, insert
 
-ORGANISATION_ID = 1
-DEFAULT_TOPIC = "general"
+from memory.access.visibility import sees, sees_id
+from memory.database.expressions import Condition, Expression, any_of, columns_for, equal, param, params
+from memory.database.session import Reader, Session
+from memory.database.statements import Read, Write
+from memory.database.tables import CLOCK, FORMER_IDS, PLACES
+from memory.errors import InputError
+from memory.text.masking import mask
+from memory.values.audience import Audience
+from memory.values.records import DEFAULT_TOPIC, Place, PlaceKind, Ref
+
 # How long a platform's word on privacy and membership is trusted when it announces nothing.
 TRUSTED_FOR = timedelta(minutes=2)
-
-_IS_REF = "platform = :platform AND tenant = :tenant AND external_id = :id"
-
-
-def _place(row: Row) -> Place:
-    ref = Ref(row.platform, row.tenant, row.external_id)
-    return Place(
-        row.id,
-        ref,
-        row.kind,
-        row.name,
-        row.topic or DEFAULT_TOPIC,
-        row.open_to,
-        row.removed,
-        row.paused,
-        row.warnings,
-        row.details,
-    )
+REF_PARAMS = {"platform": param("platform"), "tenant": param("tenant"), "external_id": param("id")}
 
 
-async def now(session: Session) -> datetime:
+def is_ref(table: FromClause) -> list[Condition]:
+    """Their parameters are a `Ref`'s fields."""
+    return [table.c[name] == value for name, value in REF_PARAMS.items()]
+
+
+def is_fresh(checked_at: Expression, changed_at: Expression) -> Condition:
+    """True of what was read lately, and since the last change that was announced."""
+    return checked_at >= func.greatest(changed_at, CLOCK - TRUSTED_FOR)
+
+
+def _place(
+    id: int,
+    platform: str,
+    tenant: str,
+    external_id: str,
+    kind: PlaceKind,
+    name: str | None,
+    topic: str | None,
+    open_to: str | None,
+    removed: bool,
+    paused: bool,
+    warnings: bool,
+    details: dict[str, Any],
+) -> Place:
+    ref = Ref(platform, tenant, external_id)
+    return Place(id, ref, kind, name, topic or DEFAULT_TOPIC, open_to, removed, paused, warnings, details)
+
+
+_COLUMNS = columns_for(_place, PLACES)
+_SELECT = select(*_COLUMNS)
+_UPDATE = update(PLACES).where(PLACES.c.id == param("place_id"))
+_NOW = Read[datetime](select(CLOCK))
+_GET = Read(_SELECT.where(PLACES.c.id == param("place_id")), _place)
+
+
+async def now(session: Reader) -> datetime:
     """The database's clock, which every replica shares."""
-    moment: datetime = await session.value("SELECT clock_timestamp()")
-    return moment
+    return await session.one(_NOW)
 
 
-async def get(session: Session, place_id: int) -> Place:
-    return _place(await session.one("SELECT * FROM places WHERE id = :id", id=place_id))
+async def get(session: Reader, place_id: int) -> Place:
+    return await session.one(_GET, place_id=place_id)
 
 
-async def find(session: Session, ref: Ref) -> Place | None:
-    row = await session.row(
-        f"SELECT * FROM places WHERE id = coalesce((SELECT place_id FROM former_ids WHERE {_IS_REF}),"
-        f" (SELECT id FROM places WHERE {_IS_REF}))",
-        **vars(ref),
-    )
-    return _place(row) if row else None
+_present = PLACES.alias("present")
+_FIND = Read(
+    _SELECT.where(
+        PLACES.c.id
+        == func.coalesce(
+            select(FORMER_IDS.c.place_id).where(*is_ref(FORMER_IDS)).scalar_subquery(),
+            select(_present.c.id).where(*is_ref(_present)).scalar_subquery(),
+        )
+    ),
+    _place,
+)
+_ADD = Write(
+    insert(PLACES)
+    .values(**REF_PARAMS, kind=param("kind"))
+    .on_conflict_do_update(index_elements=list(REF_PARAMS), set_={"kind": PLACES.c.kind})
+    .returning(*_COLUMNS),
+    _place,
+)
+
+
+async def find(session: Reader, ref: Ref) -> Place | None:
+    return await session.first(_FIND, **vars(ref))
 
 
 async def ensure(session: Session, ref: Ref, kind: PlaceKind = "channel") -> Place:
     """A place that is new to the store starts private."""
-    if place := await find(session, ref):
-        return place
-    return _place(
-        await session.one(
-            """INSERT INTO places (platform, tenant, external_id, kind) VALUES (:platform, :tenant, :id, :kind)
-               ON CONFLICT (platform, tenant, external_id) DO UPDATE SET kind = places.kind RETURNING *""",
-            **vars(ref),
-            kind=kind,
-        )
-    )
+    return await find(session, ref) or (await session.returning(_ADD, **vars(ref), kind=kind))[0]
 
 
-async def ids(session: Session, platform: str, tenant: str, external_ids: list[str]) -> frozenset[int]:
-    return frozenset(
-        await session.column(
-            """SELECT id FROM places
-               WHERE platform = :platform AND tenant = :tenant AND external_id = ANY(:ids) AND NOT removed""",
-            platform=platform,
-            tenant=tenant,
-            ids=external_ids,
-        )
-    )
+_IN_TENANT = equal(PLACES, "platform", "tenant")
+_IDS = Read[int](select(PLACES.c.id).where(*_IN_TENANT, PLACES.c.external_id == any_of("ids"), ~PLACES.c.removed))
+_HAVING = Read(_SELECT.where(*_IN_TENANT, PLACES.c.details.contains(param("details", JSONB))), _place)
 
 
-async def having(session: Session, platform: str, tenant: str, details: Mapping[str, Any]) -> list[Place]:
+async def ids(session: Reader, platform: str, tenant: str, external_ids: list[str]) -> frozenset[int]:
+    return frozenset(await session.all(_IDS, platform=platform, tenant=tenant, ids=external_ids))
+
+
+async def having(session: Reader, platform: str, tenant: str, details: Mapping[str, Any]) -> list[Place]:
     """A tenant's places with these details. For adapters to work out an audience, and never to be shown."""
-    rows = await session.rows(
-        "SELECT * FROM places WHERE platform = :platform AND tenant = :tenant AND details @> CAST(:details AS jsonb)",
-        platform=platform,
-        tenant=tenant,
-        details=json.dumps(dict(details)),
-    )
-    return [_place(row) for row in rows]
+    return await session.all(_HAVING, platform=platform, tenant=tenant, details=dict(details))
 
 
-async def named(session: Session, audience: Audience, name: str) -> Place | None:
+_WITH_NAME = _SELECT.where(
+    (PLACES.c.external_id == param("name")) | (func.lower(PLACES.c.name) == func.lower(param("name"))),
+    PLACES.c.kind != "organisation",
+)
+_NAMED, _CALLED = Read(_WITH_NAME.where(sees(PLACES)), _place), Read(_WITH_NAME, _place)
+_IS_VISIBLE = Read[bool](select(sees_id(param("place_id"))))
+
+
+async def named(session: Reader, audience: Audience, name: str) -> Place | None:
     """The one visible place with this platform id or name."""
-    rows = await session.rows(
-        f"""SELECT * FROM places p WHERE (external_id = :name OR lower(name) = lower(:name))
-            AND kind <> 'organisation' AND {sees("p")}""",
-        name=name.removeprefix("#"),
-        **audience.bindings,
-    )
-    if len(rows) > 1:
-        choices = ", ".join(sorted(row.external_id for row in rows))
+    found = await session.all(_NAMED, name=name.removeprefix("#"), **audience.bindings)
+    if len(found) > 1:
+        choices = ", ".join(sorted(place.ref.id for place in found))
         raise InputError(f"Several channels are called {name}. Name one by its id: {choices}.")
-    return _place(rows[0]) if rows else None
+    return found[0] if found else None
 
 
-async def called(session: Session, name: str) -> list[Place]:
+async def called(session: Reader, name: str) -> list[Place]:
     """By platform id or name, private ones too. For the operator, who can open the database anyway."""
-    rows = await session.rows(
-        "SELECT * FROM places WHERE (external_id = :name OR lower(name) = lower(:name)) AND kind <> 'organisation'",
-        name=name.removeprefix("#"),
-    )
-    return [_place(row) for row in rows]
+    return await session.all(_CALLED, name=name.removeprefix("#"))
+
+
+async def is_visible(session: Reader, audience: Audience, place_id: int) -> bool:
+    return await session.one(_IS_VISIBLE, place_id=place_id, **audience.bindings)
+
+
+_DESCRIBE = Write(
+    _UPDATE.values(
+        kind=func.coalesce(param("kind"), PLACES.c.kind),
+        name=func.coalesce(param("name"), PLACES.c.name),
+        topic=func.coalesce(PLACES.c.topic, func.lower(param("name"))),
+        details=PLACES.c.details.concat(param("details", JSONB)),
+    ).returning(*_COLUMNS),
+    _place,
+)
 
 
 async def describe(
@@ -122,75 +155,79 @@ async def describe(
     details: Mapping[str, Any] | None = None,
 ) -> Place:
     """Records a name and the like. The first name stays as the place's topic."""
-    return _place(
-        await session.one(
-            """UPDATE places SET kind = coalesce(:kind, kind), name = coalesce(:name, name),
-                   topic = coalesce(topic, lower(:name)), details = details || CAST(:details AS jsonb)
-               WHERE id = :id RETURNING *""",
-            id=place_id,
-            kind=kind,
-            name=name,
-            details=json.dumps(dict(details or {})),
-        )
+    values = {"kind": kind, "name": name and mask(name), "details": dict(details or {})}
+    return (await session.returning(_DESCRIBE, place_id=place_id, **values))[0]
+
+
+_CLOSE = Write[None](
+    _UPDATE.where(PLACES.c.open_to.is_not(None)).values(
+        open_to=None, changed_at=func.greatest(PLACES.c.changed_at, param("read_at"))
     )
+)
+_OPEN = Write[None](
+    _UPDATE.where(PLACES.c.open_to.is_distinct_from(param("open_to")), PLACES.c.changed_at <= param("read_at")).values(
+        params("open_to")
+    )
+)
+_ANNOUNCE = Write[None](_UPDATE.values(changed_at=CLOCK, open_to=case((~param("close", Boolean), PLACES.c.open_to))))
 
 
 async def set_privacy(session: Session, place_id: int, open_to: str | None, read_at: datetime) -> None:
     """Closing always holds. Opening doesn't if a change was announced after the platform was asked."""
-    await session.run(
-        """UPDATE places SET open_to = :open_to,
-               changed_at = CASE WHEN CAST(:open_to AS text) IS NULL THEN greatest(changed_at, :read_at)
-                   ELSE changed_at END
-           WHERE id = :id AND open_to IS DISTINCT FROM :open_to AND (CAST(:open_to AS text) IS NULL
-               OR changed_at <= :read_at)""",
-        id=place_id,
-        open_to=open_to,
-        read_at=read_at,
-    )
+    await session.run(_CLOSE if open_to is None else _OPEN, place_id=place_id, open_to=open_to, read_at=read_at)
 
 
 async def announce_change(session: Session, place_id: int, *, close: bool = False) -> None:
     """Discards what was known of the place's members, and with `close` makes it private."""
-    await session.run(
-        """UPDATE places SET changed_at = clock_timestamp(), open_to = CASE WHEN NOT :close THEN open_to END
-           WHERE id = :id""",
-        id=place_id,
-        close=close,
+    await session.run(_ANNOUNCE, place_id=place_id, close=close)
+
+
+_MEMBERS_ONLY = Read[bool](
+    select(PLACES.c.members_only).where(
+        PLACES.c.id == param("place_id"), is_fresh(PLACES.c.checked_at, PLACES.c.changed_at)
     )
+)
+_SET_MEMBERS_ONLY = Write[None](
+    _UPDATE.where(PLACES.c.checked_at.is_(None) | (PLACES.c.checked_at <= param("checked_at"))).values(
+        params("members_only", "checked_at")
+    )
+)
 
 
-async def members_only(session: Session, place_id: int) -> bool | None:
+async def members_only(session: Reader, place_id: int) -> bool | None:
     """Whether only full members can see the place. None if that has to be asked again."""
-    known: bool | None = await session.value(
-        """SELECT members_only FROM places
-           WHERE id = :id AND checked_at >= greatest(changed_at, clock_timestamp() - CAST(:trusted AS interval))""",
-        id=place_id,
-        trusted=TRUSTED_FOR,
-    )
-    return known
+    return await session.first(_MEMBERS_ONLY, place_id=place_id)
 
 
 async def set_members_only(session: Session, place_id: int, value: bool, read_at: datetime) -> None:
-    await session.run(
-        """UPDATE places SET members_only = :value, checked_at = :read_at
-           WHERE id = :id AND (checked_at IS NULL OR checked_at <= :read_at)""",
-        id=place_id,
-        value=value,
-        read_at=read_at,
-    )
+    await session.run(_SET_MEMBERS_ONLY, place_id=place_id, members_only=value, checked_at=read_at)
+
+
+_SET_REMOVED = Write[None](_UPDATE.values(params("removed")))
+_SET_WARNINGS = Write[None](_UPDATE.values(params("warnings")))
+_INTRODUCE = Write[None](_UPDATE.where(~PLACES.c.introduced).values(introduced=True))
 
 
 async def set_removed(session: Session, place_id: int, removed: bool) -> None:
-    await session.run("UPDATE places SET removed = :removed WHERE id = :id", id=place_id, removed=removed)
+    await session.run(_SET_REMOVED, place_id=place_id, removed=removed)
 
 
 async def set_warnings(session: Session, place_id: int, warnings: bool) -> None:
-    await session.run("UPDATE places SET warnings = :warnings WHERE id = :id", id=place_id, warnings=warnings)
+    await session.run(_SET_WARNINGS, place_id=place_id, warnings=warnings)
 
 
 async def claim_introduction(session: Session, place_id: int) -> bool:
     """True the first time only."""
-    return bool(await session.run("UPDATE places SET introduced = true WHERE id = :id AND NOT introduced", id=place_id))
+    return bool(await session.run(_INTRODUCE, place_id=place_id))
+
+
+_VACATE_ID = Write[None](
+    update(PLACES)
+    .where(*is_ref(PLACES))
+    .values(external_id=PLACES.c.external_id + "/" + cast(PLACES.c.id, Text), open_to=None)
+)
+_KEEP_ID = Write[None](insert(FORMER_IDS).values(REF_PARAMS | params("place_id")).on_conflict_do_nothing())
+_SET_ID = Write[None](_UPDATE.values(params("external_id")))
 
 
 async def renumber(session: Session, old: Ref, new_id: str) -> None:
@@ -199,14 +236,7 @@ async def renumber(session: Session, old: Ref, new_id: str) -> None:
     if place is None or place.ref.id == new_id:
         return
     # An event under the new id may have come first. That place keeps its own few entries, under a spare id.
-    await session.run(
-        f"UPDATE places SET external_id = external_id || '/' || id, open_to = NULL WHERE {_IS_REF}",
-        **vars(Ref(old.platform, old.tenant, new_id)),
-    )
-    await session.run(
-        "INSERT INTO former_ids VALUES (:platform, :tenant, :id, :place) ON CONFLICT DO NOTHING",
-        **vars(place.ref),
-        place=place.id,
-    )
-    await session.run("UPDATE places SET external_id = :new WHERE id = :id", new=new_id, id=place.id)
+    await session.run(_VACATE_ID, **vars(Ref(old.platform, old.tenant, new_id)))
+    await session.run(_KEEP_ID, **vars(place.ref), place_id=place.id)
+    await session.run(_SET_ID, place_id=place.id, external_id=new_id)
     await announce_change(session, place.id)

@@ -2,57 +2,70 @@
 
 import secrets
 from datetime import timedelta
+from typing import NamedTuple
+
+from sqlalchemy import delete, insert, select
 
 from memory.access import audit, people, places
-from memory.database import Session
+from memory.database.expressions import NOW, columns_for, equal, interval, params
+from memory.database.session import Reader, Session
+from memory.database.statements import Read, Write
+from memory.database.tables import WEB_TOKENS
 from memory.text.strings import digest
 from memory.values.records import Person, Place
 
 LINK_LASTS = timedelta(minutes=10)
 SESSION_LASTS = timedelta(hours=12)
-_LIVE = "digest = :digest AND kind = :kind AND expires_at > now()"
+
+
+class _Holder(NamedTuple):
+    person_id: int
+    place_id: int
+
+
+_IS_LIVE = *equal(WEB_TOKENS, "digest", "kind"), WEB_TOKENS.c.expires_at > NOW
+_ISSUE = Write[None](
+    insert(WEB_TOKENS).values(**params("digest", "kind", "person_id", "place_id"), expires_at=NOW + interval("lasts"))
+)
+_HOLDER = Read(select(*columns_for(_Holder, WEB_TOKENS)).where(*_IS_LIVE), _Holder)
+_REDEEM = Write(delete(WEB_TOKENS).where(*_IS_LIVE).returning(*columns_for(_Holder, WEB_TOKENS)), _Holder)
+_DROP_EXPIRED = Write[None](delete(WEB_TOKENS).where(WEB_TOKENS.c.expires_at < NOW))
+_END = Write[None](delete(WEB_TOKENS).where(*equal(WEB_TOKENS, "digest")))
+_END_ALL = Write[None](delete(WEB_TOKENS).where(*equal(WEB_TOKENS, "person_id")))
 
 
 async def _issue(session: Session, kind: str, person_id: int, place_id: int, lasts: timedelta) -> str:
     token = f"tlw_{secrets.token_hex(24)}"
-    await session.run("DELETE FROM web_tokens WHERE expires_at < now()")
-    await session.run(
-        "INSERT INTO web_tokens VALUES (:digest, :kind, :person, :place, now() + CAST(:lasts AS interval))",
-        digest=digest(token),
-        kind=kind,
-        person=person_id,
-        place=place_id,
-        lasts=lasts,
-    )
+    await session.run(_DROP_EXPIRED)
+    await session.run(_ISSUE, digest=digest(token), kind=kind, person_id=person_id, place_id=place_id, lasts=lasts)
     return token
 
 
 async def link(session: Session, base_url: str, person: Person, place: Place) -> str:
-    """`place` is where it was asked for, through which the person's standing is checked."""
+    """`place` is where it was asked for, through which the person's membership is checked."""
     return f"{base_url.rstrip('/')}/sign-in/{await _issue(session, 'link', person.id, place.id, LINK_LASTS)}"
 
 
-async def is_live_link(session: Session, token: str) -> bool:
-    return bool(await session.value(f"SELECT 1 FROM web_tokens WHERE {_LIVE}", digest=digest(token), kind="link"))
+async def is_live_link(session: Reader, token: str) -> bool:
+    return await session.first(_HOLDER, digest=digest(token), kind="link") is not None
 
 
 async def redeem(session: Session, token: str) -> str | None:
     """Uses a link up, and returns the new session's token."""
-    row = await session.row(f"DELETE FROM web_tokens WHERE {_LIVE} RETURNING *", digest=digest(token), kind="link")
-    if row is None:
+    if (held := await session.returning_first(_REDEEM, digest=digest(token), kind="link")) is None:
         return None
-    await audit.record(session, row.person_id, "signed in", row.place_id, None)
-    return await _issue(session, "session", row.person_id, row.place_id, SESSION_LASTS)
+    await audit.record(session, held.person_id, "signed in", held.place_id, None)
+    return await _issue(session, "session", held.person_id, held.place_id, SESSION_LASTS)
 
 
-async def holder(session: Session, token: str) -> tuple[Person, Place] | None:
-    row = await session.row(f"SELECT * FROM web_tokens WHERE {_LIVE}", digest=digest(token), kind="session")
-    return (await people.get(session, row.person_id), await places.get(session, row.place_id)) if row else None
+async def holder(session: Reader, token: str) -> tuple[Person, Place] | None:
+    held = await session.first(_HOLDER, digest=digest(token), kind="session")
+    return (await people.get(session, held.person_id), await places.get(session, held.place_id)) if held else None
 
 
 async def end(session: Session, token: str) -> None:
-    await session.run("DELETE FROM web_tokens WHERE digest = :digest", digest=digest(token))
+    await session.run(_END, digest=digest(token))
 
 
 async def end_all(session: Session, person_id: int) -> None:
-    await session.run("DELETE FROM web_tokens WHERE person_id = :id", id=person_id)
+    await session.run(_END_ALL, person_id=person_id)

@@ -2,8 +2,25 @@
 
 from dataclasses import dataclass
 
-from memory.database import Session
+from sqlalchemy import Float, case, cast, func, select
+
+from memory.database import catalog
+from memory.database.expressions import NOW, count_of, has_row
+from memory.database.session import Reader
+from memory.database.statements import Read
+from memory.database.tables import (
+    EMBEDDING_MODELS,
+    ENTRIES,
+    INBOX,
+    IS_ITEM,
+    OUTBOX,
+    PASSAGES,
+    UNEMBEDDED,
+    VECTORS,
+    VERSIONS,
+)
 from memory.index import passages
+from memory.queue import inbox
 
 
 @dataclass(frozen=True)
@@ -16,19 +33,6 @@ class Backlog:
     unembedded: int
 
 
-async def backlog(session: Session) -> Backlog:
-    """An event has waited since it came. A scheduled job, whose identity has no slash, only since it fell due."""
-    row = await session.one(
-        """SELECT count(*), CAST(coalesce(extract(epoch FROM now() - min(
-                      CASE WHEN identity LIKE '%/%' THEN received_at ELSE least(due_at, now()) END)), 0) AS float),
-                  (SELECT count(*) FROM inbox WHERE payload IS NOT NULL AND state = 'parked'),
-                  (SELECT count(*) FROM outbox WHERE state = 'unclear'), (SELECT count(*) FROM unembedded)
-           FROM inbox WHERE state = 'pending' AND queue NOT LIKE 'terminal%'
-             AND (due_at <= now() OR attempts > 0 OR error IS NOT NULL)"""
-    )
-    return Backlog(*row)
-
-
 @dataclass(frozen=True)
 class Damage:
     unindexed: int
@@ -38,23 +42,41 @@ class Damage:
     invalid_indexes: list[str]
 
 
-async def damage(session: Session) -> Damage:
-    row = await session.one(
-        f"""SELECT (SELECT count(*) FROM entries e WHERE {passages.IS_MISSING}),
-                   (SELECT count(*) FROM passages p WHERE NOT EXISTS (
-                        SELECT FROM vectors JOIN embedding_models m ON m.id = model_id AND active
-                        WHERE passage_id = p.id)),
-                   (SELECT count(*) FROM entries e WHERE context_type <> 'message'
-                        AND NOT EXISTS (SELECT FROM versions WHERE id = e.version_id AND item_id = e.id)),
-                   ARRAY(SELECT CAST(relname AS text) FROM pg_index JOIN pg_class ON oid = indexrelid
-                         WHERE NOT indisvalid AND relnamespace = to_regnamespace('teamlore'))"""
+# An event has waited since it came, and a scheduled job only since it fell due.
+_WAITED_SINCE = case((INBOX.c.kind == inbox.REST, func.least(INBOX.c.due_at, NOW)), else_=INBOX.c.received_at)
+_BACKLOG = Read(
+    select(
+        func.count().label("waiting"),
+        cast(func.coalesce(func.extract("epoch", NOW - func.min(_WAITED_SINCE)), 0), Float).label("oldest_seconds"),
+        count_of(INBOX, inbox.IS_PARKED).label("parked"),
+        count_of(OUTBOX, OUTBOX.c.state == "unclear").label("unclear"),
+        count_of(UNEMBEDDED).label("unembedded"),
+    ).where(inbox.IS_WAITING, INBOX.c.queue.not_like("terminal%")),
+    Backlog,
+)
+_has_vector = has_row(
+    VECTORS.join(EMBEDDING_MODELS, EMBEDDING_MODELS.c.id == VECTORS.c.model_id),
+    EMBEDDING_MODELS.c.active,
+    VECTORS.c.passage_id == PASSAGES.c.id,
+)
+_has_version = has_row(VERSIONS, VERSIONS.c.id == ENTRIES.c.version_id, VERSIONS.c.item_id == ENTRIES.c.id)
+_DAMAGE = Read[tuple[int, int, int]](
+    select(
+        count_of(ENTRIES, passages.IS_MISSING),
+        count_of(PASSAGES, ~_has_vector),
+        count_of(ENTRIES, IS_ITEM, ~_has_version),
     )
-    return Damage(*row)
+)
 
 
-async def versions(session: Session) -> str:
-    found: str = await session.value(
-        """SELECT 'PostgreSQL ' || current_setting('server_version') || ', pgvector ' || extversion
-           FROM pg_extension WHERE extname = 'vector'"""
-    )
-    return found
+async def backlog(session: Reader) -> Backlog:
+    return await session.one(_BACKLOG)
+
+
+async def damage(session: Reader) -> Damage:
+    return Damage(*await session.one(_DAMAGE), await session.all(catalog.INVALID_INDEXES))
+
+
+async def versions(session: Reader) -> str:
+    postgres, pgvector = await session.one(catalog.SERVER_VERSION), await session.one(catalog.PGVECTOR_VERSION)
+    return f"PostgreSQL {postgres}, pgvector {pgvector}"

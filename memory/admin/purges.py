@@ -1,53 +1,74 @@
 """Erasing in bulk: all that one person wrote, or all of one place. Either is safe to interrupt and to repeat."""
 
+from collections.abc import Callable
 from datetime import datetime
 
-from memory.access import audit, places
+from sqlalchemy import FromClause, delete, select
+
+from memory.access import audit, people, places
 from memory.content import erasure
-from memory.database import Session
+from memory.database.expressions import Condition, equal, param
+from memory.database.session import Session
+from memory.database.statements import Read, Write
+from memory.database.tables import ENTRIES, IS_MESSAGE, ORIGINS, PLACES, VERSIONS
+from memory.provenance import gaps
 from memory.queue import inbox, outbox
 from memory.store import Store
-from memory.values.records import Person
+from memory.values.records import ORGANISATION_ID, Person
+
+
+class _Purge:
+    def __init__(self, column: str, matches: Callable[[FromClause], Condition]) -> None:
+        """`matches` is given the versions, and then the messages. `column` is what names the subject in `origins`."""
+        self._column = column
+        self._versions = Read[int](select(VERSIONS.c.id).where(ENTRIES.c.id == VERSIONS.c.item_id, matches(VERSIONS)))
+        self._messages = Write[None](delete(ENTRIES).where(IS_MESSAGE, matches(ENTRIES)))
+        # An origin with neither an item nor a message only names the place, and holds none of its text.
+        is_quoted = ORIGINS.c.item_id.is_not(None) | ORIGINS.c.message_id.is_not(None)
+        self._made_from = erasure.made_from(*equal(ORIGINS, column), is_quoted)
+
+    async def written(self, session: Session, **values: object) -> None:
+        await erasure.drop_versions(session, await session.all(self._versions, **values))
+        await session.run(self._messages, **values)
+
+    async def made_from(self, session: Session, subject: int) -> None:
+        await erasure.drop_made(session, self._made_from, **{self._column: subject})
+        await outbox.discard_matching(session, {self._column: subject})
+
+
+_IN_PLACE = ENTRIES.c.place_id == param("place_id")
+_PERSON = _Purge("author_id", lambda said: _IN_PLACE & (said.c.author_id == param("person_id")))
+_PLACE = _Purge(
+    "place_id",
+    lambda said: (_IN_PLACE | (said.c.source_place_id == param("place_id"))) & (said.c.said_at <= param("at")),
+)
+_PLACE_IDS = Read[int](select(PLACES.c.id).order_by(PLACES.c.id.desc()))
 
 
 async def erase_person(store: Store, person: Person, by: Person) -> None:
     """Their name stays, in the record of changes and wherever others wrote it."""
     async with store.transaction() as session:
-        await session.run("UPDATE people SET erased_at = clock_timestamp() WHERE id = :id", id=person.id)
+        await people.set_erased(session, person.id)
         await inbox.discard_by(session, str(person.ref))
-        await audit.record(session, by.id, f"erased all by {person.ref}", places.ORGANISATION_ID, None)
-        place_ids = await session.column("SELECT id FROM places ORDER BY id DESC")
+        await audit.record(session, by.id, f"erased all by {person.ref}", ORGANISATION_ID, None)
+        place_ids = await session.all(_PLACE_IDS)
     # Each place's lock is taken even if it seems to hold nothing, to wait out a save that is under way.
     for place_id in place_ids:
         async with store.transaction() as session:
             await session.lock(place_id)
-            await _erase(session, "e.place_id = :place AND {0}.author_id = :person", place=place_id, person=person.id)
+            await _PERSON.written(session, place_id=place_id, person_id=person.id)
     async with store.transaction() as session:
-        await _erase_made_from(session, "author_id", person.id)
+        await _PERSON.made_from(session, person.id)
 
 
 async def erase_place(store: Store, place_id: int, by: Person | None, at: datetime | None = None) -> None:
     """What was published from it goes too, as it would with its message. `at` is when the platform deleted it."""
     async with store.transaction() as session:
         await session.lock(place_id)
-        values = {"place": place_id, "at": at or await places.now(session)}
-        await session.run("INSERT INTO gaps VALUES (:place, NULL, :at)", **values)
-        await _erase(session, ":place IN (e.place_id, {0}.source_place_id) AND {0}.said_at <= :at", **values)
-        await _erase_made_from(session, "place_id", place_id)
+        at = at or await places.now(session)
+        await gaps.bar_until(session, place_id, at)
+        await _PLACE.written(session, place_id=place_id, at=at)
+        await _PLACE.made_from(session, place_id)
         await inbox.discard_in(session, place_id)
         await outbox.discard_in(session, place_id)
         await audit.record(session, by.id if by else None, "erased the place", place_id, None)
-
-
-async def _erase(session: Session, where: str, **values: object) -> None:
-    """`{0}` in `where` stands for a version, and then for a message."""
-    versions = f"SELECT v.id FROM versions v JOIN entries e ON e.id = v.item_id WHERE {where.format('v')}"
-    await erasure.drop_versions(session, await session.column(versions, **values))
-    await session.run(f"DELETE FROM entries e WHERE context_type = 'message' AND {where.format('e')}", **values)
-
-
-async def _erase_made_from(session: Session, column: str, value: int) -> None:
-    # An origin with neither an item nor a message only names the place, and holds none of its text.
-    quoted = "(item_id IS NOT NULL OR message_id IS NOT NULL)"
-    await erasure.drop_made(session, f"{column} = :value AND {quoted}", value=value)
-    await outbox.discard_matching(session, {column: value})

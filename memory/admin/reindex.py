@@ -8,14 +8,45 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from memory.database import Session
+from sqlalchemy import delete, select, update
+from sqlalchemy.dialects.postgresql import insert
+
+from memory.database.expressions import count_of, equal, has_row, param
+from memory.database.statements import Read, Write
+from memory.database.tables import EMBEDDING_MODELS, PASSAGES, UNEMBEDDED, VECTORS
 from memory.index import hnsw, passages, vectors
-from memory.index.vectors import PASSAGE_TEXT, Model
+from memory.index.vectors import PASSAGE_TEXT, Model, Passage
 from memory.store import Store
 
 _BATCH = 128
 _AT_ONCE = 3
-_MISSING = "NOT EXISTS (SELECT FROM vectors WHERE passage_id = p.id AND model_id = :model)"
+_IS_MISSING = ~has_row(VECTORS, VECTORS.c.passage_id == PASSAGES.c.id, *equal(VECTORS, "model_id"))
+_COUNT_MISSING = Read[int](select(count_of(PASSAGES, _IS_MISSING)))
+_NEXT_MISSING = Read(
+    PASSAGE_TEXT.where(PASSAGES.c.id > param("after"), _IS_MISSING).order_by(PASSAGES.c.id).limit(_BATCH * _AT_ONCE),
+    Passage,
+)
+_IS_THE_MODEL = EMBEDDING_MODELS.c.id == param("model_id")
+_ACTIVATION = (
+    # Writers hold their model's row while they write, so this waits for them and misses none of their passages.
+    Write[None](select(EMBEDDING_MODELS.c.id).with_for_update()),
+    Write[None](update(EMBEDDING_MODELS).where(EMBEDDING_MODELS.c.active, ~_IS_THE_MODEL).values(active=False)),
+    Write[None](update(EMBEDDING_MODELS).where(_IS_THE_MODEL).values(active=True)),
+    Write[None](
+        insert(UNEMBEDDED)
+        .from_select(
+            ["passage_id"], select(PASSAGES.c.id).where(_IS_MISSING).with_for_update(read=True, key_share=True)
+        )
+        .on_conflict_do_nothing()
+    ),
+    Write[None](
+        delete(UNEMBEDDED).where(
+            UNEMBEDDED.c.passage_id.in_(select(VECTORS.c.passage_id).where(*equal(VECTORS, "model_id")))
+        )
+    ),
+)
+_DROP_MODEL = Write[None](delete(EMBEDDING_MODELS).where(_IS_THE_MODEL))
+_DROP_VECTORS = Write[None](delete(VECTORS).where(*equal(VECTORS, "model_id")))
 
 
 @dataclass(frozen=True)
@@ -34,16 +65,11 @@ async def run(store: Store, progress: Callable[[int, int], None]) -> Outcome:
         await passages.add_missing(session)
     async with store.reading() as session:
         before = await vectors.models(session)
-        total = await session.value(f"SELECT count(*) FROM passages p WHERE {_MISSING}", model=model.id)
+        total = await session.one(_COUNT_MISSING, model_id=model.id)
     done = after = 0
     while True:
         async with store.reading() as session:
-            rows = await session.rows(
-                f"{PASSAGE_TEXT} WHERE p.id > :after AND {_MISSING} ORDER BY p.id LIMIT :limit",
-                after=after,
-                model=model.id,
-                limit=_BATCH * _AT_ONCE,
-            )
+            rows = await session.all(_NEXT_MISSING, after=after, model_id=model.id)
         if not rows:
             break
         batches = [rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH)]
@@ -55,7 +81,8 @@ async def run(store: Store, progress: Callable[[int, int], None]) -> Outcome:
         done, after = done + len(rows), rows[-1].id
         progress(done, max(total, done))
     async with store.transaction() as session:
-        await _activate(session, model)
+        for statement in _ACTIVATION:
+            await session.run(statement, model_id=model.id)
     store.vectors.model = replace(model, active=True)
     while late := await store.embed_waiting():
         done += late
@@ -67,25 +94,10 @@ async def run(store: Store, progress: Callable[[int, int], None]) -> Outcome:
     return Outcome(done, None if model.active else before[0].name, [other.name for other in unused])
 
 
-async def _activate(session: Session, model: Model) -> None:
-    # Writers hold their model's row while they write, so this waits for them and misses none of their passages.
-    await session.run("SELECT FROM embedding_models FOR UPDATE")
-    await session.run("UPDATE embedding_models SET active = false WHERE active AND id <> :model", model=model.id)
-    await session.run("UPDATE embedding_models SET active = true WHERE id = :model", model=model.id)
-    await session.run(
-        f"INSERT INTO unembedded SELECT id FROM passages p WHERE {_MISSING} FOR KEY SHARE ON CONFLICT DO NOTHING",
-        model=model.id,
-    )
-    await session.run(
-        "DELETE FROM unembedded WHERE passage_id IN (SELECT passage_id FROM vectors WHERE model_id = :model)",
-        model=model.id,
-    )
-
-
 async def _drop(store: Store, model: Model) -> None:
-    async with store.reading() as session:
-        for tier in hnsw.TIERS:
-            await session.run(f"DROP INDEX CONCURRENTLY IF EXISTS {hnsw.name(model.id, tier)}")
+    async with store.writing() as session:
+        for part in hnsw.PARTS:
+            await hnsw.drop(session, model.id, part)
     async with store.transaction() as session:
-        await session.run("DELETE FROM embedding_models WHERE id = :model", model=model.id)
-        await session.run("DELETE FROM vectors WHERE model_id = :model", model=model.id)
+        await session.run(_DROP_MODEL, model_id=model.id)
+        await session.run(_DROP_VECTORS, model_id=model.id)

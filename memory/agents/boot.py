@@ -1,13 +1,19 @@
 """What an agent with no context needs first, within a token budget."""
 
-from typing import Any
+import functools
+
+from sqlalchemy import func
 
 from memory.agents.shapes import Boot, BootRequest, Brief
-from memory.content import read, tasks
-from memory.database import Session
+from memory.content import read, rows
+from memory.database.expressions import Condition, param
+from memory.database.session import Reader
+from memory.database.statements import Read
+from memory.database.tables import ENTRIES
 from memory.values import kinds
 from memory.values.audience import Audience
-from memory.values.records import Entry
+from memory.values.entries import Item
+from memory.values.records import ORGANISATION_ID
 from memory.views import budget
 
 # In the order that the budget is spent.
@@ -26,7 +32,7 @@ _ENVELOPE_TOKENS = 70
 _SHORTEST_CUT = 30
 
 
-def brief(entry: Entry) -> Brief:
+def brief(entry: Item) -> Brief:
     return Brief(
         id=entry.id,
         feature_name=entry.address.feature_name,
@@ -53,22 +59,20 @@ def fitted(item: Brief, room: int) -> Brief | None:
     return item
 
 
-async def gather(session: Session, audience: Audience, request: BootRequest) -> Boot:
+async def gather(session: Reader, audience: Audience, request: BootRequest) -> Boot:
     left = request.budget - _ENVELOPE_TOKENS
     # One long item may not crowd out all that follows it.
     most = max(request.budget // 3, 200)
     found: list[Brief] = []
     left_out = {}
     full = False
-    for section, context_types in SECTIONS.items():
-        where = _condition(section, request.feature_name)
-        values: dict[str, Any] = {"types": context_types, "topic": request.feature_name}
-        latest_only = section in _LATEST_ONLY
-        total = await read.count(session, audience, where, **values)
-        total = min(total, 1) if latest_only else total
-        order = "e.said_at DESC" if latest_only else "e.importance DESC, e.said_at DESC"
+    for section in SECTIONS:
+        count, listing = _statements(section, request.feature_name is not None)
+        values = {"topic": request.feature_name, **audience.bindings}
+        total = await session.one(count, **values)
+        total = min(total, 1) if section in _LATEST_ONLY else total
         limit = 0 if full else min(total, left // 50 + 1)
-        for entry in await read.select(session, audience, where, f"ORDER BY {order} LIMIT :n", n=limit, **values):
+        for entry in await session.all(listing, limit=limit, skip=0, **values):
             if (item := fitted(brief(entry), min(left, most))) is None:
                 break
             found.append(item)
@@ -84,11 +88,15 @@ async def gather(session: Session, audience: Audience, request: BootRequest) -> 
     )
 
 
-def _condition(section: str, topic: str | None) -> str:
-    where = "e.context_type = ANY(:types) AND e.context_type <> 'message'"
-    if topic is not None:
+@functools.cache
+def _statements(section: str, has_topic: bool) -> tuple[Read[int], Read[Item]]:
+    """One that counts a section's items, and one that lists them."""
+    where: list[Condition] = [ENTRIES.c.context_type.in_(SECTIONS[section])]
+    if has_topic:
+        on_topic = func.lower(ENTRIES.c.feature_name) == func.lower(param("topic"))
         # An organisation-wide rule holds whatever the topic.
-        where += (
-            f" AND (lower(e.feature_name) = lower(:topic) OR {'e.place_id = 1' if section == 'rules' else 'false'})"
-        )
-    return f"{where} AND {tasks.IS_OPEN}" if section == "tasks" else where
+        where.append(on_topic | (ENTRIES.c.place_id == ORGANISATION_ID) if section == "rules" else on_topic)
+    if section == "tasks":
+        where.append(~rows.IS_CLOSED)
+    order = [ENTRIES.c.said_at.desc()] if section in _LATEST_ONLY else read.WEIGHTIEST_FIRST
+    return rows.count_items(*where), rows.items(*where, order=order, paged=True)

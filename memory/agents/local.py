@@ -6,15 +6,17 @@ from typing import Any
 
 from memory.access import people, places
 from memory.agents import boot, shapes
-from memory.content import curation, read, tasks, write
-from memory.content.read import Filters
-from memory.database import Session
+from memory.content import curation, read, write
+from memory.database.session import Session
 from memory.errors import NotFoundError, UnavailableError
 from memory.store import Store
 from memory.text import masking, periods, words
 from memory.text.strings import one_line
 from memory.values.audience import Audience
-from memory.values.records import Actor, Address, Entry, Hit, Ref
+from memory.values.entries import Entry, Hit, Item
+from memory.values.filters import Filters
+from memory.values.records import ORGANISATION_ID, Actor, Address, Ref
+from memory.views import lookup
 
 
 class LocalKnowledge:
@@ -26,9 +28,9 @@ class LocalKnowledge:
     @classmethod
     async def trusted(cls, store: Store, who: Ref) -> "LocalKnowledge":
         """For whoever holds the shared key or the store itself."""
-        async with store.reading() as session:
+        async with store.writing() as session:
             person = await people.find(session, who)
-            if person is None or person.status != "member":
+            if person is None or not person.is_member:
                 (person,) = await people.record(session, [people.Profile(who, who.id, "member")])
         return cls(store, Actor(person, Audience.shared(), "local"))
 
@@ -43,7 +45,7 @@ class LocalKnowledge:
                 await self._put(session, context)
 
     async def _put(self, session: Session, context: shapes.Context) -> shapes.Done:
-        address = Address(places.ORGANISATION_ID, context.feature_name, context.context_type, context.context_key)
+        address = Address(ORGANISATION_ID, context.feature_name, context.context_type, context.context_key)
         inside = context.context_data.get("importance")
         importance = context.importance or (inside if type(inside) is int and 1 <= inside <= 5 else None)
         # Dated under the lock, so that the write that commits last is current.
@@ -52,8 +54,7 @@ class LocalKnowledge:
         saved = await write.save(session, draft, needs_admin=self._actor.via != "local")
         if saved is None:
             raise UnavailableError("That address was erased just now. Send it again to save it anew.")
-        masked = masking.MASK in write.encode(context.context_data)
-        return shapes.Done(id=saved.item_id, warning=masking.NOTICE if masked else None)
+        return shapes.Done(id=saved.item_id, warning=masking.NOTICE if saved.masked else None)
 
     async def hits(self, search: shapes.Search) -> list[Hit]:
         now, place = datetime.now(UTC), None
@@ -73,14 +74,16 @@ class LocalKnowledge:
             importance=search.importance,
             messages=search.include == "messages",
         )
-        return await self._store.look_up(self._audience, search.query, filters, limit=search.limit, now=now)
+        return await lookup.search_or_latest(
+            self._store, self._audience, search.query, filters, limit=search.limit, now=now
+        )
 
     async def search(self, search: shapes.Search) -> shapes.Results:
         results = [
             shapes.Result(
                 **_described(hit.entry),
                 score=hit.score,
-                possibly_outdated_by=hit.entry.doubted_by,
+                possibly_outdated_by=hit.doubted_by,
                 title=_title(hit.entry),
                 snippet=_snippet(hit, search.query),
             )
@@ -96,14 +99,14 @@ class LocalKnowledge:
     async def get(self, item_id: int) -> shapes.Item:
         async with self._store.reading() as session:
             entry = await read.get(session, self._audience, item_id)
-        if entry.forgotten:
+        if isinstance(entry, Item) and entry.forgotten:
             raise NotFoundError(item_id)
         return _item(entry)
 
     async def history(self, item_id: int) -> shapes.History:
         async with self._store.reading() as session:
             versions = await read.history(session, self._audience, item_id)
-        forgotten = not versions or versions[0].forgotten
+        forgotten = not versions or (isinstance(versions[0], Item) and versions[0].forgotten)
         return shapes.History(id=item_id, forgotten=forgotten, count=len(versions), versions=list(map(_item, versions)))
 
     async def forget(self, item_id: int) -> shapes.Done:
@@ -124,31 +127,32 @@ def _described(entry: Entry) -> dict[str, Any]:
         author=entry.author,
         url=entry.source.url,
     )
-    names = {name: getattr(entry.address, name) for name in shapes.Pointer.model_fields}
-    dates = {"said_at": entry.said_at, "updated_at": entry.stored_at if entry.is_item else entry.said_at}
-    return {
-        "id": entry.id,
-        **names,
-        "author": entry.author,
-        **dates,
-        "source": source,
-        "inferred": entry.inferred,
-        "done": tasks.is_closed(entry),
-    }
+    common = {"id": entry.id, "author": entry.author, "said_at": entry.said_at, "source": source}
+    if isinstance(entry, Item):
+        names = {"feature_name": entry.topic, "context_type": entry.context_type, "context_key": entry.key}
+        return common | names | {"updated_at": entry.stored_at, "inferred": entry.inferred, "done": entry.closed}
+    names = {"feature_name": entry.topic, "context_type": entry.kind, "context_key": entry.message_id}
+    return common | names | {"updated_at": entry.said_at, "inferred": False, "done": False}
+
+
+def _data(entry: Entry) -> dict[str, Any]:
+    """The API gives a message in an item's shape."""
+    return entry.data if isinstance(entry, Item) else {"content": entry.text}
 
 
 def _item(entry: Entry) -> shapes.Item:
-    return shapes.Item(**_described(entry), context_data=entry.data, importance=entry.importance)
+    importance = entry.importance if isinstance(entry, Item) else 1
+    return shapes.Item(**_described(entry), context_data=_data(entry), importance=importance)
 
 
 def _title(entry: Entry) -> str:
-    title = entry.data.get("title")
+    title = _data(entry).get("title")
     return one_line(title, 300) if isinstance(title, str) and title.strip() else one_line(entry.text, 80)
 
 
 def _snippet(hit: Hit, query: str) -> str:
     """The matching passage, from a little before the first of the query's words if it doesn't all fit."""
-    content = hit.entry.data.get("content")
+    content = _data(hit.entry).get("content")
     fits = isinstance(content, str) and 0 < len(content) <= shapes.LONGEST_SNIPPET
     text = " ".join((content if fits and isinstance(content, str) else hit.passage).split())
     if len(text) > shapes.LONGEST_SNIPPET:

@@ -6,19 +6,18 @@ from typing import Annotated, Any, Literal, Protocol, TypeVar
 
 from pydantic import AfterValidator, BaseModel, Field, ValidationError, field_validator
 
-from memory.access.places import DEFAULT_TOPIC
-from memory.content.write import LONGEST_NAME, as_data
 from memory.errors import InputError
 from memory.text import periods
-from memory.text.masking import mask, mask_within
+from memory.text.masking import mask
 from memory.text.strings import fingerprint, storable
 from memory.values import kinds
+from memory.values.details import PROGRESS_KEY
+from memory.values.entries import as_data
+from memory.values.records import DEFAULT_TOPIC, LONGEST_NAME
 
 DEEPEST = 64
 LONGEST_SNIPPET = 180
 DEFAULT_BUDGET, SMALLEST_BUDGET, LARGEST_BUDGET = 4000, 100, 200_000
-# Where a topic's progress file is kept.
-PROGRESS_KEY = "progress"
 Shape = TypeVar("Shape", bound=BaseModel)
 
 
@@ -50,8 +49,7 @@ def _sound(data: dict[str, Any]) -> dict[str, Any]:
             )
         ]
         if not level:
-            masked: dict[str, Any] = mask_within(data)
-            return masked
+            return data
     raise ValueError(f"is nested more than {DEEPEST} levels deep")
 
 

@@ -1,15 +1,22 @@
-"""The archive: messages of the places that the bot was invited to."""
+"""Writing the archive: messages of the places that the bot was invited to."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from memory.content import read
-from memory.database import Session
+from sqlalchemy import Integer, Text, delete, literal, or_, select, update
+from sqlalchemy.dialects.postgresql import insert
+
+from memory.database.expressions import NOW, equal, given_arrays, has_row, interval, param, params
+from memory.database.session import Reader, Session
+from memory.database.statements import Read, Write
+from memory.database.tables import CLOCK, ENTRIES, IS_MESSAGE, OUTBOX, PASSAGES, PLACES, TOMBSTONES, VERSIONS
 from memory.index import passages
 from memory.provenance import gaps, origins, tombstones
-from memory.values.audience import Audience
-from memory.values.records import Entry, Origin, Place, Role
+from memory.text.masking import mask
+from memory.values import kinds
+from memory.values.entries import Role
+from memory.values.records import Origin, Place
 
 
 @dataclass(frozen=True)
@@ -26,51 +33,47 @@ class Line:
     edited_at: datetime | None = None
 
 
+_GIVEN = ("message_id", "thread_id", "author_id", "text", "said_at", "role", "url")
+_line, _place_id = given_arrays(*ENTRIES.c[_GIVEN]), param("place_id", Integer)
+_new = {
+    "tier": literal("message"),
+    "place_id": _place_id,
+    "source_place_id": _place_id,
+    "feature_name": param("topic", Text),
+    "context_type": literal(kinds.MESSAGE),
+    "context_key": _line.c.message_id,
+    **{name: _line.c[name] for name in _GIVEN},
+}
+_ADD = Write[int](
+    insert(ENTRIES)
+    .from_select(
+        list(_new),
+        select(*(value.label(name) for name, value in _new.items())).where(
+            # Looked for first, as a conflict would use up an id.
+            ~has_row(ENTRIES, ENTRIES.c.place_id == _place_id, ENTRIES.c.message_id == _line.c.message_id, IS_MESSAGE),
+            ~gaps.bars(_place_id, _line.c.author_id, _line.c.said_at),
+        ),
+    )
+    .on_conflict_do_nothing()
+    .returning(ENTRIES.c.id)
+)
+
+
 async def add(session: Session, place: Place, lines: Sequence[Line]) -> list[int]:
-    """Archives those that are neither here already nor barred by a mark or a gap, and returns their ids."""
+    """Archives those that are neither here already nor barred by a tombstone or a gap, and returns their ids."""
     await session.lock(place.id)
-    marked = await tombstones.on_messages(session, place.id, [line.message_id for line in lines])
-    lines = [line for line in lines if line.text and not marked[line.message_id].bars(line.edited_at)]
+    fates = await tombstones.on_messages(session, place.id, [line.message_id for line in lines])
+    lines = [
+        replace(line, text=mask(line.text))
+        for line in lines
+        if line.text and not fates[line.message_id].bars(line.edited_at)
+    ]
     if not lines:
         return []
-    columns = ("message_id", "thread_id", "author_id", "text", "said_at", "role", "url")
-    added = await session.column(
-        f"""INSERT INTO entries (place_id, source_place_id, feature_name, context_type, context_key,
-                                 {", ".join(columns)})
-            SELECT :place, :place, :topic, 'message', message_id, * FROM unnest(
-                CAST(:message_id AS text[]), CAST(:thread_id AS text[]), CAST(:author_id AS integer[]),
-                CAST(:text AS text[]), CAST(:said_at AS timestamptz[]), CAST(:role AS text[]), CAST(:url AS text[])
-            ) AS line({", ".join(columns)})
-            WHERE NOT EXISTS (SELECT FROM entries e
-                              WHERE e.place_id = :place AND e.message_id = line.message_id
-                                  AND e.context_type = 'message')
-              AND NOT {gaps.bars(":place", "line.author_id", "line.said_at")}
-            ON CONFLICT DO NOTHING RETURNING id""",
-        place=place.id,
-        topic=place.topic,
-        **{column: [getattr(line, column) for line in lines] for column in columns},
-    )
+    columns = {name: [getattr(line, name) for line in lines] for name in _GIVEN}
+    added = await session.returning(_ADD, place_id=place.id, topic=place.topic, **columns)
     await passages.add(session, added)
     return added
-
-
-async def rewrite(session: Session, place: Place, line: Line) -> None:
-    """Follows an edit, keeping the message's id."""
-    entry_id = await session.value(
-        """UPDATE entries SET text = :text, stored_at = clock_timestamp()
-           WHERE place_id = :place AND message_id = :message AND context_type = 'message' RETURNING id""",
-        place=place.id,
-        message=line.message_id,
-        text=line.text,
-    )
-    if entry_id is None:
-        return
-    await passages.remove(session, entry_id)
-    if line.text:
-        await passages.add(session, [entry_id])
-        await unlist(session, place.id, line.message_id)
-    else:
-        await session.run("DELETE FROM entries WHERE id = :id", id=entry_id)
 
 
 async def add_answer(session: Session, place: Place, line: Line, made_from: Iterable[Origin]) -> None:
@@ -78,80 +81,69 @@ async def add_answer(session: Session, place: Place, line: Line, made_from: Iter
         await origins.record(session, entry_id, None, made_from)
 
 
-async def unlist(session: Session, place_id: int, message_id: str) -> None:
-    """A message that was saved whole is found as its item from then on."""
-    await session.run(
-        """DELETE FROM passages WHERE entry_id =
-           (SELECT id FROM entries WHERE place_id = :place AND message_id = :message AND context_type = 'message')
-           AND EXISTS (SELECT FROM versions WHERE source_place_id = :place AND message_id = :message
-               AND method = 'message')""",
-        place=place_id,
-        message=message_id,
+_IS_THE_MESSAGE = *equal(ENTRIES, "place_id", "message_id"), IS_MESSAGE
+_FROM_THE_MESSAGE = VERSIONS.c.source_place_id == param("place_id"), *equal(VERSIONS, "message_id")
+_REWRITE = Write[int](
+    update(ENTRIES).where(*_IS_THE_MESSAGE).values(**params("text"), stored_at=CLOCK).returning(ENTRIES.c.id)
+)
+_REMOVE = Write[None](delete(ENTRIES).where(*_IS_THE_MESSAGE))
+_UNLIST = Write[None](
+    delete(PASSAGES).where(
+        PASSAGES.c.entry_id == select(ENTRIES.c.id).where(*_IS_THE_MESSAGE).scalar_subquery(),
+        has_row(VERSIONS, *_FROM_THE_MESSAGE, VERSIONS.c.method == "message"),
     )
-
-
-async def thread(session: Session, audience: Audience, place_id: int, thread_id: str, limit: int) -> list[Entry]:
-    """A thread's first message and its last `limit` replies, oldest first."""
-    where = """e.id IN (
-        (SELECT id FROM entries WHERE place_id = :place AND context_type = 'message'
-            AND coalesce(thread_id, '') = :thread
-         ORDER BY said_at DESC, id DESC LIMIT :limit)
-        UNION ALL SELECT id FROM entries WHERE place_id = :place AND context_type = 'message'
-            AND message_id = :thread)"""
-    return await read.select(
-        session, audience, where, "ORDER BY e.said_at, e.id", place=place_id, thread=thread_id, limit=limit
-    )
-
-
-async def has_seen(session: Session, place_id: int, message_id: str) -> bool:
-    """Whether a message ever arrived here, even if it was all tags or has been erased."""
-    return bool(
-        await session.value(
-            """SELECT EXISTS (SELECT FROM entries WHERE place_id = :place AND message_id = :id
-                AND context_type = 'message')
-                   OR EXISTS (SELECT FROM versions WHERE source_place_id = :place AND message_id = :id)
-                   OR EXISTS (SELECT FROM marks WHERE place_id = :place AND subject = :id)
-                   OR EXISTS (SELECT FROM outbox WHERE place_id = :place AND first_post_id = :id)""",
-            place=place_id,
-            id=message_id,
+)
+_HAS_SEEN = Read[bool](
+    select(
+        or_(
+            has_row(ENTRIES, *_IS_THE_MESSAGE),
+            has_row(VERSIONS, *_FROM_THE_MESSAGE),
+            has_row(TOMBSTONES, *equal(TOMBSTONES, "place_id"), TOMBSTONES.c.subject == param("message_id")),
+            has_row(OUTBOX, *equal(OUTBOX, "place_id"), OUTBOX.c.first_post_id == param("message_id")),
         )
     )
+)
 
 
-async def between(
-    session: Session, audience: Audience, place_id: int, since: datetime, until: datetime, limit: int
-) -> list[Entry]:
-    """The last `limit` messages of a place in a period, whatever their thread, oldest first."""
-    where = "e.place_id = :place AND e.context_type = 'message' AND e.said_at >= :since AND e.said_at < :until"
-    tail = "ORDER BY e.said_at DESC, e.id DESC LIMIT :limit"
-    found = await read.select(session, audience, where, tail, place=place_id, since=since, until=until, limit=limit)
-    return found[::-1]
+async def rewrite(session: Session, place: Place, line: Line) -> None:
+    """Follows an edit, keeping the message's id."""
+    if not line.text:
+        await remove(session, place.id, line.message_id)
+        return
+    for entry_id in await session.returning(
+        _REWRITE, place_id=place.id, message_id=line.message_id, text=mask(line.text)
+    ):
+        await passages.remove(session, entry_id)
+        await passages.add(session, [entry_id])
+        await unlist(session, place.id, line.message_id)
 
 
-async def unthreaded(session: Session, audience: Audience, place_id: int, span: timedelta, limit: int) -> list[Entry]:
-    """The latest top-level messages that people haven't replied to in a thread, oldest first."""
-    where = """e.place_id = :place AND e.context_type = 'message' AND coalesce(e.thread_id, '') = ''
-        AND NOT EXISTS (SELECT FROM entries r WHERE r.place_id = :place AND r.context_type = 'message'
-                        AND coalesce(r.thread_id, '') = e.message_id AND r.role <> 'answer')"""
-    tail = "ORDER BY e.said_at DESC, e.id DESC LIMIT :limit"
-    found = await read.select(session, audience, where, tail, place=place_id, limit=limit)
-    return [line for line in found if line.said_at > found[0].said_at - span][::-1]
+async def remove(session: Session, place_id: int, message_id: str) -> None:
+    await session.run(_REMOVE, place_id=place_id, message_id=message_id)
+
+
+async def unlist(session: Session, place_id: int, message_id: str) -> None:
+    """A message that was saved whole is found as its item from then on."""
+    await session.run(_UNLIST, place_id=place_id, message_id=message_id)
+
+
+async def has_seen(session: Reader, place_id: int, message_id: str) -> bool:
+    """Whether a message ever arrived here, even if it was all tags or has been erased."""
+    return await session.one(_HAS_SEEN, place_id=place_id, message_id=message_id)
+
+
+_IS_OLD = IS_MESSAGE, ENTRIES.c.said_at < NOW - interval("age")
+_PLACE_WITH_OLD = Read[int](
+    select(PLACES.c.id).where(has_row(ENTRIES, ENTRIES.c.place_id == PLACES.c.id, *_IS_OLD)).limit(1)
+)
+_old = select(ENTRIES.c.id).where(*equal(ENTRIES, "place_id"), *_IS_OLD).limit(param("batch")).correlate(None)
+_EXPIRE = Write[None](delete(ENTRIES).where(ENTRIES.c.id.in_(_old)))
 
 
 async def expire(session: Session, days: int, batch: int = 2000) -> int:
     """Deletes one place's batch of messages past their keeping time. Items saved from them stay."""
-    old = "context_type = 'message' AND said_at < now() - CAST(:age AS interval)"
     age = timedelta(days=days)
-    place_id = await session.value(
-        f"SELECT id FROM places p WHERE EXISTS (SELECT FROM entries WHERE place_id = p.id AND {old}) LIMIT 1",
-        age=age,
-    )
-    if place_id is None:
+    if (place_id := await session.first(_PLACE_WITH_OLD, age=age)) is None:
         return 0
     await session.lock(place_id)
-    return await session.run(
-        f"DELETE FROM entries WHERE id IN (SELECT id FROM entries WHERE place_id = :place AND {old} LIMIT :batch)",
-        place=place_id,
-        age=age,
-        batch=batch,
-    )
+    return await session.run(_EXPIRE, place_id=place_id, age=age, batch=batch)

@@ -1,34 +1,43 @@
 """What has been read from a conversation before, so that reading it again adds and revives nothing."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
+from sqlalchemy import select
+
 from memory.content import read
-from memory.database import Session
+from memory.database.expressions import any_of, param
+from memory.database.session import Reader
+from memory.database.statements import Read
+from memory.database.tables import ORIGINS, VERSIONS
 from memory.values.audience import Audience
-from memory.values.records import Entry
+from memory.values.entries import Item
 
 
 @dataclass(frozen=True)
 class Earlier:
     # It may be forgotten or replaced by now.
-    item: Entry
+    item: Item
     # The messages that any of its versions came from, undone ones included.
     message_ids: frozenset[str]
 
 
-async def from_messages(session: Session, audience: Audience, place_id: int, message_ids: list[str]) -> list[Earlier]:
+_SOURCES = Read[tuple[int, str | None, str | None]](
+    select(VERSIONS.c.item_id, VERSIONS.c.message_id, ORIGINS.c.message_id)
+    .outerjoin(ORIGINS, (ORIGINS.c.version_id == VERSIONS.c.id) & (ORIGINS.c.place_id == param("place_id")))
+    .where(
+        VERSIONS.c.source_place_id == param("place_id"),
+        VERSIONS.c.copy_of.is_(None),
+        (VERSIONS.c.message_id == any_of("ids")) | (VERSIONS.c.thread_id == any_of("ids")),
+    )
+)
+
+
+async def from_messages(session: Reader, audience: Audience, place_id: int, message_ids: list[str]) -> list[Earlier]:
     """Items of this place that were saved or inferred from any of these messages, or in a thread that one starts."""
-    rows = await session.rows(
-        """SELECT v.item_id, array_remove(array_agg(v.message_id) || array_agg(o.message_id), NULL) AS message_ids
-           FROM versions v LEFT JOIN origins o ON o.version_id = v.id AND o.place_id = :place
-           WHERE v.source_place_id = :place AND v.copy_of IS NULL AND (v.message_id = ANY(:ids)
-               OR v.thread_id = ANY(:ids))
-           GROUP BY v.item_id""",
-        place=place_id,
-        ids=message_ids,
-    )
-    sources = {row.item_id: frozenset(row.message_ids) for row in rows}
-    found = await read.select(
-        session, audience, "e.id = ANY(:ids)", "ORDER BY e.said_at", retired=True, ids=list(sources)
-    )
-    return [Earlier(item, sources[item.id]) for item in found]
+    sources: dict[int, set[str]] = defaultdict(set)
+    for item_id, own, origin in await session.all(_SOURCES, place_id=place_id, ids=message_ids):
+        sources[item_id].update(filter(None, (own, origin)))
+    return [
+        Earlier(item, frozenset(sources[item.id])) for item in await read.even_retired(session, audience, [*sources])
+    ]

@@ -1,24 +1,27 @@
 """Writing items. The same address makes a new version, and the one said last is current."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import BigInteger, Boolean, and_, case, delete, func, insert, or_, select, update
 
 from memory.access import audit, permissions
-from memory.database import Row, Session
+from memory.database.expressions import columns_for, equal, has_row, param, params
+from memory.database.session import Reader, Session
+from memory.database.statements import Read, Write
+from memory.database.tables import ADDRESS, CLOCK, ENTRIES, IS_ITEM, LINKS, VERSIONS
 from memory.errors import InputError
 from memory.index import passages
 from memory.provenance import gaps, origins, tombstones
-from memory.text.strings import fingerprint, one_line, readable
+from memory.text.masking import MASK, mask, mask_within
+from memory.text.strings import fingerprint, readable
 from memory.values import kinds
-from memory.values.records import Address, Origin, Person
+from memory.values.entries import Method
+from memory.values.records import LONGEST_NAME, Address, Origin, Person
 
-LONGEST_NAME = 200
 LONGEST_TEXT = 200_000
-Method = Literal["tag", "message", "direct", "inferred"]
-_IS_ADDRESS = """place_id = :place_id AND context_type = :context_type AND feature_name = :feature_name
-                 AND context_key = :context_key AND context_type <> 'message'"""
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,11 @@ class Draft:
     def weight(self) -> int:
         return self.importance or kinds.default_importance(self.address.context_type)
 
+    def masked(self) -> "Draft":
+        """As it is stored."""
+        place_id, *names = vars(self.address).values()
+        return replace(self, address=Address(place_id, *map(mask, names)), data=mask_within(self.data))
+
 
 @dataclass(frozen=True)
 class Saved:
@@ -53,10 +61,23 @@ class Saved:
     # `known`: it said that already. `outdated`: something said later, or a later `forget`, stands.
     outcome: Literal["new", "replaced", "known", "outdated"]
     replaced_version_id: int | None = None
+    # It holds a secret, which is stored masked.
+    masked: bool = False
+
+    @property
+    def is_fresh(self) -> bool:
+        return self.outcome in ("new", "replaced")
 
 
-def as_data(text: str, **more: Any) -> dict[str, Any]:
-    return {"title": one_line(text, 80), "content": text, **more}
+class Stored(NamedTuple):
+    """An item's row, for writers. It has been through no audience, so it is never shown."""
+
+    id: int
+    place_id: int
+    version_id: int
+    text: str
+    author_id: int
+    forgotten_at: datetime | None
 
 
 def validate(address: Address, data: dict[str, Any]) -> None:
@@ -70,33 +91,58 @@ def validate(address: Address, data: dict[str, Any]) -> None:
         raise InputError(f"An item holds at most {LONGEST_TEXT:,} characters. Split it into several.")
 
 
-async def at(session: Session, address: Address) -> Row | None:
-    return await session.row(f"SELECT * FROM entries WHERE {_IS_ADDRESS}", **vars(address))
+def encode(data: dict[str, Any]) -> str:
+    return json.dumps(data, ensure_ascii=False, allow_nan=False)
+
+
+ADDRESS_NAMES = [column.key for column in ADDRESS]
+_IS_THE_ITEM = ENTRIES.c.id == param("item_id")
+_AT = Read(select(*columns_for(Stored, ENTRIES)).where(*equal(ENTRIES, *ADDRESS_NAMES), IS_ITEM), Stored)
+_ADD_ITEM = Write[int](
+    insert(ENTRIES)
+    .values(**params(*ADDRESS_NAMES, "author_id", "said_at"), tier="item", text="")
+    .returning(ENTRIES.c.id)
+)
+# What was forgotten or closed before this was said, stands again.
+_REVIVE = Write[None](
+    update(ENTRIES)
+    .where(_IS_THE_ITEM)
+    .values({one: case((one >= param("said_at"), one)) for one in ENTRIES.c["forgotten_at", "closed_at"]})
+)
+
+
+async def stored_at(session: Reader, address: Address) -> Stored | None:
+    return await session.first(_AT, **vars(address))
+
+
+async def exists(session: Reader, address: Address) -> bool:
+    return await stored_at(session, address) is not None
 
 
 async def save(session: Session, draft: Draft, *, needs_admin: bool = True) -> Saved | None:
     """Returns None if it was said during a pause, or before its address, place or author was erased."""
     validate(draft.address, draft.data)
     permissions.check_write(draft.author, draft.address, needs_admin=needs_admin)
-    return await write(session, draft, changed_by=draft.author)
+    return await put(session, draft, changed_by=draft.author)
 
 
-async def write(session: Session, draft: Draft, *, changed_by: Person, copy_of: int | None = None) -> Saved | None:
-    """`save`, for a caller that has checked the draft."""
+async def put(session: Session, draft: Draft, *, changed_by: Person, copy_of: int | None = None) -> Saved | None:
+    """Saves a draft that its caller has checked. Every new version comes through here, and is masked here."""
+    draft = draft.masked()
+    await session.lock(draft.address.place_id)
+    if await tombstones.erased_since(session, draft.address, draft.said_at):
+        return None
+    if any(await gaps.barred(session, draft.address.place_id, [(draft.author.id, draft.said_at)])):
+        return None
+    return replace(await _put(session, draft, changed_by, copy_of), masked=MASK in encode(draft.data))
+
+
+async def _put(session: Session, draft: Draft, changed_by: Person, copy_of: int | None) -> Saved:
     address = draft.address
-    await session.lock(address.place_id)
-    if await tombstones.erased_since(session, address, draft.said_at):
-        return None
-    if any(await gaps.barred(session, address.place_id, [(draft.author.id, draft.said_at)])):
-        return None
-    before = await at(session, address)
+    before = await stored_at(session, address)
     if before is None:
-        item_id = await session.value(
-            """INSERT INTO entries (place_id, feature_name, context_type, context_key, text, author_id, said_at)
-               VALUES (:place_id, :feature_name, :context_type, :context_key, '', :author, :said_at) RETURNING id""",
-            **vars(address),
-            author=draft.author.id,
-            said_at=draft.said_at,
+        (item_id,) = await session.returning(
+            _ADD_ITEM, **vars(address), author_id=draft.author.id, said_at=draft.said_at
         )
         repeats = False
     else:
@@ -107,12 +153,7 @@ async def write(session: Session, draft: Draft, *, changed_by: Person, copy_of: 
             return Saved(item_id, None, "known" if stands else "outdated")
         permissions.check_replace(changed_by, before.author_id)
     version_id = await _add_version(session, item_id, draft, copy_of)
-    await session.run(
-        """UPDATE entries SET forgotten_at = CASE WHEN forgotten_at >= :said_at THEN forgotten_at END,
-           closed_at = CASE WHEN closed_at >= :said_at THEN closed_at END WHERE id = :id""",
-        id=item_id,
-        said_at=draft.said_at,
-    )
+    await session.run(_REVIVE, item_id=item_id, said_at=draft.said_at)
     after = await settle(session, item_id)
     assert after is not None
     await audit.record(session, changed_by.id, "shared" if copy_of else "saved", address.place_id, item_id)
@@ -121,100 +162,129 @@ async def write(session: Session, draft: Draft, *, changed_by: Person, copy_of: 
     if before is None or before.forgotten_at is not None:
         return Saved(item_id, version_id, "new")
     if repeats:
-        await _keep_published(session, before.version_id, version_id)
+        await session.run(_KEEP_HIDDEN, old=before.version_id, new=version_id)
         return Saved(item_id, version_id, "known")
     return Saved(item_id, version_id, "replaced", before.version_id)
 
 
-async def _is_written(session: Session, draft: Draft, item: Row, repeats: bool) -> bool:
-    """Whether there is nothing to add. Another message that says the same does add a version,
-    so that deleting either message leaves the item standing."""
-    if repeats and draft.author.status != "member" and draft.author.id != item.author_id:
-        return True
-    if draft.source and draft.source.message_id:
-        return bool(
-            await session.value(
-                """SELECT count(*) FROM versions WHERE item_id = :item AND source_place_id = :place
-                   AND message_id = :message AND method = :method
-                   AND (method = 'tag' OR (context_data = :data AND (method = 'inferred' OR NOT (undone
-                       OR :forgotten))))""",
-                item=item.id,
-                place=draft.source.place_id,
-                message=draft.source.message_id,
-                method=draft.method,
-                data=encode(draft.data),
-                forgotten=item.forgotten_at is not None,
-            )
-        )
-    # Either this very version is here from an earlier try, or the current one says exactly the same.
-    return bool(
-        await session.value(
-            """SELECT count(*) FROM versions WHERE item_id = :item AND context_data = :data AND importance = :weight
-               AND (said_at = :said_at OR (id = :current AND NOT :forgotten))""",
-            item=item.id,
-            data=encode(draft.data),
-            weight=draft.weight,
-            said_at=draft.said_at,
-            current=item.version_id,
-            forgotten=item.forgotten_at is not None,
+_version, _forgotten = VERSIONS.c, param("forgotten", Boolean)
+_HAS_FROM_MESSAGE = Read[bool](
+    select(
+        has_row(
+            VERSIONS,
+            *equal(VERSIONS, "item_id", "source_place_id", "message_id", "method"),
+            or_(
+                _version.method == "tag",
+                and_(
+                    *equal(VERSIONS, "context_data"), (_version.method == "inferred") | ~(_version.undone | _forgotten)
+                ),
+            ),
         )
     )
+)
+# Either this very version is here from an earlier try, or the current one says exactly the same.
+_HAS_THE_SAME = Read[bool](
+    select(
+        has_row(
+            VERSIONS,
+            *equal(VERSIONS, "item_id", "context_data", "importance"),
+            or_(*equal(VERSIONS, "said_at"), (_version.id == param("current")) & ~_forgotten),
+        )
+    )
+)
 
 
-def encode(data: dict[str, Any]) -> str:
-    return json.dumps(data, ensure_ascii=False, allow_nan=False)
+async def _is_written(session: Reader, draft: Draft, item: Stored, repeats: bool) -> bool:
+    """Whether there is nothing to add. Another message that says the same does add a version,
+    so that deleting either message leaves the item standing."""
+    if repeats and not draft.author.is_member and draft.author.id != item.author_id:
+        return True
+    statement = _HAS_FROM_MESSAGE if draft.source and draft.source.message_id else _HAS_THE_SAME
+    state = {"current": item.version_id, "forgotten": item.forgotten_at is not None}
+    return await session.one(statement, item_id=item.id, **_as_version(draft), **state)
+
+
+def _as_version(draft: Draft) -> dict[str, object]:
+    source = draft.source
+    return {
+        "context_data": encode(draft.data),
+        "importance": draft.weight,
+        "author_id": draft.author.id,
+        "said_at": draft.said_at,
+        "method": draft.method,
+        "source_place_id": source and source.place_id,
+        "message_id": source and source.message_id,
+        "thread_id": source and source.thread_id,
+        "url": source and source.url,
+    }
+
+
+# What an item's row repeats of its current version.
+_REPEATED = ("importance", "author_id", "said_at", "source_place_id", "message_id", "thread_id", "url")
+_ADD_VERSION = Write[int](
+    insert(VERSIONS).values(params("item_id", "context_data", "method", "copy_of", *_REPEATED)).returning(_version.id)
+)
+# Saying a published fact or a repeated failure again must not make it show twice.
+_KEEP_HIDDEN = Write[None](
+    insert(LINKS).from_select(
+        list(LINKS.c),
+        select(LINKS.c.new_id, LINKS.c.new_version_id, param("new", BigInteger), LINKS.c.relation).where(
+            LINKS.c.old_version_id == param("old"), LINKS.c.relation.in_(("publishes", "absorbs"))
+        ),
+    )
+)
 
 
 async def _add_version(session: Session, item_id: int, draft: Draft, copy_of: int | None) -> int:
-    source = vars(draft.source) if draft.source else dict.fromkeys(("place_id", "message_id", "thread_id", "url"))
-    version_id: int = await session.value(
-        """INSERT INTO versions (item_id, context_data, importance, author_id, said_at, method,
-                                 source_place_id, message_id, thread_id, url, copy_of)
-           VALUES (:item, :data, :weight, :author, :said_at, :method,
-                   :place_id, :message_id, :thread_id, :url, :copy_of)
-           RETURNING id""",
-        item=item_id,
-        data=encode(draft.data),
-        weight=draft.weight,
-        author=draft.author.id,
-        said_at=draft.said_at,
-        method=draft.method,
-        copy_of=copy_of,
-        **source,
-    )
+    (version_id,) = await session.returning(_ADD_VERSION, item_id=item_id, copy_of=copy_of, **_as_version(draft))
     if draft.origins:
         await origins.record(session, item_id, version_id, draft.origins)
     return version_id
 
 
-async def _keep_published(session: Session, old_version_id: int, new_version_id: int) -> None:
-    """Saying a published fact or a repeated failure again must not make it show twice."""
-    await session.run(
-        """INSERT INTO links SELECT new_id, new_version_id, :new, relation FROM links
-           WHERE old_version_id = :old AND relation IN ('publishes', 'absorbs')""",
-        old=old_version_id,
-        new=new_version_id,
+_OVERWRITE = Write[None](
+    update(VERSIONS)
+    .where(_version.id == param("version_id"))
+    .values(**params("context_data", "importance"), stored_at=CLOCK)
+)
+_MOVE = Write[None](update(ENTRIES).where(_IS_THE_ITEM, *equal(ENTRIES, "place_id")).values(params(*ADDRESS_NAMES[1:])))
+
+
+async def overwrite(session: Session, item_id: int, version_id: int, draft: Draft) -> None:
+    """Gives a version other words and its item the draft's address, keeping no old text. `settle` must follow."""
+    draft = draft.masked()
+    await session.run(_OVERWRITE, version_id=version_id, **_as_version(draft))
+    await session.run(_MOVE, item_id=item_id, **vars(draft.address))
+
+
+_LATEST_VERSION = Read[tuple[int, str]](
+    select(_version.id, _version.context_data)
+    .where(*equal(VERSIONS, "item_id"))
+    .order_by(_version.undone, _version.said_at.desc(), _version.id.desc())
+    .limit(1)
+)
+_DELETE_ITEM = Write[None](delete(ENTRIES).where(_IS_THE_ITEM))
+_FOLLOW_VERSION = Write(
+    update(ENTRIES)
+    .where(_version.id == param("current"), ENTRIES.c.id == _version.item_id)
+    .values(
+        text=param("text"),
+        version_id=_version.id,
+        forgotten_at=func.coalesce(ENTRIES.c.forgotten_at, case((_version.undone, CLOCK))),
+        **{name: _version[name] for name in (*_REPEATED, "stored_at")},
     )
+    .returning(*columns_for(Stored, ENTRIES)),
+    Stored,
+)
 
 
-async def settle(session: Session, item_id: int) -> Row | None:
+async def settle(session: Session, item_id: int) -> Stored | None:
     """Makes the item's row and its index follow its versions. An item with none left is deleted."""
-    version = await session.row(
-        "SELECT * FROM versions WHERE item_id = :id ORDER BY undone, said_at DESC, id DESC LIMIT 1",
-        id=item_id,
-    )
-    if version is None:
-        await session.run("DELETE FROM entries WHERE id = :id", id=item_id)
+    if (latest := await session.first(_LATEST_VERSION, item_id=item_id)) is None:
+        await session.run(_DELETE_ITEM, item_id=item_id)
         return None
-    item = await session.one(
-        """UPDATE entries e SET text = :text, version_id = v.id, importance = v.importance, author_id = v.author_id,
-               said_at = v.said_at, stored_at = v.stored_at, source_place_id = v.source_place_id,
-               message_id = v.message_id, thread_id = v.thread_id, url = v.url,
-               forgotten_at = coalesce(forgotten_at, CASE WHEN v.undone THEN clock_timestamp() END)
-           FROM versions v WHERE v.id = :version AND e.id = v.item_id RETURNING e.*""",
-        text=readable(json.loads(version.context_data)),
-        version=version.id,
-    )
+    version_id, data = latest
+    (item,) = await session.returning(_FOLLOW_VERSION, current=version_id, text=readable(json.loads(data)))
     await passages.remove(session, item_id)
     if item.forgotten_at is None:
         await passages.add(session, [item_id])

@@ -1,19 +1,22 @@
-"""The connection pool. Queries go straight to asyncpg, which is quicker than through SQLAlchemy."""
+"""The connection pool, and the sessions that it lends."""
 
 import asyncio
+import functools
 import json
 import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from datetime import datetime
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 import asyncpg
+from pgvector.asyncpg import register_vector
 
-from memory.database.session import Record, Session
+from memory.database.catalog import PGVECTOR_SCHEMA, SCHEMA
+from memory.database.session import Reader, Session
 from memory.errors import SetupError, UnavailableError
 
-SCHEMA = "teamlore"
 _SERVER_SETTINGS = {
     "application_name": "teamlore",
     # Some hosts install pgvector in `extensions`.
@@ -36,6 +39,7 @@ _FOREIGN_OPTIONS = {
 # Connection lost, rolled back by a deadlock, out of resources, shutting down.
 _PASSING_STATES = ("08", "40", "53", "57")
 _FAILURES = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError)
+_to_json = functools.partial(json.dumps, default=datetime.isoformat)
 _CONNECTIONS = 16
 _PATIENCE_SECONDS = 30
 
@@ -58,14 +62,10 @@ def as_dsn(url: str) -> str:
 
 
 async def _set_codecs(connection: Any) -> None:
-    """JSON is given as text and comes back parsed. A vector is given as bytes, which is far the quickest."""
     for name in ("json", "jsonb"):
-        await connection.set_type_codec(name, encoder=str, decoder=json.loads, schema="pg_catalog")
-    if schema := await connection.fetchval(
-        "SELECT nspname FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace WHERE extname = 'vector'"
-    ):
-        with suppress(ValueError):  # pgvector is too old to have the type, which setting up reports
-            await connection.set_type_codec("halfvec", encoder=bytes, decoder=bytes, schema=schema, format="binary")
+        await connection.set_type_codec(name, encoder=_to_json, decoder=json.loads, schema="pg_catalog")
+    if schema := await Reader(connection).first(PGVECTOR_SCHEMA):
+        await register_vector(connection, schema=schema)
 
 
 async def _keep_as_is(_: Any) -> None:
@@ -98,23 +98,41 @@ class Database:
             connect=self.connect,
             init=_set_codecs,
             reset=_keep_as_is,
-            record_class=Record,
             statement_cache_size=400,
         )
 
     @asynccontextmanager
-    async def session(self, *, transaction: bool) -> AsyncIterator[Session]:
+    async def reading(self) -> AsyncIterator[Reader]:
+        """Each statement sees the database as it is then."""
+        async with self._connection() as connection:
+            yield Reader(connection)
+
+    @asynccontextmanager
+    async def snapshot(self) -> AsyncIterator[Reader]:
+        """Every statement sees the database as of one moment."""
+        async with self._connection() as connection, connection.transaction(isolation="repeatable_read", readonly=True):
+            yield Reader(connection)
+
+    @asynccontextmanager
+    async def writing(self) -> AsyncIterator[Session]:
+        """Each statement commits by itself."""
+        async with self._connection() as connection:
+            yield Session(connection)
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Session]:
+        async with self._connection() as connection, connection.transaction():
+            yield Session(connection)
+
+    @asynccontextmanager
+    async def _connection(self) -> AsyncIterator[Any]:
         try:
             async with asyncio.timeout(_PATIENCE_SECONDS):
                 connection = await self._pool.acquire()
         except _FAILURES as error:
             raise UnavailableError("The database is too busy. Try again shortly.") from error
         try:
-            if transaction:
-                async with connection.transaction():
-                    yield Session(connection)
-            else:
-                yield Session(connection)
+            yield connection
         except _FAILURES as error:
             if _is_lost(connection) or str(getattr(error, "sqlstate", "")).startswith(_PASSING_STATES):
                 raise UnavailableError("The database dropped the request. Try again shortly.") from error

@@ -4,20 +4,28 @@ from pathlib import Path
 from typing import Any
 
 import asyncpg
+from sqlalchemy import NullPool, column, func, select, table
+from sqlalchemy.schema import CreateSchema
 
-from memory.database.connection import SCHEMA, Database
+from memory.database import catalog
+from memory.database.catalog import SCHEMA
+from memory.database.connection import Database
 from memory.database.session import Session
+from memory.database.statements import Read, Write, utility
 from memory.errors import SetupError
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
 _REVISIONS = sorted(file.name.partition("_")[0] for file in (_MIGRATIONS / "versions").glob("[0-9]*.py"))
-_MIGRATION_LOCK = 0x7465616D6C6F7265
+_REVISION = Read[str](select(table("alembic_version", column("version_num"), schema=SCHEMA)))
+_LOCK_MIGRATIONS = Write[None](select(func.pg_advisory_xact_lock(0x7465616D6C6F7265)))
+_CREATE_SCHEMA = Write[None](CreateSchema(SCHEMA))
+_CREATE_PGVECTOR = utility("CREATE EXTENSION IF NOT EXISTS vector SCHEMA public")
 _USE_BUILT_IN = "or set TEAMLORE_DATABASE_URL to nothing to use the built-in one."
 
 
 async def prepare(database: Database, *, set_up: bool) -> None:
     """Checks the schema, and migrates it only if `set_up` allows that."""
-    async with database.session(transaction=True) as session:
+    async with database.transaction() as session:
         revision = await _revision(session)
         if revision == _REVISIONS[-1]:
             return
@@ -26,7 +34,7 @@ async def prepare(database: Database, *, set_up: bool) -> None:
         if not set_up:
             state = "is not set up for Teamlore" if revision is None else "is from an older Teamlore"
             raise SetupError(f"The database in DATABASE_URL {state}. Run `teamlore serve` once, {_USE_BUILT_IN}")
-        await session.run("SELECT pg_advisory_xact_lock(:key)", key=_MIGRATION_LOCK)
+        await session.run(_LOCK_MIGRATIONS)
         await _create_schema(session)
         await _require_pgvector(session)
     await _upgrade(database)
@@ -34,17 +42,15 @@ async def prepare(database: Database, *, set_up: bool) -> None:
 
 
 async def _revision(session: Session) -> str | None:
-    if await session.value(f"SELECT to_regclass('{SCHEMA}.alembic_version')") is None:
-        return None
-    revision: str | None = await session.value(f"SELECT version_num FROM {SCHEMA}.alembic_version")
-    return revision
+    is_set_up = await session.one(catalog.HAS_TABLE, name=f"{SCHEMA}.alembic_version")
+    return await session.first(_REVISION) if is_set_up else None
 
 
 async def _create_schema(session: Session) -> None:
-    if await session.value("SELECT count(*) FROM pg_namespace WHERE nspname = :name", name=SCHEMA):
+    if await session.one(catalog.HAS_SCHEMA):
         return
     try:
-        await session.run(f"CREATE SCHEMA {SCHEMA}")
+        await session.run(_CREATE_SCHEMA)
     except asyncpg.PostgresError as error:
         raise SetupError(
             f"The user in DATABASE_URL may not create a schema. As the database's owner, run "
@@ -54,12 +60,12 @@ async def _create_schema(session: Session) -> None:
 
 async def _require_pgvector(session: Session) -> None:
     try:
-        await session.run("CREATE EXTENSION IF NOT EXISTS vector SCHEMA public")
+        await session.run(_CREATE_PGVECTOR)
     except asyncpg.PostgresError as error:
         raise SetupError(
             f"The database has no pgvector. Run CREATE EXTENSION vector as its owner, {_USE_BUILT_IN}"
         ) from error
-    version = await session.value("SELECT extversion FROM pg_extension WHERE extname = 'vector'")
+    version = await session.one(catalog.PGVECTOR_VERSION)
     if tuple(int(part) for part in version.split(".")[:2]) < (0, 8):
         raise SetupError(f"pgvector {version} is too old. Install 0.8 or later, then ALTER EXTENSION vector UPDATE.")
 
@@ -67,11 +73,10 @@ async def _require_pgvector(session: Session) -> None:
 async def _upgrade(database: Database) -> None:
     # These are slow to import, and most starts have nothing to migrate.
     from alembic import command, config
-    from sqlalchemy import NullPool
     from sqlalchemy.ext.asyncio import create_async_engine
 
     def migrate(connection: Any) -> None:
-        connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+        connection.execute(_LOCK_MIGRATIONS.clause)
         settings = config.Config(attributes={"connection": connection})
         settings.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
         command.upgrade(settings, "head")

@@ -1,77 +1,72 @@
-"""One connection, through which every query runs. Parameters are written `:name`."""
+"""One connection, through which statements run. Code outside `memory` only passes a session along."""
 
-import functools
-import re
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager
 from typing import Any
 
-import asyncpg
+from sqlalchemy import func, select
 
-# The columns of a row of plain SQL are known only when it runs.
-Row = Any
+from memory.database.expressions import param
+from memory.database.statements import Read, Row, Statement, Write
+
 _PLACE_LOCK = 0x746C
-_PARAMETER = re.compile(r"(?<![:\w]):([a-z_]\w*)")
+_LOCK_PLACE = Write[None](select(func.pg_advisory_xact_lock(_PLACE_LOCK, param("place_id"))))
 
 
-class Record(asyncpg.Record):
-    def __getattr__(self, name: str) -> Any:
-        try:
-            return self[name]
-        except KeyError:
-            raise AttributeError(name) from None
-
-
-@functools.lru_cache(maxsize=1024)
-def _numbered(sql: str) -> tuple[str, tuple[str, ...]]:
-    names = tuple(dict.fromkeys(_PARAMETER.findall(sql)))
-    return _PARAMETER.sub(lambda found: f"${names.index(found[1]) + 1}", sql), names
-
-
-def any_of(name: str, element: str) -> str:
-    """`ANY(:name)`, out of the planner's sight. It then plans the statement once, and not for each call anew."""
-    return f"ANY(CAST((SELECT CAST(:{name} AS {element}[])) AS {element}[]))"
-
-
-def _bound(sql: str, values: dict[str, Any]) -> tuple[Any, ...]:
-    numbered, names = _numbered(sql)
-    return (numbered, *[values[name] for name in names])
-
-
-class Session:
-    """Code outside `memory` only passes it along."""
+class Reader:
+    """A session that can't write."""
 
     def __init__(self, connection: Any) -> None:
-        self.connection = connection
+        self._connection = connection
+
+    async def all(self, statement: Read[Row], /, **values: object) -> list[Row]:
+        return await self._fetch(_only_read(statement), values)
+
+    async def first(self, statement: Read[Row], /, **values: object) -> Row | None:
+        return next(iter(await self.all(statement, **values)), None)
+
+    async def one(self, statement: Read[Row], /, **values: object) -> Row:
+        (row,) = await self.all(statement, **values)
+        return row
+
+    async def stream(self, statement: Read[Row], /, **values: object) -> AsyncIterator[Row]:
+        """Rows a batch at a time, so that memory stays flat. It needs a snapshot or a transaction."""
+        async for record in self._connection.cursor(*_only_read(statement).bound(values), prefetch=1000):
+            yield statement.build(*record)
+
+    async def _fetch(self, statement: Statement[Row], values: dict[str, object]) -> list[Row]:
+        return [statement.build(*record) for record in await self._connection.fetch(*statement.bound(values))]
+
+
+class Session(Reader):
+    """A session that can write as well."""
+
+    def __init__(self, connection: Any) -> None:
+        super().__init__(connection)
         # Passages written in this transaction, to be embedded before it commits.
         self.new_passages: list[int] = []
 
-    async def run(self, sql: str, /, **values: Any) -> int:
+    async def run(self, statement: Write[Any], /, **values: object) -> int:
         """Returns how many rows it touched."""
-        count = (await self.connection.execute(*_bound(sql, values))).rpartition(" ")[2]
+        count = (await self._connection.execute(*statement.bound(values))).rpartition(" ")[2]
         return int(count) if count.isdecimal() else 0
 
-    async def rows(self, sql: str, /, **values: Any) -> Sequence[Row]:
-        found: list[Row] = await self.connection.fetch(*_bound(sql, values))
-        return found
+    async def returning(self, statement: Write[Row], /, **values: object) -> list[Row]:
+        return await self._fetch(statement, values)
 
-    async def row(self, sql: str, /, **values: Any) -> Row | None:
-        return next(iter(await self.rows(sql, **values)), None)
+    async def returning_first(self, statement: Write[Row], /, **values: object) -> Row | None:
+        return next(iter(await self._fetch(statement, values)), None)
 
-    async def one(self, sql: str, /, **values: Any) -> Row:
-        (row,) = await self.rows(sql, **values)
-        return row
-
-    async def value(self, sql: str, /, **values: Any) -> Any:
-        return next(iter(await self.column(sql, **values)), None)
-
-    async def column(self, sql: str, /, **values: Any) -> list[Any]:
-        return [row[0] for row in await self.rows(sql, **values)]
-
-    async def stream(self, sql: str, /, **values: Any) -> AsyncIterator[Row]:
-        """Rows a batch at a time, so that memory stays flat. It needs a transaction."""
-        async for row in self.connection.cursor(*_bound(sql, values), prefetch=1000):
-            yield row
+    def savepoint(self) -> AbstractAsyncContextManager[object]:
+        nested: AbstractAsyncContextManager[object] = self._connection.transaction()
+        return nested
 
     async def lock(self, place_id: int) -> None:
         """Writes to one place take turns, so a save can't race another save, an edit or an erasure."""
-        await self.run("SELECT pg_advisory_xact_lock(:kind, :place)", kind=_PLACE_LOCK, place=place_id)
+        await self.run(_LOCK_PLACE, place_id=place_id)
+
+
+def _only_read(statement: Read[Row]) -> Read[Row]:
+    if not isinstance(statement, Read):
+        raise TypeError("A Write can't be run as a read. Use `run` or `returning` in a session that may write.")
+    return statement

@@ -3,28 +3,57 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from memory.database import Database, Session
+from pgvector.sqlalchemy import HALFVEC
+from sqlalchemy import Index, MetaData, Text, cast, func, select
+from sqlalchemy.schema import CreateIndex, DropIndex
+
+from memory.database import catalog
+from memory.database.connection import Database
+from memory.database.expressions import param
+from memory.database.session import Reader, Session
+from memory.database.statements import Read, Write
+from memory.database.tables import EMBEDDING_MODELS, VECTORS
 
 # pgvector can't index more. Beyond it, search is exact.
 LARGEST_INDEXED = 4000
 # Items get an index of their own, so that a large archive can't crowd them out.
-TIERS = {"items": "is_item", "messages": "NOT is_item"}
+PARTS = ("items", "messages")
 # Up to here, building the index again costs seconds.
 _FEW = 5000
-_LOCK = 0x7465616D686E7377
+
+_TRY_LOCK = Write[bool](select(func.pg_try_advisory_lock(0x7465616D686E7377)))
+_ACTIVE = Read[tuple[int, int]](
+    select(EMBEDDING_MODELS.c.id, EMBEDDING_MODELS.c.dimensions).where(EMBEDDING_MODELS.c.active)
+)
+_IS_VALID = Read[bool](select(catalog.has_valid_index(param("name", Text))))
+_some = select(VECTORS.c.passage_id).where(~VECTORS.c.is_item).limit(_FEW).subquery()
+_ARE_FEW = Read[bool](select(func.count() < _FEW).select_from(_some))
 
 
-def name(model_id: int, tier: str) -> str:
-    return f"vectors_{model_id}_{tier}"
+def _name(model_id: int, part: str) -> str:
+    return f"vectors_{model_id}_{part}"
 
 
-async def create(session: Session, model_id: int, dimensions: int, tier: str, *, concurrently: bool = False) -> None:
-    if dimensions <= LARGEST_INDEXED:
-        await session.run(
-            f"""CREATE INDEX {"CONCURRENTLY" * concurrently} {name(model_id, tier)} ON vectors
-                USING hnsw ((CAST(embedding AS halfvec({dimensions}))) halfvec_ip_ops)
-                WHERE model_id = {model_id} AND {TIERS[tier]}"""
-        )
+async def create(session: Session, model_id: int, dimensions: int, part: str, *, concurrently: bool = False) -> None:
+    if dimensions > LARGEST_INDEXED:
+        return
+    # On a copy, as declaring an index adds it to its table.
+    vector = VECTORS.to_metadata(MetaData()).c
+    index = Index(
+        _name(model_id, part),
+        cast(vector.embedding, HALFVEC(dimensions)).label("sized"),
+        postgresql_using="hnsw",
+        postgresql_ops={"sized": "halfvec_ip_ops"},
+        postgresql_where=(vector.model_id == model_id) & (vector.is_item if part == "items" else ~vector.is_item),
+        postgresql_concurrently=concurrently,
+    )
+    await session.run(Write[None](CreateIndex(index)))
+
+
+async def drop(session: Session, model_id: int, part: str) -> None:
+    await session.run(
+        Write[None](DropIndex(Index(_name(model_id, part), postgresql_concurrently=True), if_exists=True))
+    )
 
 
 @asynccontextmanager
@@ -33,30 +62,29 @@ async def _turn(database: Database) -> AsyncIterator[Session | None]:
     connection = await database.connect()
     try:
         session = Session(connection)
-        yield session if await session.value("SELECT pg_try_advisory_lock(:key)", key=_LOCK) else None
+        yield session if await session.returning_first(_TRY_LOCK) else None
     finally:
         connection.terminate()
 
 
-async def _missing(session: Session) -> list[tuple[int, int, str]]:
-    rows = await session.rows(
-        f"""SELECT id, dimensions, tier FROM embedding_models, unnest(CAST(:tiers AS text[])) tier
-            WHERE active AND dimensions <= {LARGEST_INDEXED} AND NOT EXISTS (
-                SELECT FROM pg_index WHERE indisvalid AND indexrelid = to_regclass('vectors_' || id || '_' || tier))""",
-        tiers=list(TIERS),
-    )
-    return [tuple(row) for row in rows]
+async def _missing(session: Reader) -> list[tuple[int, int, str]]:
+    return [
+        (model_id, dimensions, part)
+        for model_id, dimensions in await session.all(_ACTIVE)
+        for part in PARTS
+        if dimensions <= LARGEST_INDEXED and not await session.one(_IS_VALID, name=_name(model_id, part))
+    ]
 
 
 async def _build(session: Session) -> None:
-    for model_id, dimensions, tier in await _missing(session):
-        await session.run(f"DROP INDEX CONCURRENTLY IF EXISTS {name(model_id, tier)}")
-        await create(session, model_id, dimensions, tier, concurrently=True)
+    for model_id, dimensions, part in await _missing(session):
+        await drop(session, model_id, part)
+        await create(session, model_id, dimensions, part, concurrently=True)
 
 
 async def build_missing(database: Database) -> None:
     """As an import that was interrupted leaves one."""
-    async with database.session(transaction=False) as pooled:
+    async with database.reading() as pooled:
         if not await _missing(pooled):
             return
     async with _turn(database) as session:
@@ -68,10 +96,9 @@ async def build_missing(database: Database) -> None:
 async def built_afterwards(database: Database) -> AsyncIterator[None]:
     """For a large write to a small archive. Building an index takes a third of the time that growing it does."""
     async with _turn(database) as session:
-        few = f"SELECT count(*) < {_FEW} FROM (SELECT FROM vectors WHERE NOT is_item LIMIT {_FEW}) counted"
-        if session is not None and await session.value(few):
-            for model_id in await session.column("SELECT id FROM embedding_models WHERE active"):
-                await session.run(f"DROP INDEX CONCURRENTLY IF EXISTS {name(model_id, 'messages')}")
+        if session is not None and await session.one(_ARE_FEW):
+            for model_id, _ in await session.all(_ACTIVE):
+                await drop(session, model_id, "messages")
         yield
         if session is not None:
             await _build(session)

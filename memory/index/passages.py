@@ -1,62 +1,94 @@
 """Keeps the word index in step with entries. Vectors follow in `vectors`."""
 
-import json
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from memory.database import Session
+from sqlalchemy import and_, delete, func, insert, select
+
+from memory.database.expressions import any_of, equal, given_records, has_row, param
+from memory.database.session import Session
+from memory.database.statements import Read, Write
+from memory.database.tables import ENTRIES, IS_ITEM, PASSAGES, PEOPLE, PLACES, UNEMBEDDED, VERSIONS
 from memory.index import glossary, traits
 from memory.text import words
 from memory.text.strings import is_fingerprint, split
+from memory.values.entries import SEARCHED_ROLES
+from memory.values.records import DEFAULT_TOPIC
 
 # About 150 tokens: the embedding model reads little of anything longer.
 PASSAGE_LENGTH = 700
-# A condition on `entries e`. A message that was saved whole is found as its item instead.
-IS_MISSING = """e.forgotten_at IS NULL AND (e.role IS NULL OR e.role IN ('chat', 'bot'))
-    AND NOT EXISTS (SELECT FROM passages WHERE entry_id = e.id)
-    AND (e.role IS NULL OR NOT EXISTS (SELECT FROM versions WHERE source_place_id = e.place_id
-                                       AND message_id = e.message_id AND method = 'message'))"""
+IS_SEARCHED = ENTRIES.c.role.is_(None) | ENTRIES.c.role.in_(SEARCHED_ROLES)
+# A message that was saved whole is found as its item instead.
+_SAVED_WHOLE = has_row(
+    VERSIONS,
+    VERSIONS.c.source_place_id == ENTRIES.c.place_id,
+    VERSIONS.c.message_id == ENTRIES.c.message_id,
+    VERSIONS.c.method == "message",
+)
+IS_MISSING = and_(
+    ENTRIES.c.forgotten_at.is_(None),
+    IS_SEARCHED,
+    ~has_row(PASSAGES, PASSAGES.c.entry_id == ENTRIES.c.id),
+    ENTRIES.c.role.is_(None) | ~_SAVED_WHOLE,
+)
+
+
+class _Indexable(NamedTuple):
+    id: int
+    place_id: int
+    text: str
+    context_key: str
+    is_item: bool
+    author: str
+    # None if it is only the place's own.
+    topic: str | None
+
+
+_INDEXABLE = Read(
+    select(
+        *ENTRIES.c["id", "place_id", "text", "context_key"],
+        IS_ITEM.label("is_item"),
+        PEOPLE.c.name.label("author"),
+        func.nullif(ENTRIES.c.feature_name, func.coalesce(PLACES.c.topic, DEFAULT_TOPIC)).label("topic"),
+    )
+    .where(PEOPLE.c.id == ENTRIES.c.author_id, PLACES.c.id == ENTRIES.c.place_id)
+    .where(ENTRIES.c.id == any_of("ids"), IS_SEARCHED)
+    .order_by(ENTRIES.c.id),
+    _Indexable,
+)
+_given = given_records("passages", *PASSAGES.c[1:])
+_added = insert(PASSAGES).from_select(_given.c.keys(), select(_given)).returning(PASSAGES.c.id).cte("added")
+_ADD = Write[int](insert(UNEMBEDDED).from_select(["passage_id"], select(_added)).returning(UNEMBEDDED.c.passage_id))
+_MISSING = Read[int](
+    select(ENTRIES.c.id).where(ENTRIES.c.id > param("after"), IS_MISSING).order_by(ENTRIES.c.id).limit(1000)
+)
+_REMOVE = Write[None](delete(PASSAGES).where(*equal(PASSAGES, "entry_id")))
+
+
+def _passages(entry: _Indexable) -> Iterator[dict[str, object]]:
+    labels = words.of_author(entry.author)
+    if entry.is_item:
+        labels += words.of_text(entry.topic or "")
+        labels += [] if is_fingerprint(entry.context_key) else words.of_text(entry.context_key)
+    for start, stop in split(entry.text, PASSAGE_LENGTH):
+        found = words.of_text(glossary.spell_out(entry.text[start:stop]))
+        codes = [words.code(word) for word in (*found, *(label for label in labels if label not in found))]
+        whose = {"entry_id": entry.id, "place_id": entry.place_id, "is_item": entry.is_item}
+        yield whose | {"start": start, "stop": stop, "words": codes, "traits": traits.of(entry.text[start:stop])}
 
 
 async def add(session: Session, entry_ids: list[int]) -> None:
-    rows = await session.rows(
-        """SELECT e.id, e.place_id, e.context_type <> 'message' AS is_item, e.text, e.context_key, p.name,
-                  nullif(e.feature_name, coalesce(place.topic, 'general')) AS topic
-           FROM entries e JOIN people p ON p.id = e.author_id JOIN places place ON place.id = e.place_id
-           WHERE e.id = ANY(:ids) AND (e.role IS NULL OR e.role IN ('chat', 'bot')) ORDER BY e.id""",
-        ids=entry_ids,
-    )
-    passages = []
-    for row in rows:
-        labels = words.of_author(row.name)
-        if row.is_item:
-            labels += words.of_text(row.topic or "")
-            labels += [] if is_fingerprint(row.context_key) else words.of_text(row.context_key)
-        for start, stop in split(row.text, PASSAGE_LENGTH):
-            found = words.of_text(glossary.spell_out(row.text[start:stop]))
-            codes = [words.code(word) for word in (*found, *(label for label in labels if label not in found))]
-            passages.append(
-                {"entry_id": row.id, "place_id": row.place_id, "is_item": row.is_item}
-                | {"start": start, "stop": stop, "words": codes, "traits": traits.of(row.text[start:stop])}
-            )
-    if passages:
-        session.new_passages += await session.column(
-            """WITH added AS (
-                   INSERT INTO passages (entry_id, place_id, is_item, start, stop, words, traits)
-                   SELECT entry_id, place_id, is_item, start, stop, words, traits
-                   FROM json_populate_recordset(NULL::passages, CAST(:passages AS json)) RETURNING id)
-               INSERT INTO unembedded SELECT id FROM added RETURNING passage_id""",
-            passages=json.dumps(passages),
-        )
+    if passages := [one for entry in await session.all(_INDEXABLE, ids=entry_ids) for one in _passages(entry)]:
+        session.new_passages += await session.returning(_ADD, passages=passages)
 
 
 async def add_missing(session: Session) -> None:
     after = 0
-    while ids := await session.column(
-        f"SELECT id FROM entries e WHERE id > :after AND {IS_MISSING} ORDER BY id LIMIT 1000", after=after
-    ):
+    while ids := await session.all(_MISSING, after=after):
         await add(session, ids)
         session.new_passages.clear()
         after = ids[-1]
 
 
 async def remove(session: Session, entry_id: int) -> None:
-    await session.run("DELETE FROM passages WHERE entry_id = :id", id=entry_id)
+    await session.run(_REMOVE, entry_id=entry_id)

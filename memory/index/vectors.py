@@ -2,20 +2,25 @@
 
 import asyncio
 import logging
-import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from memory.database import Database, Row, Session
+from pgvector import HalfVector
+from sqlalchemy import Integer, SmallInteger, Text, delete, func, select
+from sqlalchemy.dialects.postgresql import insert
+
+from memory.database.connection import Database
+from memory.database.expressions import any_of, columns_for, count_of, equal, given_arrays, has_row, param
+from memory.database.session import Reader, Session
+from memory.database.statements import Read, Write
+from memory.database.tables import EMBEDDING_MODELS, ENTRIES, PASSAGES, UNEMBEDDED, VECTORS
 from memory.errors import UnavailableError
 from memory.index import background, glossary, hnsw
 from memory.index.embedders import Embedder, LocalEmbedder, Matrix
 
 # A save or a question waits no longer than this for a vector.
 PATIENCE_SECONDS = 5
-_MODEL_LOCK = 0x7465616D766563
-PASSAGE_TEXT = """SELECT p.id, substr(e.text, p.start + 1, p.stop - p.start) AS text
-           FROM passages p JOIN entries e ON e.id = p.entry_id"""
 logger = logging.getLogger(__name__)
 
 
@@ -25,6 +30,37 @@ class Model:
     name: str
     dimensions: int
     active: bool
+
+
+class Passage(NamedTuple):
+    id: int
+    text: str
+
+
+_model = EMBEDDING_MODELS.c
+_MODELS = Read(select(*columns_for(Model, EMBEDDING_MODELS)).order_by(~_model.active, _model.id), Model)
+_LOCK_MODELS = Write[None](select(func.pg_advisory_xact_lock(0x7465616D766563)))
+_ADD_MODEL = Write[int](
+    insert(EMBEDDING_MODELS)
+    .from_select(
+        ["name", "dimensions", "active"],
+        select(param("name", Text), param("dimensions", Integer), ~has_row(EMBEDDING_MODELS)).where(
+            ~has_row(EMBEDDING_MODELS, *equal(EMBEDDING_MODELS, "name"))
+        ),
+    )
+    .returning(_model.id)
+)
+PASSAGE_TEXT = select(
+    PASSAGES.c.id, func.substr(ENTRIES.c.text, PASSAGES.c.start + 1, PASSAGES.c.stop - PASSAGES.c.start).label("text")
+).join(ENTRIES)
+_BY_ID = Read(PASSAGE_TEXT.where(PASSAGES.c.id == any_of("ids")), Passage)
+_share = (
+    select(UNEMBEDDED)
+    .where(UNEMBEDDED.c.passage_id % param("shares") == param("share"))
+    .order_by(UNEMBEDDED.c.passage_id.desc())
+    .limit(param("batch"))
+)
+_WAITING = Read(PASSAGE_TEXT.where(PASSAGES.c.id.in_(_share)), Passage)
 
 
 class Vectors:
@@ -40,7 +76,7 @@ class Vectors:
         await self.embedder.load()
         if self._background is None and isinstance(self.embedder, LocalEmbedder):
             self._background = background.SHARE * (await self.embedder.embed(background.TALK)).mean(axis=0)
-        async with self._database.session(transaction=False) as session:
+        async with self._database.reading() as session:
             recorded = await models(session)
         if not recorded:
             recorded = [await self.register()]
@@ -55,17 +91,12 @@ class Vectors:
 
     async def register(self) -> Model:
         dimensions = (await self.embedder.embed(["size"])).shape[1]
-        async with self._database.session(transaction=True) as session:
-            await session.run("SELECT pg_advisory_xact_lock(:key)", key=_MODEL_LOCK)
-            model_id = await session.value(
-                """INSERT INTO embedding_models (name, dimensions, active)
-                   SELECT :name, :dimensions, NOT EXISTS (SELECT FROM embedding_models)
-                   WHERE NOT EXISTS (SELECT FROM embedding_models WHERE name = :name) RETURNING id""",
-                name=self.embedder.name,
-                dimensions=dimensions,
-            )
-            for tier in hnsw.TIERS if model_id is not None else ():
-                await hnsw.create(session, model_id, dimensions, tier)
+        async with self._database.transaction() as session:
+            await session.run(_LOCK_MODELS)
+            model_id = await session.returning_first(_ADD_MODEL, name=self.embedder.name, dimensions=dimensions)
+            if model_id is not None:
+                for part in hnsw.PARTS:
+                    await hnsw.create(session, model_id, dimensions, part)
             return next(model for model in await models(session) if model.name == self.embedder.name)
 
     async def of_query(self, query: str) -> Matrix | None:
@@ -95,7 +126,7 @@ class Vectors:
         """Embeds what this transaction wrote. If that fails, `catch_up` does it later."""
         if not session.new_passages or self.model is None:
             return
-        rows = await session.rows(f"{PASSAGE_TEXT} WHERE p.id = ANY(:ids)", ids=session.new_passages)
+        rows = await session.all(_BY_ID, ids=session.new_passages)
         if rows and (found := await self._try(_texts(rows))) is not None:
             await write(session, self.model, rows, found)
 
@@ -103,66 +134,61 @@ class Vectors:
         """Embeds one batch of what is waiting, and returns its size. Callers that run together take a share each."""
         if self.model is None or not self.model.active:
             return 0
-        async with self._database.session(transaction=False) as session:
-            rows = await session.rows(
-                f"""{PASSAGE_TEXT} WHERE p.id IN (SELECT passage_id FROM unembedded WHERE passage_id % :shares = :share
-                                           ORDER BY passage_id DESC LIMIT :batch)""",
-                batch=batch,
-                share=share[0],
-                shares=share[1],
-            )
+        async with self._database.reading() as session:
+            rows = await session.all(_WAITING, batch=batch, share=share[0], shares=share[1])
         return len(rows) if rows and await self.embed_rows(self.model, rows) else 0
 
-    async def embed_rows(self, model: Model, rows: Sequence[Row]) -> bool:
+    async def embed_rows(self, model: Model, rows: Sequence[Passage]) -> bool:
         found = await self.embedder.embed(_texts(rows))
         if found.shape[1] != model.dimensions:
             raise UnavailableError(
                 f"{model.name} now gives {found.shape[1]} dimensions, not {model.dimensions}. "
                 "Serve the new model under a name of its own, and run `teamlore reindex`."
             )
-        async with self._database.session(transaction=True) as session:
+        async with self._database.transaction() as session:
             return await write(session, model, rows, found)
 
 
-def packed(vector: Matrix) -> bytes:
-    """As a halfvec goes over the wire: its size, two unused bytes, and 16-bit floats."""
-    return struct.pack(">HH", len(vector), 0) + vector.astype(">f2").tobytes()
-
-
-def _texts(rows: Sequence[Row]) -> list[str]:
+def _texts(rows: Sequence[Passage]) -> list[str]:
     return [glossary.spell_out(row.text) for row in rows]
 
 
-async def models(session: Session) -> list[Model]:
+async def models(session: Reader) -> list[Model]:
     """The active one first."""
-    rows = await session.rows("SELECT id, name, dimensions, active FROM embedding_models ORDER BY NOT active, id")
-    return [Model(*row) for row in rows]
+    return await session.all(_MODELS)
 
 
-async def waiting(session: Session) -> int:
-    count: int = await session.value("SELECT count(*) FROM unembedded")
-    return count
+_COUNT_WAITING = Read[int](select(count_of(UNEMBEDDED)))
+_HOLD_MODEL = Write[bool](
+    select(_model.active).where(_model.id == param("model_id")).with_for_update(read=True, key_share=True)
+)
+_given = given_arrays(VECTORS.c.passage_id, VECTORS.c.embedding)
+_ADD_VECTORS = Write[None](
+    insert(VECTORS)
+    .from_select(
+        list(VECTORS.c),
+        select(
+            PASSAGES.c.id, param("model_id", SmallInteger), PASSAGES.c.place_id, PASSAGES.c.is_item, _given.c.embedding
+        )
+        .where(PASSAGES.c.id == _given.c.passage_id)
+        .with_for_update(read=True, key_share=True, of=PASSAGES, skip_locked=True),
+    )
+    .on_conflict_do_nothing()
+)
+_embedded = select(VECTORS.c.passage_id).where(VECTORS.c.passage_id == any_of("ids"), *equal(VECTORS, "model_id"))
+_STOP_WAITING = Write[None](delete(UNEMBEDDED).where(UNEMBEDDED.c.passage_id.in_(_embedded)))
 
 
-async def write(session: Session, model: Model, rows: Sequence[Row], found: Matrix) -> bool:
+async def waiting(session: Reader) -> int:
+    return await session.one(_COUNT_WAITING)
+
+
+async def write(session: Session, model: Model, rows: Sequence[Passage], found: Matrix) -> bool:
     """False if the store has since left this model. A passage erased meanwhile gets no vector."""
-    active = await session.value("SELECT active FROM embedding_models WHERE id = :id FOR KEY SHARE", id=model.id)
-    if active is None:
+    if (active := await session.returning_first(_HOLD_MODEL, model_id=model.id)) is None:
         return False
     ids = [row.id for row in rows]
-    await session.run(
-        """INSERT INTO vectors SELECT p.id, :model, p.place_id, p.is_item, given.vector
-           FROM unnest(CAST(:ids AS bigint[]), CAST(:vectors AS halfvec[])) given(id, vector) JOIN passages p USING (id)
-           FOR KEY SHARE OF p SKIP LOCKED ON CONFLICT DO NOTHING""",
-        model=model.id,
-        ids=ids,
-        vectors=list(map(packed, found)),
-    )
+    await session.run(_ADD_VECTORS, model_id=model.id, passage_id=ids, embedding=list(map(HalfVector, found)))
     if active:
-        await session.run(
-            """DELETE FROM unembedded WHERE passage_id IN
-               (SELECT passage_id FROM vectors WHERE passage_id = ANY(:ids) AND model_id = :model)""",
-            ids=ids,
-            model=model.id,
-        )
+        await session.run(_STOP_WAITING, ids=ids, model_id=model.id)
     return True

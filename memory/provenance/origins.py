@@ -1,70 +1,91 @@
 """What replies and inferred items were made from."""
 
-import json
 from collections.abc import Iterable
 from datetime import datetime
 
-from memory.database import Session
-from memory.values.audience import Audience, sees_id
-from memory.values.records import Entry, Origin
+from sqlalchemy import BigInteger, and_, insert, or_, select
 
-_GIVEN = """jsonb_to_recordset(CAST(:origins AS jsonb))
-            AS given(place_id integer, item_id bigint, message_id text, author_id integer)"""
+from memory.access.visibility import sees_id
+from memory.database.expressions import any_of, columns_for, given_records, has_row, param
+from memory.database.session import Reader, Session
+from memory.database.statements import Read, Write
+from memory.database.tables import ENTRIES, GAPS, ORIGINS, PEOPLE, TOMBSTONES
+from memory.values.audience import Audience
+from memory.values.entries import Entry, Item
+from memory.values.records import Origin
+
+_COLUMNS = columns_for(Origin, ORIGINS)
+_given = given_records("origins", *_COLUMNS)
+_OF_ENTRIES = Read(
+    select(*_COLUMNS).where(
+        ORIGINS.c.entry_id == any_of("ids"),
+        ORIGINS.c.version_id.is_(None) | (ORIGINS.c.version_id == any_of("version_ids")),
+    ),
+    Origin,
+)
+_entry_id = param("entry_id", BigInteger)
+_RECORD = Write[None](
+    insert(ORIGINS).from_select(
+        ["entry_id", "version_id", *_given.c.keys()],
+        select(_entry_id, param("version_id", BigInteger), _given).where(_given.c.item_id.is_distinct_from(_entry_id)),
+    )
+)
+_ANY_HIDDEN = Read[bool](select(has_row(_given, ~sees_id(_given.c.place_id))))
+_HOLD_ITEMS = Write[None](
+    select(ENTRIES.c.id).where(ENTRIES.c.id.in_(select(_given.c.item_id))).with_for_update(read=True, key_share=True)
+)
+_read_at = param("read_at")
+_ANY_CHANGED = Read[bool](
+    select(
+        has_row(
+            _given.outerjoin(ENTRIES, ENTRIES.c.id == _given.c.item_id),
+            or_(
+                and_(_given.c.item_id.is_not(None), ENTRIES.c.id.is_(None) | (ENTRIES.c.purged_at > _read_at)),
+                has_row(
+                    TOMBSTONES,
+                    TOMBSTONES.c.place_id == _given.c.place_id,
+                    TOMBSTONES.c.subject == _given.c.message_id,
+                    TOMBSTONES.c.stored_at > _read_at,
+                ),
+                has_row(PEOPLE, PEOPLE.c.id == _given.c.author_id, PEOPLE.c.erased_at > _read_at),
+                has_row(GAPS, GAPS.c.place_id == _given.c.place_id, GAPS.c.starts.is_(None), GAPS.c.ends > _read_at),
+            ),
+        )
+    )
+)
 
 
-def as_json(origins: Iterable[Origin]) -> str:
-    return json.dumps([vars(origin) for origin in origins])
+def as_records(origins: Iterable[Origin]) -> list[dict[str, object]]:
+    return [vars(origin) for origin in origins]
 
 
-async def of(session: Session, entries: Iterable[Entry]) -> set[Origin]:
+def itself(entry: Entry) -> Origin:
+    if isinstance(entry, Item):
+        return Origin(entry.place_id, item_id=entry.id)
+    return Origin(entry.place_id, message_id=entry.message_id, author_id=entry.author_id)
+
+
+async def of(session: Reader, entries: Iterable[Entry]) -> set[Origin]:
     """The entries, the places that their sources name, and all that they were made from in turn."""
     entries = list(entries)
-    found = set()
-    for entry in entries:
-        if entry.is_item:
-            found.add(Origin(entry.address.place_id, item_id=entry.id))
-        else:
-            found.add(Origin(entry.address.place_id, message_id=entry.address.context_key, author_id=entry.author_id))
-        if entry.source and entry.source.place_id != entry.address.place_id:
-            found.add(Origin(entry.source.place_id))
+    found = set(map(itself, entries))
+    found.update(Origin(one.source.place_id) for one in entries if one.source and one.source.place_id != one.place_id)
     if entries:
-        rows = await session.rows(
-            """SELECT place_id, item_id, message_id, author_id FROM origins
-               WHERE entry_id = ANY(:ids) AND (version_id IS NULL OR version_id = ANY(:versions))""",
-            ids=[entry.id for entry in entries],
-            versions=[entry.version_id for entry in entries],
-        )
-        found.update(Origin(*row) for row in rows)
+        version_ids = [entry.version_id for entry in entries if isinstance(entry, Item)]
+        found.update(await session.all(_OF_ENTRIES, ids=[entry.id for entry in entries], version_ids=version_ids))
     return found
 
 
 async def record(session: Session, entry_id: int, version_id: int | None, origins: Iterable[Origin]) -> None:
-    await session.run(
-        f"INSERT INTO origins SELECT :entry, :version, given.* FROM {_GIVEN} WHERE item_id IS DISTINCT FROM :entry",
-        entry=entry_id,
-        version=version_id,
-        origins=as_json(origins),
-    )
+    await session.run(_RECORD, entry_id=entry_id, version_id=version_id, origins=as_records(origins))
 
 
-async def visible(session: Session, audience: Audience, origins: Iterable[Origin]) -> bool:
-    return not await session.value(
-        f"SELECT count(*) FROM {_GIVEN} WHERE NOT {sees_id('given.place_id')}",
-        origins=as_json(origins),
-        **audience.bindings,
-    )
+async def visible(session: Reader, audience: Audience, origins: Iterable[Origin]) -> bool:
+    return not await session.one(_ANY_HIDDEN, origins=as_records(origins), **audience.bindings)
 
 
 async def intact(session: Session, origins: Iterable[Origin], read_at: datetime) -> bool:
     """Whether none of them has been erased or rewritten since it was read. Locks the items against that."""
-    values = {"origins": as_json(origins), "read_at": read_at}
-    await session.run(f"SELECT FROM entries WHERE id IN (SELECT item_id FROM {_GIVEN}) FOR KEY SHARE", **values)
-    return not await session.value(
-        f"""SELECT count(*) FROM {_GIVEN} LEFT JOIN entries e ON e.id = given.item_id
-            WHERE (given.item_id IS NOT NULL AND (e.id IS NULL OR e.purged_at > :read_at))
-               OR EXISTS (SELECT FROM marks m WHERE m.place_id = given.place_id AND m.subject = given.message_id
-                          AND m.stored_at > :read_at)
-               OR EXISTS (SELECT FROM people WHERE id = given.author_id AND erased_at > :read_at)
-               OR EXISTS (SELECT FROM gaps WHERE place_id = given.place_id AND starts IS NULL AND ends > :read_at)""",
-        **values,
-    )
+    records = as_records(origins)
+    await session.run(_HOLD_ITEMS, origins=records)
+    return not await session.one(_ANY_CHANGED, origins=records, read_at=read_at)

@@ -1,10 +1,16 @@
-"""Marks without text, which keep a retry, a thread read or an old export from bringing text back."""
+"""Tombstones hold no text, and keep a retry, a thread read or an old export from bringing text back."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
-from memory.database import Session
+from sqlalchemy import delete, func, select
+from sqlalchemy.dialects.postgresql import insert
+
+from memory.database.expressions import any_of, equal, has_row, param, params
+from memory.database.session import Reader, Session
+from memory.database.statements import Read, Write
+from memory.database.tables import CLOCK, TOMBSTONES
 from memory.text.strings import digest
 from memory.values.records import Address
 
@@ -16,7 +22,9 @@ _ANNOUNCING = timedelta(seconds=3)
 
 
 @dataclass(frozen=True)
-class MessageMarks:
+class MessageFate:
+    """What the tombstones of one message say."""
+
     deleted: bool = False
     withheld: bool = False
     edited_at: datetime | None = None
@@ -34,52 +42,49 @@ def subject_of(address: Address) -> str:
     return digest(address.feature_name, address.context_type, address.context_key)
 
 
-async def leave(session: Session, place_id: int, kind: Kind, subject: str, at: datetime | None = None) -> None:
-    await session.run(
-        """INSERT INTO marks (place_id, kind, subject, at)
-            VALUES (:place, :kind, :subject, coalesce(:at, clock_timestamp()))
-           ON CONFLICT (place_id, subject, kind)
-           DO UPDATE SET at = greatest(marks.at, excluded.at), stored_at = clock_timestamp()""",
-        place=place_id,
-        kind=kind,
-        subject=subject,
-        at=at,
+_leaving = insert(TOMBSTONES).values(**params("place_id", "kind", "subject"), at=func.coalesce(param("at"), CLOCK))
+_LEAVE = Write[None](
+    _leaving.on_conflict_do_update(
+        index_elements=["place_id", "subject", "kind"],
+        set_={"at": func.greatest(TOMBSTONES.c.at, _leaving.excluded.at), "stored_at": CLOCK},
     )
+)
+_kind, _IS_SUBJECT = TOMBSTONES.c.kind, equal(TOMBSTONES, "place_id", "subject")
+_UNDELETE = Write[None](delete(TOMBSTONES).where(*_IS_SUBJECT, _kind == "deleted", TOMBSTONES.c.at < param("at")))
+_ON_MESSAGES = Read[tuple[str, bool, bool, datetime | None]](
+    select(
+        TOMBSTONES.c.subject,
+        func.bool_or(_kind == "deleted"),
+        func.bool_or(_kind == "withheld"),
+        func.max(TOMBSTONES.c.at).filter(_kind == "edited"),
+    )
+    .where(*equal(TOMBSTONES, "place_id"), TOMBSTONES.c.subject == any_of("ids"))
+    .group_by(TOMBSTONES.c.subject)
+)
+_ERASED_SINCE = Read[bool](
+    select(has_row(TOMBSTONES, *_IS_SUBJECT, _kind == "erased", TOMBSTONES.c.at >= param("said_at")))
+)
+
+
+async def leave(session: Session, place_id: int, kind: Kind, subject: str, at: datetime | None = None) -> None:
+    await session.run(_LEAVE, place_id=place_id, kind=kind, subject=subject, at=at)
 
 
 async def undelete(session: Session, place_id: int, message_id: str, at: datetime) -> None:
     """Its author took the deletion back."""
-    await session.run(
-        "DELETE FROM marks WHERE place_id = :place AND subject = :subject AND kind = 'deleted' AND at < :at",
-        place=place_id,
-        subject=message_id,
-        at=at,
-    )
+    await session.run(_UNDELETE, place_id=place_id, subject=message_id, at=at)
 
 
-async def on_messages(session: Session, place_id: int, message_ids: list[str]) -> dict[str, MessageMarks]:
-    rows = await session.rows(
-        """SELECT subject, bool_or(kind = 'deleted') AS deleted, bool_or(kind = 'withheld') AS withheld,
-                  max(at) FILTER (WHERE kind = 'edited') AS edited_at
-           FROM marks WHERE place_id = :place AND subject = ANY(:ids) GROUP BY subject""",
-        place=place_id,
-        ids=message_ids,
-    )
-    found = {row.subject: MessageMarks(row.deleted, row.withheld, row.edited_at) for row in rows}
-    return dict.fromkeys(message_ids, MessageMarks()) | found
+async def on_messages(session: Reader, place_id: int, message_ids: list[str]) -> dict[str, MessageFate]:
+    rows = await session.all(_ON_MESSAGES, place_id=place_id, ids=message_ids)
+    found = {subject: MessageFate(deleted, withheld, edited_at) for subject, deleted, withheld, edited_at in rows}
+    return dict.fromkeys(message_ids, MessageFate()) | found
 
 
-async def on_message(session: Session, place_id: int, message_id: str) -> MessageMarks:
+async def on_message(session: Reader, place_id: int, message_id: str) -> MessageFate:
     return (await on_messages(session, place_id, [message_id]))[message_id]
 
 
-async def erased_since(session: Session, address: Address, said_at: datetime) -> bool:
+async def erased_since(session: Reader, address: Address, said_at: datetime) -> bool:
     """Whether the address was erased after this was said. Saying it anew is allowed."""
-    return bool(
-        await session.value(
-            "SELECT at >= :said_at FROM marks WHERE place_id = :place AND subject = :subject AND kind = 'erased'",
-            place=address.place_id,
-            subject=subject_of(address),
-            said_at=said_at,
-        )
-    )
+    return await session.one(_ERASED_SINCE, place_id=address.place_id, subject=subject_of(address), said_at=said_at)

@@ -1,25 +1,71 @@
-"""The inbox: events and other work, committed before they are acknowledged.
+"""The inbox: events and other jobs, committed before they are acknowledged.
 
-A lane's jobs run in order and lanes run side by side. A worker holds a job by a short lease that it
-keeps renewing, so a dead worker's jobs pass to another within seconds.
+Jobs that share an ordering key run in order, and the rest side by side. A worker holds a job by a short lease
+that it keeps renewing, so a dead worker's jobs pass to another within seconds.
 """
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from enum import IntEnum
+from typing import NamedTuple
 from uuid import UUID
 
-from memory.database import Session
+from sqlalchemy import Integer, Text, and_, cast, delete, func, literal, or_, select, update
+from sqlalchemy.dialects.postgresql import insert
+
+from memory.database import handwritten
+from memory.database.expressions import (
+    NOW,
+    Condition,
+    Expression,
+    any_of,
+    columns_for,
+    count_of,
+    equal,
+    has_row,
+    interval,
+    param,
+    params,
+)
+from memory.database.session import Reader, Session
+from memory.database.statements import Read, Write
+from memory.database.tables import CLOCK, INBOX, IS_PENDING, OUTBOX
 
 LEASE = timedelta(seconds=15)
+# The kind of job that waits for a conversation to rest. Any other is due from the moment that it is added.
+REST = "rest"
 # Slack may retry an event for a day.
 _KEEP_IDENTITIES = timedelta(days=7)
-_DONE = "state = 'done', payload = NULL, author = NULL, lease = NULL, error = NULL"
-_HELD = "id = :id AND lease = :lease AND state = 'pending'"
+
+
+class Priority(IntEnum):
+    """Lower goes first."""
+
+    REPLY = 0
+    EVENT = 1
+    BACKGROUND = 2
+
+
+@dataclass(frozen=True)
+class NewJob:
+    # What tells it from a retry.
+    identity: str
+    kind: str
+    queue: str
+    ordering_key: str
+    payload: str
+    priority: Priority = Priority.EVENT
+    # The rest let erasure find the payload.
+    place_id: int | None = None
+    message_id: str | None = None
+    author: str | None = None
+    unseen: bool = False
 
 
 @dataclass(frozen=True)
 class Job:
     id: int
+    kind: str
     lease: UUID
     payload: str
     attempts: int
@@ -27,177 +73,185 @@ class Job:
     started_at: datetime
 
 
-async def add(
+class Parked(NamedTuple):
+    id: int
+    received_at: datetime
+    error: str | None
+
+
+_job = INBOX.c
+_HOLDS_TEXT = _job.payload.is_not(None)
+IS_PARKED = _HOLDS_TEXT & (_job.state == "parked")
+# Due, running or to be tried again. It must not go by `now()`, which can be earlier than the snapshot: a reply that
+# was added in between would seem to be scheduled for later, while the job that made it is seen as finished.
+IS_WAITING = IS_PENDING & or_(_job.due_at <= CLOCK, _job.attempts > 0, _job.error.is_not(None))
+_DONE = {"state": "done", "payload": None, "author": None, "lease": None, "error": None}
+
+_ADD = Write[None](
+    insert(INBOX).values(params(*NewJob.__dataclass_fields__)).on_conflict_do_nothing(index_elements=["identity"])
+)
+
+
+async def add(session: Session, job: NewJob) -> bool:
+    """False if it has been seen before."""
+    return bool(await session.run(_ADD, **vars(job)))
+
+
+_put_off = (
+    update(INBOX)
+    .where(*equal(INBOX, "ordering_key"), IS_PENDING, _job.attempts == 0, _job.lease.is_(None))
+    .values(due_at=func.least(NOW + interval("after"), _job.received_at + interval("at_most")))
+    .returning(_job.id)
+    .cte("put_off")
+)
+_resting: dict[str, Expression] = {
+    "identity": cast(func.gen_random_uuid(), Text),
+    "kind": literal(REST),
+    "priority": literal(Priority.BACKGROUND.value),
+    **{name: param(name, Text) for name in ("queue", "ordering_key", "payload")},
+    "place_id": param("place_id", Integer),
+    "due_at": NOW + interval("after"),
+}
+_AFTER_REST = Write[None](
+    insert(INBOX).from_select(list(_resting), select(*_resting.values()).where(~has_row(_put_off))).add_cte(_put_off)
+)
+
+
+async def after_rest(
     session: Session,
     *,
-    identity: str,
+    ordering_key: str,
     queue: str,
-    lane: str,
     payload: str,
-    place_id: int | None = None,
-    message_id: str | None = None,
-    author: str | None = None,
-    unseen: bool = False,
-) -> bool:
-    """False if it has been seen before. The place, message and author let erasure find the payload."""
-    added = await session.run(
-        """INSERT INTO inbox (identity, queue, lane, payload, place_id, message_id, author, unseen)
-           VALUES (:identity, :queue, :lane, :payload, :place, :message, :author, :unseen)
-           ON CONFLICT (identity) DO NOTHING""",
-        identity=identity,
-        queue=queue,
-        lane=lane,
-        payload=payload,
-        place=place_id,
-        message=message_id,
-        author=author,
-        unseen=unseen,
-    )
-    return bool(added)
-
-
-async def schedule(
-    session: Session, *, lane: str, queue: str, payload: str, place_id: int, after: timedelta, at_most: timedelta
+    place_id: int,
+    after: timedelta,
+    at_most: timedelta,
 ) -> None:
-    """Runs a job once its lane has rested. Each call puts it off, but not beyond `at_most` from the first."""
-    await session.run(
-        """WITH later AS (
-               UPDATE inbox SET due_at = least(now() + CAST(:after AS interval), received_at + CAST(:most AS interval))
-               WHERE lane = :lane AND state = 'pending' AND attempts = 0 AND lease IS NULL RETURNING id)
-           INSERT INTO inbox (identity, queue, lane, payload, place_id, due_at)
-           SELECT gen_random_uuid(), :queue, :lane, :payload, :place, now() + CAST(:after AS interval)
-           WHERE NOT EXISTS (SELECT FROM later)""",
-        lane=lane,
-        queue=queue,
-        payload=payload,
-        place=place_id,
-        after=after,
-        most=at_most,
-    )
+    """Runs a job once this stops being called. Each call puts it off, but not beyond `at_most` from the first."""
+    names = {"ordering_key": ordering_key, "queue": queue, "place_id": place_id}
+    await session.run(_AFTER_REST, **names, payload=payload, after=after, at_most=at_most)
+
+
+_CLAIM = handwritten.write(
+    f"""WITH next AS MATERIALIZED (
+            SELECT id FROM inbox job WHERE state = 'pending' AND queue = ANY(:queues) AND due_at <= now()
+            AND NOT EXISTS (SELECT FROM inbox other
+                            WHERE other.state = 'pending' AND other.ordering_key = job.ordering_key
+                            AND (other.id < job.id OR (other.lease IS NOT NULL AND other.due_at > now())))
+            AND (coalesce(received_at <= :received_by, true) OR priority = {Priority.REPLY})
+            AND (lapses <= 1 OR id = (SELECT min(id) FROM inbox
+                                      WHERE state = 'pending' AND lapses > 1 AND queue = ANY(:queues)))
+            ORDER BY priority, id LIMIT :limit FOR UPDATE SKIP LOCKED)
+        UPDATE inbox SET lease = gen_random_uuid(), due_at = now() + CAST(:lease AS interval),
+            attempts = attempts + 1, lapses = lapses + CAST(lease IS NOT NULL AS integer)
+        FROM next WHERE inbox.id = next.id
+        RETURNING inbox.id, kind, lease, payload, attempts, lapses, clock_timestamp() AS started_at""",
+    Job,
+)
 
 
 async def claim(session: Session, queues: list[str], limit: int, received_by: datetime | None = None) -> list[Job]:
-    """`received_by` leaves out later jobs, but for the posting of replies.
+    """`received_by` leaves out later jobs, but for replies.
 
     Jobs that were running when a process died, twice, then run one at a time, to tell which is to blame.
     """
-    rows = await session.rows(
-        """WITH next AS MATERIALIZED (
-               SELECT id FROM inbox job WHERE state = 'pending' AND queue = ANY(:queues) AND due_at <= now()
-               AND NOT EXISTS (SELECT FROM inbox other WHERE other.state = 'pending' AND other.lane = job.lane
-                               AND (other.id < job.id OR (other.lease IS NOT NULL AND other.due_at > now())))
-               AND (coalesce(received_at <= :received_by, true) OR identity LIKE '%/post/%')
-               AND (lapses <= 1 OR id = (SELECT min(id) FROM inbox
-                                         WHERE state = 'pending' AND lapses > 1 AND queue = ANY(:queues)))
-               ORDER BY id LIMIT :limit FOR UPDATE SKIP LOCKED)
-           UPDATE inbox SET lease = gen_random_uuid(), due_at = now() + CAST(:lease AS interval),
-               attempts = attempts + 1, lapses = lapses + CAST(lease IS NOT NULL AS integer)
-           FROM next WHERE inbox.id = next.id
-           RETURNING inbox.id, lease, payload, attempts, lapses, clock_timestamp()""",
-        queues=queues,
-        limit=limit,
-        received_by=received_by,
-        lease=LEASE,
+    jobs = await session.returning(_CLAIM, queues=queues, limit=limit, received_by=received_by, lease=LEASE)
+    return sorted(jobs, key=lambda job: job.id)
+
+
+_RENEW = Write[None](
+    update(INBOX).where(_job.id == any_of("ids"), _job.lease == any_of("leases"), IS_PENDING).values(due_at=NOW + LEASE)
+)
+_held = update(INBOX).where(_job.id == param("job_id"), _job.lease == param("held_by"), IS_PENDING)
+_FINISH = Write[None](_held.values(_DONE))
+_POSTPONE = Write[None](
+    _held.values(
+        lease=None,
+        due_at=NOW + interval("delay"),
+        error=param("error"),
+        attempts=_job.attempts - param("refund"),
+        lapses=0,
     )
-    return [Job(*row) for row in sorted(rows)]
+)
+_PARK = Write[None](_held.values(state="parked", lease=None, error=param("error")))
 
 
 async def renew(session: Session, jobs: list[Job]) -> None:
-    await session.run(
-        """UPDATE inbox SET due_at = now() + CAST(:lease AS interval)
-           WHERE id = ANY(:ids) AND lease = ANY(:leases) AND state = 'pending'""",
-        lease=LEASE,
-        ids=[job.id for job in jobs],
-        leases=[job.lease for job in jobs],
-    )
+    await session.run(_RENEW, ids=[job.id for job in jobs], leases=[job.lease for job in jobs])
 
 
 async def finish(session: Session, job: Job) -> None:
-    await session.run(
-        f"UPDATE inbox SET {_DONE} WHERE {_HELD}",
-        id=job.id,
-        lease=job.lease,
-    )
+    await session.run(_FINISH, job_id=job.id, held_by=job.lease)
 
 
 async def postpone(session: Session, job: Job, seconds: float, error: str, *, counts: bool) -> None:
     """A wait that is no fault of the job, such as a rate limit, doesn't count as an attempt."""
-    await session.run(
-        f"""UPDATE inbox SET lease = NULL, due_at = now() + CAST(:delay AS interval), error = :error,
-            attempts = attempts - :refund, lapses = 0 WHERE {_HELD}""",
-        id=job.id,
-        lease=job.lease,
-        delay=timedelta(seconds=seconds),
-        error=error,
-        refund=0 if counts else 1,
-    )
+    delay, refund = timedelta(seconds=seconds), 0 if counts else 1
+    await session.run(_POSTPONE, job_id=job.id, held_by=job.lease, delay=delay, error=error, refund=refund)
 
 
 async def park(session: Session, job: Job, error: str) -> None:
-    """Sets a job aside, so that its lane moves on."""
-    await session.run(
-        f"UPDATE inbox SET state = 'parked', lease = NULL, error = :error WHERE {_HELD}",
-        id=job.id,
-        lease=job.lease,
-        error=error,
-    )
+    """Sets a job aside, so that those behind it can run."""
+    await session.run(_PARK, job_id=job.id, held_by=job.lease, error=error)
 
 
-async def pending(session: Session, queues: list[str]) -> int:
+_COUNT_WAITING = Read[int](select(count_of(INBOX, IS_WAITING, _job.queue == any_of("queues"))))
+_COUNT_PARKED = Read[int](select(count_of(INBOX, IS_PARKED, _job.queue == any_of("queues"))))
+_parked = select(*columns_for(Parked, INBOX)).where(IS_PARKED).cte("parked")
+_unpark = update(INBOX).where(_job.id == _parked.c.id).returning(*_parked.c)
+_RETRY_PARKED = Write(_unpark.values(state="pending", attempts=0, lapses=0, due_at=NOW), Parked)
+_DISCARD_PARKED = Write(_unpark.values(_DONE), Parked)
+
+
+async def waiting(session: Reader, queues: list[str]) -> int:
     """Jobs that are due, running or to be tried again. One that is scheduled for later is not."""
-    count: int = await session.value(
-        """SELECT count(*) FROM inbox WHERE state = 'pending' AND queue = ANY(:queues)
-           AND (due_at <= now() OR attempts > 0 OR error IS NOT NULL)""",
-        queues=queues,
+    return await session.one(_COUNT_WAITING, queues=queues)
+
+
+async def parked(session: Reader, queues: list[str]) -> int:
+    return await session.one(_COUNT_PARKED, queues=queues)
+
+
+async def retry_parked(session: Session, *, discard: bool) -> list[Parked]:
+    """Queues every parked job again, or drops it."""
+    return sorted(await session.returning(_DISCARD_PARKED if discard else _RETRY_PARKED))
+
+
+def _discarding(*conditions: Condition) -> Write[None]:
+    return Write[None](update(INBOX).where(_HOLDS_TEXT, *conditions).values(_DONE))
+
+
+_DISCARD = _discarding(*equal(INBOX, "place_id", "message_id"))
+_DISCARD_ANSWERED = _discarding(
+    _job.unseen, has_row(OUTBOX, OUTBOX.c.place_id == _job.place_id, OUTBOX.c.message_id == _job.message_id)
+)
+_DISCARD_BY = _discarding(_job.author == param("written_by"), ~and_(_job.unseen, _job.lease.is_not(None)))
+_DISCARD_IN = _discarding(*equal(INBOX, "place_id"), _job.author.is_not(None))
+_PRUNE = Write[None](
+    delete(INBOX).where(
+        _job.received_at < NOW - _KEEP_IDENTITIES, (_job.state == "done") | _job.queue.like("terminal%")
     )
-    return count
-
-
-async def parked(session: Session, queues: list[str]) -> int:
-    count: int = await session.value(
-        "SELECT count(*) FROM inbox WHERE payload IS NOT NULL AND state = 'parked' AND queue = ANY(:queues)",
-        queues=queues,
-    )
-    return count
-
-
-async def retry_parked(session: Session, *, discard: bool) -> list[tuple[int, datetime, str]]:
-    """Puts every parked job back in its lane, or drops it. Returns each one's id, arrival and last error."""
-    change = _DONE if discard else "state = 'pending', attempts = 0, lapses = 0, due_at = now()"
-    rows = await session.rows(
-        f"""WITH parked AS (SELECT id, received_at, error FROM inbox WHERE payload IS NOT NULL AND state = 'parked')
-            UPDATE inbox SET {change} FROM parked WHERE inbox.id = parked.id RETURNING parked.*"""
-    )
-    return sorted(tuple(row) for row in rows)
-
-
-async def _discard(session: Session, where: str, **values: object) -> None:
-    await session.run(f"UPDATE inbox SET {_DONE} WHERE payload IS NOT NULL AND {where}", **values)
+)
 
 
 async def discard(session: Session, place_id: int, message_id: str) -> None:
-    await _discard(session, "place_id = :place AND message_id = :message", place=place_id, message=message_id)
+    await session.run(_DISCARD, place_id=place_id, message_id=message_id)
 
 
 async def discard_answered(session: Session) -> None:
     """A command leaves no message by which to find its text. One that has its reply has done its work."""
-    answered = "SELECT FROM outbox WHERE place_id = inbox.place_id AND message_id = inbox.message_id"
-    await _discard(session, f"unseen AND EXISTS ({answered})")
+    await session.run(_DISCARD_ANSWERED)
 
 
 async def discard_by(session: Session, author: str) -> None:
-    """Not a click that is being handled, which may be the one that asked for this."""
-    await _discard(session, "author = :author AND NOT (unseen AND lease IS NOT NULL)", author=author)
+    """Spares a click that is being handled, which may be the one that asked for this."""
+    await session.run(_DISCARD_BY, written_by=author)
 
 
 async def discard_in(session: Session, place_id: int) -> None:
-    await _discard(session, "place_id = :place AND author IS NOT NULL", place=place_id)
+    await session.run(_DISCARD_IN, place_id=place_id)
 
 
 async def prune(session: Session) -> None:
     """Drops old identities, and what a terminal that was killed left behind."""
-    await session.run(
-        """DELETE FROM inbox WHERE received_at < now() - CAST(:age AS interval)
-           AND (state = 'done' OR queue LIKE 'terminal%')""",
-        age=_KEEP_IDENTITIES,
-    )
+    await session.run(_PRUNE)

@@ -1,13 +1,18 @@
 """The outbox: replies, committed with the change that they report and posted afterwards."""
 
-import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 from uuid import UUID
 
-from memory.database import Session
+from sqlalchemy import Boolean, case, func, null, select, update
+from sqlalchemy.dialects.postgresql import JSONB, insert
+
+from memory.database.expressions import columns_for, equal, has_row, param, params
+from memory.database.session import Reader, Session
+from memory.database.statements import Read, Write
+from memory.database.tables import CLOCK, OUTBOX
 from memory.provenance import origins
 from memory.values.records import Origin
 
@@ -22,11 +27,30 @@ class Unsent:
     routing: str
     # None if something that it was made from has been erased.
     payload: str | None
-    origins: list[Origin]
+    origins: list[dict[str, Any]]
     made_at: datetime
     parts_sent: int
     sending_since: datetime | None
     first_post_id: str | None
+
+    @property
+    def made_from(self) -> list[Origin]:
+        return [Origin(**origin) for origin in self.origins]
+
+
+_reply = OUTBOX.c
+_IS_UNSENT = _reply.routing.is_not(None)
+_ADD = Write[UUID](
+    insert(OUTBOX)
+    .values(
+        **params("place_id", "message_id", "purpose", "routing", "payload", "origins"),
+        made_at=func.coalesce(param("made_at"), CLOCK),
+    )
+    .on_conflict_do_nothing()
+    .returning(_reply.id)
+)
+_HAS = Read[bool](select(has_row(OUTBOX, *equal(OUTBOX, "place_id", "message_id", "purpose"))))
+_UNSENT = Read(select(*columns_for(Unsent, OUTBOX)).where(_reply.id == param("reply_id"), _IS_UNSENT), Unsent)
 
 
 async def add(
@@ -40,87 +64,72 @@ async def add(
     made_at: datetime | None = None,
 ) -> UUID | None:
     """None if this message already has a reply for this purpose."""
-    reply_id: UUID | None = await session.value(
-        """INSERT INTO outbox (place_id, message_id, purpose, routing, payload, origins, made_at)
-           VALUES (:place, :message, :purpose, :routing, :payload,
-               CAST(:origins AS jsonb), coalesce(:made_at, clock_timestamp()))
-           ON CONFLICT DO NOTHING RETURNING id""",
-        place=place_id,
-        message=message_id,
+    return await session.returning_first(
+        _ADD,
+        place_id=place_id,
+        message_id=message_id,
         purpose=purpose,
         routing=routing,
         payload=payload,
-        origins=origins.as_json(made_from),
+        origins=origins.as_records(made_from),
         made_at=made_at,
     )
-    return reply_id
 
 
-async def has(session: Session, place_id: int, message_id: str, purpose: str) -> bool:
-    return bool(
-        await session.value(
-            "SELECT count(*) FROM outbox WHERE place_id = :place AND message_id = :message AND purpose = :purpose",
-            place=place_id,
-            message=message_id,
-            purpose=purpose,
-        )
+async def has(session: Reader, place_id: int, message_id: str, purpose: str) -> bool:
+    return await session.one(_HAS, place_id=place_id, message_id=message_id, purpose=purpose)
+
+
+async def unsent(session: Reader, reply_id: UUID) -> Unsent | None:
+    return await session.first(_UNSENT, reply_id=reply_id)
+
+
+_UPDATE = update(OUTBOX).where(_reply.id == param("reply_id"))
+_EMPTIED = {"routing": None, "payload": None, "origins": null()}
+_BEGIN_SENDING = Write[None](
+    _UPDATE.where(
+        _IS_UNSENT, _reply.parts_sent == param("part"), _reply.sending_since.is_not_distinct_from(param("since"))
+    ).values(sending_since=CLOCK)
+)
+_NOT_SENT = Write[None](_UPDATE.values(sending_since=None))
+_ADVANCE = Write[None](
+    _UPDATE.values(
+        parts_sent=param("parts_sent"),
+        sending_since=None,
+        first_post_id=func.coalesce(_reply.first_post_id, param("post_id")),
+        state=case((param("unclear", Boolean), "unclear"), else_=_reply.state),
     )
-
-
-async def unsent(session: Session, reply_id: UUID) -> Unsent | None:
-    row = await session.row("SELECT * FROM outbox WHERE id = :id AND routing IS NOT NULL", id=reply_id)
-    if row is None:
-        return None
-    made_from = [Origin(**origin) for origin in row.origins]
-    return Unsent(
-        row.id,
-        row.place_id,
-        row.routing,
-        row.payload,
-        made_from,
-        row.made_at,
-        row.parts_sent,
-        row.sending_since,
-        row.first_post_id,
-    )
+)
+_END = Write[None](
+    _UPDATE.values(**_EMPTIED, state=case((_reply.state == "unclear", _reply.state), else_=param("ending")))
+)
 
 
 async def begin_sending(session: Session, reply_id: UUID, part: int, since: datetime | None) -> bool:
     """False if another worker has touched this part since it was read, as one whose lease ran out can."""
-    return bool(
-        await session.run(
-            """UPDATE outbox SET sending_since = clock_timestamp() WHERE id = :id AND routing IS NOT NULL
-               AND parts_sent = :part AND sending_since IS NOT DISTINCT FROM :since""",
-            id=reply_id,
-            part=part,
-            since=since,
-        )
-    )
+    return bool(await session.run(_BEGIN_SENDING, reply_id=reply_id, part=part, since=since))
 
 
 async def not_sent(session: Session, reply_id: UUID) -> None:
-    await session.run("UPDATE outbox SET sending_since = NULL WHERE id = :id", id=reply_id)
+    await session.run(_NOT_SENT, reply_id=reply_id)
 
 
 async def advance(session: Session, reply_id: UUID, parts_sent: int, post_id: str | None, *, unclear: bool) -> None:
-    await session.run(
-        """UPDATE outbox SET parts_sent = :parts, sending_since = NULL, first_post_id = coalesce(first_post_id, :post),
-           state = CASE WHEN :unclear THEN 'unclear' ELSE state END WHERE id = :id""",
-        id=reply_id,
-        parts=parts_sent,
-        post=post_id,
-        unclear=unclear,
-    )
+    await session.run(_ADVANCE, reply_id=reply_id, parts_sent=parts_sent, post_id=post_id, unclear=unclear)
 
 
 async def end(session: Session, reply_id: UUID, ending: Ending) -> None:
-    await session.run(
-        """UPDATE outbox SET routing = NULL, payload = NULL, origins = NULL,
-           state = CASE state WHEN 'unclear' THEN state ELSE :ending END
-           WHERE id = :id""",
-        id=reply_id,
-        ending=ending,
-    )
+    await session.run(_END, reply_id=reply_id, ending=ending)
+
+
+_DISCARD_MATCHING = Write[None](
+    update(OUTBOX)
+    .where(_reply.payload.is_not(None), _reply.origins.contains(param("origins", JSONB)))
+    .values(payload=None)
+)
+_DISCARD_IN = Write[None](
+    update(OUTBOX).where(*equal(OUTBOX, "place_id"), _IS_UNSENT).values(**_EMPTIED, state="withheld")
+)
 
 
 async def discard(session: Session, made_from: Origin) -> None:
@@ -128,16 +137,9 @@ async def discard(session: Session, made_from: Origin) -> None:
 
 
 async def discard_matching(session: Session, origin: Mapping[str, object]) -> None:
-    """The text of each unsent reply that was made from something with these fields."""
-    await session.run(
-        "UPDATE outbox SET payload = NULL WHERE payload IS NOT NULL AND origins @> CAST(:origin AS jsonb)",
-        origin=json.dumps([origin]),
-    )
+    """Drops the text of each unsent reply that was made from something with these fields."""
+    await session.run(_DISCARD_MATCHING, origins=[origin])
 
 
 async def discard_in(session: Session, place_id: int) -> None:
-    await session.run(
-        """UPDATE outbox SET routing = NULL, payload = NULL, origins = NULL, state = 'withheld'
-           WHERE place_id = :place AND routing IS NOT NULL""",
-        place=place_id,
-    )
+    await session.run(_DISCARD_IN, place_id=place_id)

@@ -1,35 +1,45 @@
 """How much of the language model has been used. It is counted in the database, so replicas share the limits."""
 
-from memory.database import Session
+from datetime import timedelta
+
+from sqlalchemy import Date, Integer, cast, delete, func, select
+from sqlalchemy.dialects.postgresql import insert
+
+from memory.database.expressions import NOW, count_of, equal, param
+from memory.database.session import Reader, Session
+from memory.database.statements import Read, Write
+from memory.database.tables import MODEL_CALLS, MODEL_TOKENS
 
 _CALLS_LOCK = 0x746D
-_TODAY = "CAST(now() AS date)"
+_IS_THEIRS = equal(MODEL_CALLS, "person_id")
+_LOCK_CALLS = Write[None](select(func.pg_advisory_xact_lock(_CALLS_LOCK, param("person_id"))))
+_DROP_OLD_CALLS = Write[None](delete(MODEL_CALLS).where(*_IS_THEIRS, MODEL_CALLS.c.at < NOW - timedelta(minutes=1)))
+_ADD_CALL = Write[None](
+    insert(MODEL_CALLS).from_select(
+        ["person_id", "at"],
+        select(param("person_id", Integer), NOW).where(count_of(MODEL_CALLS, *_IS_THEIRS) < param("most")),
+    )
+)
+_TODAY = cast(NOW, Date)
+_TOKENS_TODAY = Read[int](select(MODEL_TOKENS.c.tokens).where(MODEL_TOKENS.c.day == _TODAY))
+_ADD_TOKENS = Write[None](
+    insert(MODEL_TOKENS)
+    .values(day=_TODAY, tokens=param("tokens"))
+    .on_conflict_do_update(index_elements=["day"], set_={"tokens": MODEL_TOKENS.c.tokens + param("tokens")})
+)
 
 
 async def take_call(session: Session, person_id: int, most: int) -> bool:
     """Counts a call, unless the person has had the most allowed in the last minute. It needs a transaction."""
-    values = {"kind": _CALLS_LOCK, "person": person_id, "most": most}
-    await session.run("SELECT pg_advisory_xact_lock(:kind, :person)", **values)
-    await session.run(
-        "DELETE FROM model_calls WHERE person_id = :person AND at < now() - interval '1 minute'", **values
-    )
-    return bool(
-        await session.run(
-            """INSERT INTO model_calls SELECT :person, now()
-               WHERE (SELECT count(*) FROM model_calls WHERE person_id = :person) < :most""",
-            **values,
-        )
-    )
+    await session.run(_LOCK_CALLS, person_id=person_id)
+    await session.run(_DROP_OLD_CALLS, person_id=person_id)
+    return bool(await session.run(_ADD_CALL, person_id=person_id, most=most))
 
 
-async def tokens_today(session: Session) -> int:
+async def tokens_today(session: Reader) -> int:
     """A day runs from midnight UTC."""
-    return await session.value(f"SELECT tokens FROM model_tokens WHERE day = {_TODAY}") or 0
+    return await session.first(_TOKENS_TODAY) or 0
 
 
 async def add_tokens(session: Session, tokens: int) -> None:
-    await session.run(
-        f"""INSERT INTO model_tokens VALUES ({_TODAY}, :tokens)
-            ON CONFLICT (day) DO UPDATE SET tokens = model_tokens.tokens + excluded.tokens""",
-        tokens=tokens,
-    )
+    await session.run(_ADD_TOKENS, tokens=tokens)

@@ -4,14 +4,17 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from memory.content.read import Filters
-from memory.database import Session
-from memory.database.session import any_of
+from pgvector import HalfVector
+
+from memory.content import filtering
+from memory.database import handwritten
+from memory.database.session import Reader
 from memory.index import traits
 from memory.index.hnsw import LARGEST_INDEXED
 from memory.index.vectors import Model
 from memory.search.query import Query
 from memory.settings import DEFAULT_EMBEDDING_MODEL
+from memory.values.filters import Filters
 
 # Up to this many passages, reading them all is as quick as the index, and misses none.
 EXACT_UP_TO = 2000
@@ -20,7 +23,9 @@ _WALKING_COST = 200
 # The word search reads about this many passages, however large the store.
 _WORD_BUDGET = 900
 _NEIGHBOURS = 2
-_ANY_ID, _ANY_PLACE = any_of("ids", "bigint"), any_of("places", "integer")
+# Behind a subquery the planner can't see the values, so it plans each statement once.
+_ANY_ID = "ANY(CAST((SELECT CAST(:ids AS bigint[])) AS bigint[]))"
+_ANY_PLACE = "ANY(CAST((SELECT CAST(:places AS integer[])) AS integer[]))"
 _ITEMS, _MESSAGES = "is_item", "NOT is_item"
 
 
@@ -45,16 +50,22 @@ class Candidate(NamedTuple):
     from_bot: bool
 
 
+class _Around(NamedTuple):
+    id: int
+    before: list[int]
+    after: list[int]
+
+
 @dataclass(frozen=True)
 class Finder:
-    session: Session
+    session: Reader
     query: Query
     filters: Filters
     model: Model | None
     depth: int
-    vector: bytes | None = None
+    vector: HalfVector | None = None
     # For messages, which seldom hold their own author's name.
-    chat_vector: bytes | None = None
+    chat_vector: HalfVector | None = None
 
     @property
     def _values(self) -> dict[str, Any]:
@@ -68,6 +79,13 @@ class Finder:
             **self.filters.bindings,
         }
 
+    @property
+    def _filters(self) -> str:
+        return filtering.as_text(self.filters)
+
+    async def _ids(self, sql: str, **values: object) -> list[int]:
+        return await self.session.all(handwritten.read(sql, int), **values, **self._values)
+
     def _distance(self, tier: str) -> str:
         assert self.model is not None
         size, name = self.model.dimensions, "vector" if tier == _ITEMS else "chat_vector"
@@ -77,7 +95,7 @@ class Finder:
     def _narrowing(self, entry_id: str) -> str:
         if not self.filters.bindings.keys() - {"f_place_id"}:
             return "true"
-        return f"EXISTS (SELECT FROM entries e WHERE e.id = {entry_id} AND {self.filters.sql})"
+        return f"EXISTS (SELECT FROM entries e WHERE e.id = {entry_id} AND {self._filters})"
 
     @property
     def _tiers(self) -> dict[str, int]:
@@ -105,12 +123,12 @@ class Finder:
         select = f"SELECT passage_id FROM vectors v WHERE model_id = {self.model.id} AND {tier} AND {narrowing}"
         if not reads_all(size, self.query.stored) and self.model.dimensions <= LARGEST_INDEXED:
             nearest = f"{select} AND place_id + 0 = {_ANY_PLACE} ORDER BY {self._distance(tier)} LIMIT {self.depth}"
-            found = await self.session.column(nearest, **self._values)
+            found = await self._ids(nearest)
             # The index gives up when nearly all that it finds is filtered out.
             if len(found) == self.depth:
                 return found
         exact = f"{select} AND place_id = ANY(:places) ORDER BY ({self._distance(tier)}) + 0 LIMIT {self.depth}"
-        return await self.session.column(exact, **self._values)
+        return await self._ids(exact)
 
     async def _by_words(self, tier: str) -> list[int]:
         terms = sorted((term for term in self.query.terms if term.passages), key=lambda term: term.passages)
@@ -131,7 +149,7 @@ class Finder:
         score = " + ".join(
             f"CASE WHEN :w{n} = ANY(words) THEN CAST(:s{n} AS real) ELSE 0 END" for n in range(len(terms))
         )
-        return await self.session.column(
+        return await self._ids(
             f"""SELECT id FROM ({" UNION ALL ".join(pools)}) pool
                 ORDER BY {score} + CASE WHEN words && CAST(:authors AS integer[]) THEN 0.1 ELSE 0 END DESC,
                          cardinality(words), id DESC LIMIT {self.depth}""",
@@ -141,39 +159,36 @@ class Finder:
             authors=self.query.authors,
             **{f"w{n}": term.code for n, term in enumerate(terms)},
             **{f"s{n}": term.weight for n, term in enumerate(terms)},
-            **self._values,
         )
 
     async def _by_author(self, tier: str) -> list[int]:
         if not self.query.authors:
             return []
-        return await self.session.column(
+        return await self._ids(
             f"""SELECT id FROM passages p WHERE {tier} AND place_id = ANY(:places) AND {self._narrowing("p.entry_id")}
                 AND words && CAST(:authors AS integer[]) ORDER BY id + 0 DESC LIMIT {self.depth}""",
             authors=self.query.authors,
-            **self._values,
         )
 
     async def _by_period(self, tier: str) -> list[int]:
         if self.query.period is None:
             return []
         distance = "0"
-        if self.model and self.vector:
+        if self.model and self.vector is not None:
             distance = (
                 f"(SELECT {self._distance(tier)} FROM vectors v WHERE passage_id = p.id AND model_id = {self.model.id})"
             )
-        return await self.session.column(
+        return await self._ids(
             f"""SELECT id FROM (
                     SELECT p.id FROM entries e JOIN passages p ON p.entry_id = e.id
                     WHERE e.place_id = ANY(:places) AND e.said_at >= :from AND e.said_at < :to
-                      AND {tier} AND {self.filters.sql} LIMIT {EXACT_UP_TO}) p
-                ORDER BY {distance} + 0, id DESC LIMIT {self.depth}""",
-            **self._values,
+                      AND {tier} AND {self._filters} LIMIT {EXACT_UP_TO}) p
+                ORDER BY {distance} + 0, id DESC LIMIT {self.depth}"""
         )
 
     async def around(self, entry_ids: list[int], known: set[int]) -> tuple[dict[int, dict[int, int]], list[Candidate]]:
         """For each message, the ids of those just before and after it by offset; and the new ones as candidates."""
-        rows = await self.session.rows(_AROUND, ids=entry_ids)
+        rows = await self.session.all(handwritten.read(_AROUND, _Around), ids=entry_ids)
         beside = {
             row.id: {-n: found for n, found in enumerate(row.before, 1)} | dict(enumerate(row.after, 1)) for row in rows
         }
@@ -182,34 +197,30 @@ class Finder:
 
     async def _describe(self, where: str, **values: Any) -> list[Candidate]:
         cosine = "NULL"
-        if self.model and self.vector:
+        if self.model and self.vector is not None:
             # The default model can't read other scripts, so its vectors for them are noise.
             unread = traits.OTHER_SCRIPT if self.model.name == DEFAULT_EMBEDDING_MODEL else 0
             cosine = f"""(SELECT -CASE WHEN p.is_item THEN {self._distance(_ITEMS)} ELSE {self._distance(_MESSAGES)} END
                           FROM vectors v WHERE passage_id = p.id AND model_id = {self.model.id}
                           AND p.traits & {unread} = 0)"""
-        rows = await self.session.rows(
-            f"""SELECT p.entry_id, p.is_item, p.start, p.stop, p.words, p.traits, {cosine}, e.said_at, p.place_id,
-                       coalesce(e.thread_id, e.message_id), e.author_id, e.role = 'bot'
+        sql = f"""SELECT p.entry_id, p.is_item, p.start, p.stop, p.words, p.traits, {cosine}, e.said_at, p.place_id,
+                       coalesce(e.thread_id, e.message_id), e.author_id, (e.role = 'bot') IS TRUE
                 FROM passages p JOIN entries e ON e.id = p.entry_id
-                WHERE {where} AND p.place_id + 0 = {_ANY_PLACE} AND {self.filters.sql}""",
-            **values,
-            **self._values,
-        )
-        return list(map(Candidate._make, rows))
+                WHERE {where} AND p.place_id + 0 = {_ANY_PLACE} AND {self._filters}"""
+        return await self.session.all(handwritten.read(sql, Candidate), **values, **self._values)
 
 
 def _beside(thread: str, side: str, within: str = "true") -> str:
     order = "DESC" if side == "<" else "ASC"
     return f"""ARRAY(SELECT n.id FROM entries n
-        WHERE n.context_type = 'message' AND n.place_id = e.place_id AND coalesce(n.thread_id, '') = {thread}
+        WHERE n.tier = 'message' AND n.place_id = e.place_id AND coalesce(n.thread_id, '') = {thread}
           AND (n.said_at, n.id) {side} (e.said_at, e.id) AND {within} ORDER BY n.said_at {order}, n.id {order}
               LIMIT {_NEIGHBOURS})"""
 
 
 _NEARBY = "n.said_at BETWEEN e.said_at - interval '30 minutes' AND e.said_at + interval '30 minutes'"
 _ROOT = """ARRAY(SELECT id FROM entries
-                 WHERE context_type = 'message' AND place_id = e.place_id AND message_id = e.thread_id)"""
+                 WHERE tier = 'message' AND place_id = e.place_id AND message_id = e.thread_id)"""
 # A reply's neighbours are in its thread. Other talk has those in the channel, if they were said at about that time.
 _AROUND = f"""
     SELECT e.id,

@@ -4,18 +4,21 @@ import asyncio
 from dataclasses import replace
 from datetime import datetime
 
-from memory.content import links, read
-from memory.content.read import Filters
-from memory.database import Database, Session
+from pgvector import HalfVector
+
+from memory.content import read, relations
+from memory.database.connection import Database
+from memory.database.session import Reader
 from memory.index import embedders
 from memory.index.embedders import Matrix
-from memory.index.vectors import Vectors, packed
+from memory.index.vectors import Vectors
 from memory.search import query, ranking, recency
 from memory.search.candidates import Candidate, Finder
 from memory.text.masking import mask
 from memory.text.strings import storable
 from memory.values.audience import Audience
-from memory.values.records import Entry, Hit
+from memory.values.entries import Entry, Hit
+from memory.values.filters import Filters
 
 _DEPTH = 40
 # How many of the best messages bring their neighbours along.
@@ -40,7 +43,7 @@ async def search(
     try:
         # Lets it reach its thread before anything else is done.
         await asyncio.sleep(0)
-        async with database.session(transaction=False) as session:
+        async with database.reading() as session:
             asked = await query.read(session, audience, text, now, filters.place_id)
             exact = await _named(session, audience, text, filters, limit) if asked.items else []
             finder = Finder(session, asked, filters, vectors.model, max(_DEPTH, 2 * limit))
@@ -51,21 +54,21 @@ async def search(
             known = {hit.entry.id for hit in exact}
             rest = [pair for pair in ranked if pair[1].candidate.entry_id not in known]
             hits = exact + await _load(session, audience, asked, rest, before, limit - len(exact))
-            return (await links.newer_first(session, audience, hits, filters))[:limit]
+            return (await relations.newer_first(session, audience, hits, filters))[:limit]
     finally:
         embedding.cancel()
 
 
 async def _with_vectors(finder: Finder, vectors: Vectors, vector: Matrix) -> Finder:
-    plain = for_chat = packed(vector)
+    plain = for_chat = HalfVector(vector)
     impersonal = finder.query.impersonal if finder.query.messages and finder.filters.wants_messages else None
     if impersonal and (other := await vectors.of_query(impersonal)) is not None:
         # A name is whom a message is by or whom it is about, so both readings count.
-        for_chat = packed((vector + other) / 2)
+        for_chat = HalfVector((vector + other) / 2)
     return replace(finder, vector=plain, chat_vector=for_chat)
 
 
-async def _named(session: Session, audience: Audience, text: str, filters: Filters, limit: int) -> list[Hit]:
+async def _named(session: Reader, audience: Audience, text: str, filters: Filters, limit: int) -> list[Hit]:
     """Items whose key is the whole query, or a word of it that is too unusual to be there by chance."""
     keys = [key for position, key in enumerate(query.keys(text)) if position == 0 or not key.isalnum()]
     found = await read.with_keys(session, audience, keys, filters, limit) if filters.wants_items else []
@@ -88,7 +91,7 @@ async def _rank(finder: Finder, by_words: set[int], legibility: float) -> tuple[
 
 
 async def _load(
-    session: Session, audience: Audience, asked: query.Query, ranked: _Ranked, before: dict[int, int], limit: int
+    session: Reader, audience: Audience, asked: query.Query, ranked: _Ranked, before: dict[int, int], limit: int
 ) -> list[Hit]:
     """Reads the best ones through the audience, which drops those that are replaced or no longer usable."""
     found: dict[int, Entry] = {}

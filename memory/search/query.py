@@ -6,10 +6,17 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from memory.database import Session
-from memory.database.session import any_of
+from sqlalchemy import BigInteger, Integer, any_, cast, func, select
+from sqlalchemy.dialects.postgresql import array
+
+from memory.access.visibility import sees
+from memory.database.expressions import any_of, any_of_opaque, param
+from memory.database.session import Reader
+from memory.database.statements import Read
+from memory.database.tables import PLACES, WORD_COUNTS
 from memory.text import periods, words
-from memory.values.audience import Audience, sees
+from memory.values.audience import Audience
+from memory.values.records import ORGANISATION_ID
 
 LONGEST = 2000
 _MOST_TERMS = 32
@@ -71,7 +78,7 @@ def keys(text: str) -> list[str]:
     return list(dict.fromkeys(token for token in found if token))
 
 
-async def read(session: Session, audience: Audience, text: str, now: datetime, place_id: int | None) -> Query:
+async def read(session: Reader, audience: Audience, text: str, now: datetime, place_id: int | None) -> Query:
     period = periods.find(text, now)
     # Words that name a period can be in a text too ("on Friday"), so they count if something holds them.
     timing = set(words.of_text(text[slice(*period.span)])) if period else set()
@@ -130,36 +137,42 @@ def _without(text: str, names: list[str]) -> str | None:
     return rest if words.of_text(rest) else None
 
 
+_counted, _total = WORD_COUNTS.c, func.sum(WORD_COUNTS.c.passages)
+# The sum keeps the planner from walking the index by place.
+_place_of_count, _only = _counted.place_id + 0, param("place_id", Integer)
+_places = select(PLACES.c.id).where(sees(PLACES), _only.is_(None) | PLACES.c.id.in_([_only, ORGANISATION_ID]))
+_visible = select(func.array(_places.scalar_subquery()).label("ids")).cte("visible")
+_counts = (
+    select(array([_counted.word, _total]))
+    .where(_counted.word == any_of_opaque("codes", Integer), _place_of_count == any_(_visible.c.ids))
+    .group_by(_counted.word)
+    .correlate(_visible)
+)
+_stored = select(cast(func.coalesce(_total, 0), BigInteger)).where(_counted.word.in_((0, 1)))
+_COUNT = Read[tuple[list[int], list[list[int]], int]](
+    select(_visible.c.ids, func.array(_counts.scalar_subquery()), _stored.scalar_subquery())
+)
+_COUNT_IN = Read[tuple[int, int]](
+    select(_counted.word, _total)
+    .where(_counted.word == any_of("codes"), _place_of_count == any_of("places"))
+    .group_by(_counted.word)
+)
+
+
 async def _count(
-    session: Session, audience: Audience, place_id: int | None, codes: list[int]
+    session: Reader, audience: Audience, place_id: int | None, codes: list[int]
 ) -> tuple[list[int], dict[int, int], int]:
-    row = await session.one(
-        f"""WITH visible AS (SELECT ARRAY(SELECT id FROM places p WHERE {sees("p")}
-                                          AND (CAST(:place AS integer) IS NULL OR id IN (:place, 1))) AS ids)
-            SELECT ids, ARRAY(SELECT ARRAY[word, sum(passages)] FROM word_counts
-                              WHERE word = {any_of("codes", "integer")}
-                                  AND place_id + 0 = ANY(ids) GROUP BY word) AS counts,
-                   (SELECT coalesce(sum(passages), 0) FROM word_counts WHERE word IN (0, 1)) AS stored
-            FROM visible""",
-        place=place_id,
-        codes=codes,
-        **audience.bindings,
-    )
-    return row.ids, {code: count for code, count in row.counts if count}, row.stored
+    """The visible places, how many passages there hold each word, and how many the whole store has."""
+    places, counts, stored = await session.one(_COUNT, place_id=place_id, codes=codes, **audience.bindings)
+    return places, {code: count for code, count in counts if count}, stored
 
 
-async def _correct(session: Session, places: list[int], unknown: list[str], counts: dict[int, int]) -> dict[str, int]:
+async def _correct(session: Reader, places: list[int], unknown: list[str], counts: dict[int, int]) -> dict[str, int]:
     """For each word that nothing holds, the commonest near spelling that something does. Adds to `counts`."""
     if not unknown:
         return {}
     options = {word: {words.code(words.stem(near)) for near in words.near_spellings(word)} for word in unknown}
-    rows = await session.rows(
-        """SELECT word, sum(passages) FROM word_counts WHERE word = ANY(:codes) AND place_id + 0 = ANY(:places)
-           GROUP BY word""",
-        codes=list(set().union(*options.values())),
-        places=places,
-    )
-    found: dict[int, int] = {row[0]: row[1] for row in rows}
+    found = dict(await session.all(_COUNT_IN, codes=list(set().union(*options.values())), places=places))
     counts.update(found)
     return {
         word: max(known, key=found.__getitem__) for word, codes in options.items() if (known := codes & found.keys())

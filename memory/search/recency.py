@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from memory.search.query import Query
 from memory.search.ranking import Scored
-from memory.values.records import Hit
+from memory.values.entries import Hit
 
 # Only the first few are read as the answer.
 _LEADING = 3

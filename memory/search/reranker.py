@@ -16,7 +16,7 @@ from memory.index import onnx
 from memory.index.embedders import legibility
 from memory.index.glossary import spell_out
 from memory.settings import DEFAULT_EMBEDDING_MODEL
-from memory.values.records import Entry, Hit
+from memory.values.entries import Entry, Hit, Item
 
 # Hits that it has not read by then keep the order that search gave them.
 _SECONDS = 0.45
@@ -39,7 +39,7 @@ def _give_way() -> None:
 
 def _as_read(hit: Hit, before: Entry | None) -> str:
     lead = f"{before.author}: {before.text[-160:]} " if before else ""
-    return hit.passage if hit.entry.is_item else f"{lead}{hit.entry.author}: {hit.passage}"
+    return hit.passage if isinstance(hit.entry, Item) else f"{lead}{hit.entry.author}: {hit.passage}"
 
 
 class Reranker:
@@ -61,7 +61,7 @@ class Reranker:
     async def order(self, question: str, hits: Sequence[Hit], earlier: Sequence[Entry]) -> list[Hit]:
         """`earlier` is the messages that the hits follow.
 
-        Under load it stands aside: while one question is being read, others keep the order of search.
+        It is skipped when busy: while one question is being read, others keep the order of search.
         """
         if self._session is None or self._busy or len(hits) < 2 or legibility(DEFAULT_EMBEDDING_MODEL, question) < 0.9:
             return list(hits)
@@ -73,10 +73,10 @@ class Reranker:
         finally:
             self._busy = False
         read = list(zip(hits, logits, strict=False))
-        scores = {hit.entry.id: hit.score + _SAY[hit.entry.is_item] * logit for hit, logit in read}
+        scores = {hit.entry.id: hit.score + _SAY[isinstance(hit.entry, Item)] * logit for hit, logit in read}
         for hit, _ in read:
             # It knows nothing of time, so what search put ahead as the later word stays ahead.
-            for newer, older in ((hit.entry.id, hit.updates), (hit.entry.doubted_by, hit.entry.id)):
+            for newer, older in ((hit.entry.id, hit.updates), (hit.doubted_by, hit.entry.id)):
                 if newer in scores and older in scores:
                     scores[newer] = max(scores[newer], scores[older])
         return [*sorted(hits[: len(read)], key=lambda hit: -scores[hit.entry.id]), *hits[len(read) :]]

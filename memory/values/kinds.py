@@ -14,6 +14,8 @@ HANDOFF = "handoff"
 QUESTION = "question"
 MESSAGE = "message"
 
+# These stay open until someone says that they are done.
+TO_DO = (TASK, QUESTION)
 WRITABLE = {
     "fact": FACT,
     "rule": RULE,
@@ -43,7 +45,7 @@ def context_type(kind: str) -> str:
 
 
 def known(kind: str) -> str | None:
-    """Likewise, but None for a word that names no kind which can be saved."""
+    """The type that a word names, or None if that is not one that can be saved."""
     found = {"semantic": FACT, "episodic": NOTE}.get(kind.casefold()) or context_type(kind)
     return found if found in _NAMES else None
 

@@ -1,17 +1,16 @@
-"""The values that reads return."""
+"""Places, people and addresses."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any, Literal
 
-from memory.values import kinds
 from memory.values.audience import Audience
 
+ORGANISATION_ID = 1
+DEFAULT_TOPIC = "general"
+LONGEST_NAME = 200
 PlaceKind = Literal["organisation", "channel", "group", "direct"]
 # A guest is anyone who is not known to be a full member. `gone` is a deactivated account.
 MembershipStatus = Literal["member", "guest", "gone"]
-# Only `chat` and `bot` (another bot's) are searched. Questions to Teamlore and its answers serve their thread alone.
-Role = Literal["chat", "bot", "question", "answer"]
 
 
 @dataclass(frozen=True)
@@ -53,6 +52,10 @@ class Person:
     admin: bool
     timezone: str | None
 
+    @property
+    def is_member(self) -> bool:
+        return self.status == "member"
+
 
 @dataclass(frozen=True)
 class Actor:
@@ -72,86 +75,6 @@ class Address:
     feature_name: str
     context_type: str
     context_key: str
-
-
-@dataclass(frozen=True)
-class Source:
-    """Where an entry was said. A slash command has a place but no message."""
-
-    place_id: int
-    platform: str
-    channel: str
-    channel_name: str | None
-    message_id: str | None
-    thread_id: str | None
-    url: str | None
-
-
-@dataclass(frozen=True)
-class Entry:
-    """An item as of one version, or a message in the archive."""
-
-    id: int
-    address: Address
-    text: str
-    author_id: int
-    author: str
-    said_at: datetime
-    stored_at: datetime
-    # None when there is none, and also when the audience may not see it.
-    source: Source | None
-    # A message has a role. An item has the rest.
-    role: Role | None = None
-    version_id: int | None = None
-    data: dict[str, Any] = field(default_factory=dict)
-    importance: int = 1
-    organisation_wide: bool = False
-    inferred: bool = False
-    forgotten: bool = False
-    closed_at: datetime | None = None
-    # A newer item that seems to contradict it. Only search fills this in.
-    doubted_by: int | None = None
-
-    @property
-    def url(self) -> str | None:
-        return self.source.url if self.source else None
-
-    @property
-    def thread(self) -> str | None:
-        """The thread that it was said in, or that its message would start."""
-        return (self.source.thread_id or self.source.message_id) if self.source else None
-
-    @property
-    def content(self) -> str:
-        """Its main text, without `why` and the like."""
-        return content if isinstance(content := self.data.get("content"), str) and content else self.text
-
-    @property
-    def from_bot(self) -> bool:
-        return self.role in ("bot", "answer")
-
-    @property
-    def is_item(self) -> bool:
-        return self.address.context_type != kinds.MESSAGE
-
-    @property
-    def kind(self) -> str:
-        return kinds.name(self.address.context_type)
-
-
-@dataclass(frozen=True)
-class Hit:
-    entry: Entry
-    # From 0 to 1, comparable between queries.
-    score: float
-    # The part of the text that matched best.
-    passage: str
-    # Whether it is among the best matches, as against the long tail.
-    close: bool = True
-    # The id of the earlier hit that it was put ahead of, as a later word on the same matter.
-    updates: int | None = None
-    # The id of the message before it, if search came across that.
-    follows: int | None = None
 
 
 @dataclass(frozen=True)

@@ -2,43 +2,49 @@
 
 from datetime import date, datetime
 
-from memory.database import Session
-from memory.values.audience import Audience, current, sees, sees_id
+from sqlalchemy import Date, cast, func, select, union_all
+
+from memory.access.visibility import IS_CURRENT, sees, sees_id
+from memory.database.expressions import equal, has_row, param
+from memory.database.session import Reader
+from memory.database.statements import Read
+from memory.database.tables import ENTRIES, IS_ITEM, PLACES
+from memory.values.audience import Audience
+
+IS_BY_PEOPLE = ENTRIES.c.role.in_(("chat", "question"))
+_TOPICS = Read[tuple[str, int]](
+    select(ENTRIES.c.feature_name, func.count())
+    .where(*equal(ENTRIES, "context_type"), IS_ITEM, IS_CURRENT)
+    .group_by(ENTRIES.c.feature_name)
+    .order_by(func.count().desc(), ENTRIES.c.feature_name)
+)
+_CHANNELS = Read[tuple[int, str | None]](
+    select(PLACES.c.id, PLACES.c.name)
+    .where(PLACES.c.kind != "organisation", sees(PLACES), has_row(ENTRIES, ENTRIES.c.place_id == PLACES.c.id))
+    .order_by(PLACES.c.name)
+)
+_since = select(
+    cast(func.timezone(param("zone"), ENTRIES.c.said_at), Date).label("day"), IS_ITEM.label("is_item")
+).where(ENTRIES.c.said_at >= param("since"))
+_said = union_all(_since.where(IS_BY_PEOPLE, sees_id(ENTRIES.c.place_id)), _since.where(IS_ITEM, IS_CURRENT)).subquery()
+_ACTIVITY = Read[tuple[date, int, int]](
+    select(_said.c.day, func.count().filter(~_said.c.is_item), func.count().filter(_said.c.is_item)).group_by(
+        _said.c.day
+    )
+)
 
 
-async def topics(session: Session, audience: Audience, context_type: str) -> dict[str, int]:
+async def topics(session: Reader, audience: Audience, context_type: str) -> dict[str, int]:
     """How many items of a kind each topic has, the fullest first."""
-    rows = await session.rows(
-        f"""SELECT e.feature_name, count(*) FROM entries e
-            WHERE e.context_type = :type AND e.context_type <> 'message' AND {current("e")}
-            GROUP BY 1 ORDER BY 2 DESC, 1""",
-        type=context_type,
-        **audience.bindings,
-    )
-    return dict(rows)
+    return dict(await session.all(_TOPICS, context_type=context_type, **audience.bindings))
 
 
-async def channels(session: Session, audience: Audience) -> dict[int, str | None]:
+async def channels(session: Reader, audience: Audience) -> dict[int, str | None]:
     """The name of each visible place that holds anything, by id. A chat has none."""
-    rows = await session.rows(
-        f"""SELECT p.id, p.name FROM places p WHERE p.kind <> 'organisation' AND {sees("p")}
-            AND EXISTS (SELECT FROM entries WHERE place_id = p.id) ORDER BY p.name""",
-        **audience.bindings,
-    )
-    return dict(rows)
+    return dict(await session.all(_CHANNELS, **audience.bindings))
 
 
-async def activity(session: Session, audience: Audience, since: datetime) -> dict[date, tuple[int, int]]:
+async def activity(session: Reader, audience: Audience, since: datetime) -> dict[date, tuple[int, int]]:
     """People's messages, and items, for each day that has any. Days are in the time zone of `since`."""
-    rows = await session.rows(
-        f"""SELECT CAST(said_at AT TIME ZONE :zone AS date), count(*) FILTER (WHERE NOT is_item),
-                   count(*) FILTER (WHERE is_item) FROM (
-                SELECT said_at, false AS is_item FROM entries e
-                WHERE said_at >= :since AND role IN ('chat', 'question') AND {sees_id("e.place_id")}
-                UNION ALL SELECT said_at, true FROM entries e
-                WHERE said_at >= :since AND context_type <> 'message' AND {current("e")}) said GROUP BY 1""",
-        since=since,
-        zone=str(since.tzinfo),
-        **audience.bindings,
-    )
-    return {row[0]: (row[1], row[2]) for row in rows}
+    days = await session.all(_ACTIVITY, since=since, zone=str(since.tzinfo), **audience.bindings)
+    return {day: (messages, items) for day, messages, items in days}

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from memory.text.strings import clip
-from memory.values.records import Entry
+from memory.values.entries import Entry
 
 # The id, kind, author and date that go with each text.
 _LABEL_TOKENS = 30
 _SHORTEST_USEFUL = 40
+Fitted = TypeVar("Fitted", bound=Entry)
 
 
 def tokens(text: str) -> int:
@@ -37,6 +39,6 @@ class Budget:
         self.left -= cost
         return text
 
-    def fit(self, entries: Iterable[Entry], most: int | None = None) -> list[Entry]:
+    def fit(self, entries: Iterable[Fitted], most: int | None = None) -> list[Fitted]:
         """As many as fit, in order. `most` keeps one long entry from crowding out the rest."""
         return [replace(entry, text=text) for entry in entries if (text := self.take(entry.text, most)) is not None]

@@ -8,14 +8,23 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 
+from sqlalchemy import select
+
 from memory.access import places
-from memory.content import archive, read
-from memory.database import Session
+from memory.access.visibility import sees
+from memory.content import conversations, rows
+from memory.content.filtering import belongs_to
+from memory.database.expressions import Condition, Expression, any_of, count_of, equal, has_row, param
+from memory.database.session import Reader
+from memory.database.statements import Read
+from memory.database.tables import ENTRIES, IS_ITEM, PLACES, WORD_COUNTS
 from memory.text import words
 from memory.text.periods import Period
 from memory.values import kinds
-from memory.values.audience import Audience, sees
-from memory.values.records import Entry, Place
+from memory.values.audience import Audience
+from memory.values.entries import ArchivedMessage, Entry, Item
+from memory.values.records import Place
+from memory.views.browsing import IS_BY_PEOPLE
 
 _MOST_READ = 3000
 _MOST_ITEMS = 200
@@ -36,49 +45,63 @@ class Log:
     # The most active first.
     people: list[str]
     # The busiest threads, each by its first message here and with its length.
-    threads: list[tuple[Entry, int]]
+    threads: list[tuple[ArchivedMessage, int]]
     # Words that stood out, each with the first message that has it.
-    subjects: list[tuple[str, Entry]]
-    saved: list[Entry]
-    closed: list[Entry]
+    subjects: list[tuple[str, ArchivedMessage]]
+    saved: list[Item]
+    closed: list[Item]
+
+    @property
+    def quoted(self) -> list[Entry]:
+        return [*self.saved, *self.closed, *(line for line, _ in self.threads), *(line for _, line in self.subjects)]
 
 
-async def logs(session: Session, audience: Audience, place_ids: list[int], period: Period, limit: int) -> list[Log]:
-    """For those of these places in which anything happened, the busiest first."""
-    rows = await session.rows(
-        f"""SELECT p.id, (SELECT count(*) FROM entries WHERE place_id = p.id AND said_at >= :start AND said_at < :stop
-                          AND role IN ('chat', 'question')) AS messages
-            FROM places p WHERE p.id = ANY(:ids) AND {sees("p")} AND (
-                EXISTS (SELECT FROM entries WHERE place_id = p.id AND said_at >= :start AND said_at < :stop)
-                OR p.id IN (SELECT place_id FROM entries WHERE context_type = 'task' AND context_type <> 'message'
-                            AND closed_at >= :start AND closed_at < :stop))
-            ORDER BY messages DESC, p.id LIMIT :limit""",
-        ids=place_ids,
-        start=period.start,
-        stop=period.end,
-        limit=limit,
-        **audience.bindings,
+def _within(moment: Expression) -> Condition:
+    return (moment >= param("start")) & (moment < param("stop"))
+
+
+_IN_PLACE, _IS_TASK = ENTRIES.c.place_id == PLACES.c.id, ENTRIES.c.context_type == kinds.TASK
+_messages = count_of(ENTRIES, _IN_PLACE, _within(ENTRIES.c.said_at), IS_BY_PEOPLE).label("messages")
+_ACTIVE = Read[tuple[int, int]](
+    select(PLACES.c.id, _messages)
+    .where(
+        PLACES.c.id == any_of("ids"),
+        sees(PLACES),
+        has_row(ENTRIES, _IN_PLACE, _within(ENTRIES.c.said_at))
+        | PLACES.c.id.in_(select(ENTRIES.c.place_id).where(_IS_TASK, IS_ITEM, _within(ENTRIES.c.closed_at))),
     )
-    found = [await _log(session, audience, await places.get(session, row.id), row.messages, period) for row in rows]
+    .order_by(_messages.desc(), PLACES.c.id)
+    .limit(param("limit"))
+)
+_HERE = belongs_to(ENTRIES, "place_id")
+_SAVED = rows.items(_HERE, _within(ENTRIES.c.said_at), order=[ENTRIES.c.said_at], paged=True)
+_CLOSED = rows.items(_HERE, _IS_TASK, _within(ENTRIES.c.closed_at), order=[ENTRIES.c.closed_at], paged=True)
+_WORD_COUNTS = Read[tuple[int, int]](
+    select(WORD_COUNTS.c.word, WORD_COUNTS.c.passages).where(
+        *equal(WORD_COUNTS, "place_id"), WORD_COUNTS.c.word == any_of("codes")
+    )
+)
+
+
+async def logs(session: Reader, audience: Audience, place_ids: list[int], period: Period, limit: int) -> list[Log]:
+    """For those of these places in which anything happened, the busiest first."""
+    active = await session.all(
+        _ACTIVE, ids=place_ids, start=period.start, stop=period.end, limit=limit, **audience.bindings
+    )
+    found = [await _log(session, audience, await places.get(session, one), count, period) for one, count in active]
     return [log for log in found if log.messages or log.saved or log.closed]
 
 
-async def _log(session: Session, audience: Audience, place: Place, count: int, period: Period) -> Log:
+async def _log(session: Reader, audience: Audience, place: Place, count: int, period: Period) -> Log:
     lines = [
         line
-        for line in await archive.between(session, audience, place.id, period.start, period.end, _MOST_READ)
+        for line in await conversations.between(session, audience, place.id, period.start, period.end, _MOST_READ)
         if not line.from_bot
     ]
     chat = [line for line in lines if line.role == "chat"]
-
-    async def items(when: str) -> list[Entry]:
-        where = f"""(e.place_id = :place OR (e.place_id = 1 AND e.source_place_id = :place))
-            AND e.context_type <> 'message'
-                    AND e.{when} >= :start AND e.{when} < :stop"""
-        tail = f"ORDER BY e.{when} LIMIT {_MOST_ITEMS}"
-        return await read.select(session, audience, where, tail, place=place.id, start=period.start, stop=period.end)
-
-    threads: dict[str | None, list[Entry]] = {}
+    span = {"start": period.start, "stop": period.end, "limit": _MOST_ITEMS, "skip": 0}
+    values = {"place_id": place.id, **span, **audience.bindings}
+    threads: dict[str, list[ArchivedMessage]] = {}
     for line in chat:
         threads.setdefault(line.thread, []).append(line)
     busiest = sorted((thread for thread in threads.values() if len(thread) > 1), key=len, reverse=True)[:_THREADS]
@@ -88,15 +111,15 @@ async def _log(session: Session, audience: Audience, place: Place, count: int, p
         people=[name for name, _ in Counter(line.author for line in lines).most_common()],
         threads=[(thread[0], len(thread)) for thread in busiest],
         subjects=await _subjects(session, place, chat),
-        saved=await items("said_at"),
-        closed=[item for item in await items("closed_at") if item.address.context_type == kinds.TASK],
+        saved=await session.all(_SAVED, **values),
+        closed=await session.all(_CLOSED, **values),
     )
 
 
-async def _subjects(session: Session, place: Place, lines: list[Entry]) -> list[tuple[str, Entry]]:
+async def _subjects(session: Reader, place: Place, lines: list[ArchivedMessage]) -> list[tuple[str, ArchivedMessage]]:
     """Words that came up often in the period, and less often in the place as a whole."""
     names = {word for name in {line.author for line in lines} for word in words.of_text(name)}
-    first: dict[str, tuple[str, Entry]] = {}
+    first: dict[str, tuple[str, ArchivedMessage]] = {}
     uses: dict[str, set[int]] = {}
     for line in lines:
         for token in words.tokens(words.fold(line.text)):
@@ -105,12 +128,7 @@ async def _subjects(session: Session, place: Place, lines: list[Entry]) -> list[
                 first.setdefault(word, (token, line))
                 uses.setdefault(word, set()).add(line.id)
     often = sorted((word for word in uses if len(uses[word]) > 1), key=lambda word: -len(uses[word]))[:200]
-    rows = await session.rows(
-        "SELECT word, passages FROM word_counts WHERE place_id = :place AND word = ANY(:codes)",
-        place=place.id,
-        codes=[0, *map(words.code, often)],
-    )
-    held: dict[int, int] = dict(rows)
+    held = dict(await session.all(_WORD_COUNTS, place_id=place.id, codes=[0, *map(words.code, often)]))
     often.sort(key=lambda word: -len(uses[word]) * math.log(1 + held.get(0, 1) / max(held.get(words.code(word), 1), 1)))
     chosen: list[str] = []
     for word in often:

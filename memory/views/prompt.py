@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from memory.content import links, read
-from memory.content.links import Past
-from memory.content.read import Filters
+from memory.content import read, relations
+from memory.content.relations import Past
 from memory.search import query
 from memory.store import Store
 from memory.values import kinds
 from memory.values.audience import Audience
-from memory.values.records import Entry, Hit
+from memory.values.entries import ArchivedMessage, Entry, Hit, Item
+from memory.values.filters import Filters
+from memory.views import lookup
 from memory.views.budget import Budget, tokens
 
 _HITS = 12
@@ -29,7 +30,7 @@ class Context:
     # In order of priority.
     recalled: list[Entry]
     # Oldest first.
-    thread: list[Entry]
+    thread: list[ArchivedMessage]
     thread_is_cut: bool
 
 
@@ -37,21 +38,20 @@ class Context:
 class Recalled:
     """Everything that could go into the prompt, before the budget has its say."""
 
-    rules: list[Entry]
-    named: list[Entry]
-    thread_state: list[Entry]
+    rules: list[Item]
+    named: list[Item]
+    thread_state: list[Item]
     # As search ranks them.
     hits: list[Hit]
     # The best of those, reranked, and then what matches the question together with the message before it.
     for_model: list[Hit]
     pasts: dict[int, Past] = field(default_factory=dict)
 
-    def behind(self, used: Sequence[Entry]) -> list[Entry]:
+    def behind(self, used: Sequence[Entry]) -> list[Item]:
         """The older items that are told along with these."""
-        pasts = [self.pasts[entry.id] for entry in used if entry.is_item and entry.id in self.pasts]
-        return [old for past in pasts for old in (*past.replaced, *past.repeats)]
+        return [old for entry in used if entry.id in self.pasts for old in self.pasts[entry.id].items]
 
-    def fit(self, thread: Sequence[Entry], budget_tokens: int) -> Context:
+    def fit(self, thread: Sequence[ArchivedMessage], budget_tokens: int) -> Context:
         """Rules, named keys and the thread's saved state come before any chat. Old chat is the first to go."""
         budget = Budget(budget_tokens)
         most = budget_tokens // 4
@@ -73,11 +73,11 @@ class Recalled:
         held = min(budget.left // 3, sum(tokens(line.text) + 30 for line in thread))
         budget.left -= held
         found = [_excerpt(hit, most) for hit in self.for_model]
-        recalled += fit([entry for entry in found if entry.is_item and _is_important(entry)], most)
-        recalled += fit([entry for entry in found if entry.is_item], most)
-        recalled += fit([entry for entry in found if not entry.is_item], most // 2)
+        recalled += fit([entry for entry in found if isinstance(entry, Item) and _is_important(entry)], most)
+        recalled += fit([entry for entry in found if isinstance(entry, Item)], most)
+        recalled += fit([entry for entry in found if not isinstance(entry, Item)], most // 2)
         budget.left += held
-        kept: list[Entry] = []
+        kept: list[ArchivedMessage] = []
         for line in reversed(thread):
             if not (fitted := budget.fit([line], most)):
                 break
@@ -85,12 +85,12 @@ class Recalled:
         return Context(rules, recalled, kept[::-1], len(kept) < len(thread))
 
 
-def _is_important(item: Entry) -> bool:
-    kind = item.address.context_type
+def _is_important(item: Item) -> bool:
+    kind = item.context_type
     return (
         item.importance >= 4
         or kind == kinds.FAILURE
-        or (kind == kinds.LESSON and bool(_SECURITY.search(f"{item.address.feature_name} {item.text}")))
+        or (kind == kinds.LESSON and bool(_SECURITY.search(f"{item.topic} {item.text}")))
     )
 
 
@@ -120,14 +120,18 @@ async def recall(
         rules = await read.rules(session, audience, place_id)
         named = await read.with_keys(session, audience, query.keys(question), Filters(), _HITS // 2)
         state = await read.saved_in_thread(session, audience, place_id, thread_id)
-    hits = _if_relevant(await store.search(audience, question, limit=_RERANKED, now=now))
+    hits = _if_relevant(await lookup.search(store, audience, question, limit=_RERANKED, now=now))
     async with store.reading() as session:
         earlier = await read.among(session, audience, [hit.follows for hit in hits if hit.follows])
     best = (await store.reranker.order(question, hits, earlier))[:_HITS]
     if previous:
-        best += _if_relevant(await store.search(audience, f"{question} {previous[:500]}", limit=_HITS // 2, now=now))
+        best += _if_relevant(
+            await lookup.search(store, audience, f"{question} {previous[:500]}", limit=_HITS // 2, now=now)
+        )
     found = [hit.entry for hit in (*hits, *best)]
-    doubted = {entry.id: entry for entry in found if entry.doubted_by}
+    doubted = {entry.id: entry for entry in found if isinstance(entry, Item) and entry.doubted_by}
     named, state = ([doubted.get(entry.id, entry) for entry in some] for some in (named, state))
     async with store.reading() as session:
-        return Recalled(rules, named, state, hits, best, await links.past(session, audience, [*named, *state, *found]))
+        return Recalled(
+            rules, named, state, hits, best, await relations.past(session, audience, [*named, *state, *found])
+        )

@@ -2,61 +2,74 @@
 
 from datetime import timedelta
 
-from memory.access import audit, people, places
-from memory.content import curation, read
-from memory.database import Session
+from sqlalchemy import func, select, true
+
+from memory.access import people, places
+from memory.access.visibility import IS_CURRENT, current
+from memory.content import read, rows
+from memory.database.expressions import NOW, any_of, param
+from memory.database.session import Reader
+from memory.database.statements import Read
+from memory.database.tables import ENTRIES, IS_ITEM, LINKS, PEOPLE, VERSIONS
 from memory.values import kinds
-from memory.values.audience import Audience, current
-from memory.values.records import Actor, Entry, Person, Place
+from memory.values.audience import Audience
+from memory.values.entries import Item
+from memory.values.records import Person, Place
 
 OLD = timedelta(days=180)
 # Tasks, questions and handoffs are closed, not confirmed.
-_LASTING = f"e.context_type <> 'message' AND e.context_type NOT IN {(kinds.TASK, kinds.QUESTION, kinds.HANDOFF)}"
-_UNCONFIRMED = "(v.method = 'inferred' AND v.confirmed_at IS NULL)"
-_LONG_AGO = "now() - CAST(:old AS interval)"
+_IS_LASTING = ENTRIES.c.context_type.not_in((*kinds.TO_DO, kinds.HANDOFF))
+_IS_UNCONFIRMED = (VERSIONS.c.method == "inferred") & VERSIONS.c.confirmed_at.is_(None)
+
+_older = ENTRIES.alias("older")
+_CONFLICTS = Read[tuple[int, int]](
+    select(ENTRIES.c.id, _older.c.id)
+    .where(
+        LINKS.c.relation == "contradicts",
+        ENTRIES.c.id == LINKS.c.new_id,
+        VERSIONS.c.id == LINKS.c.old_version_id,
+        _older.c.id == VERSIONS.c.item_id,
+        _older.c.version_id == VERSIONS.c.id,
+        IS_CURRENT,
+        current(_older),
+    )
+    .order_by(ENTRIES.c.said_at.desc())
+    .limit(param("limit"))
+)
+_UNCONFIRMED = rows.items(_IS_LASTING, _IS_UNCONFIRMED, order=[ENTRIES.c.said_at.desc()], paged=True)
+_STALE = rows.items(
+    _IS_LASTING,
+    ~_IS_UNCONFIRMED,
+    func.coalesce(VERSIONS.c.confirmed_at < NOW - OLD, true()),
+    (ENTRIES.c.said_at < NOW - OLD) | (ENTRIES.c.author_id == any_of("left")),
+    order=[ENTRIES.c.importance.desc(), ENTRIES.c.said_at],
+    paged=True,
+)
+_AUTHORS = Read[tuple[int, int]](
+    select(ENTRIES.c.author_id, func.max(func.coalesce(ENTRIES.c.source_place_id, ENTRIES.c.place_id)))
+    .where(PEOPLE.c.id == ENTRIES.c.author_id, IS_ITEM, _IS_LASTING, IS_CURRENT)
+    .group_by(ENTRIES.c.author_id, PEOPLE.c.checked_at)
+    .order_by(PEOPLE.c.checked_at.nulls_first())
+)
 
 
-async def conflicts(session: Session, audience: Audience, limit: int) -> list[tuple[Entry, Entry]]:
+async def conflicts(session: Reader, audience: Audience, limit: int) -> list[tuple[Item, Item]]:
     """The newer and the older of each pair, where the audience can see both and both are current."""
-    rows = await session.rows(
-        f"""SELECT fresh.id AS new_id, stale.id AS old_id FROM links pair
-            JOIN entries fresh ON fresh.id = pair.new_id
-            JOIN versions v ON v.id = pair.old_version_id
-            JOIN entries stale ON stale.id = v.item_id AND stale.version_id = v.id
-            WHERE pair.relation = 'contradicts' AND {current("fresh")} AND {current("stale")}
-            ORDER BY fresh.said_at DESC LIMIT :limit""",
-        limit=limit,
-        **audience.bindings,
-    )
-    found = {one.id: one for one in await read.among(session, audience, [one for row in rows for one in row])}
-    return [(found[new], found[old]) for new, old in rows if new in found and old in found]
+    pairs = await session.all(_CONFLICTS, limit=limit, **audience.bindings)
+    found = {one.id: one for one in await read.items_among(session, audience, [one for pair in pairs for one in pair])}
+    return [(found[new], found[old]) for new, old in pairs if new in found and old in found]
 
 
-async def unconfirmed(session: Session, audience: Audience, limit: int) -> list[Entry]:
-    where = f"{_LASTING} AND {_UNCONFIRMED}"
-    return await read.select(session, audience, where, "ORDER BY e.said_at DESC LIMIT :limit", limit=limit)
+async def unconfirmed(session: Reader, audience: Audience, limit: int) -> list[Item]:
+    return await session.all(_UNCONFIRMED, limit=limit, skip=0, **audience.bindings)
 
 
-async def stale(session: Session, audience: Audience, left: list[int], limit: int) -> list[Entry]:
+async def stale(session: Reader, audience: Audience, left: list[int], limit: int) -> list[Item]:
     """Old items, and those whose author is one of `left`. Confirming one sets it aside until it is old again."""
-    where = f"""{_LASTING} AND NOT {_UNCONFIRMED} AND coalesce(v.confirmed_at < {_LONG_AGO}, true)
-                AND (e.said_at < {_LONG_AGO} OR e.author_id = ANY(:left))"""
-    tail = "ORDER BY e.importance DESC, e.said_at LIMIT :limit"
-    return await read.select(session, audience, where, tail, old=OLD, left=left, limit=limit)
+    return await session.all(_STALE, left=left, limit=limit, skip=0, **audience.bindings)
 
 
-async def authors(session: Session, audience: Audience) -> list[tuple[Person, Place]]:
-    """Each with a place that they wrote an item in. Those whose standing was checked longest ago come first."""
-    rows = await session.rows(
-        f"""SELECT e.author_id, max(coalesce(e.source_place_id, e.place_id)) AS place_id
-            FROM entries e JOIN people author ON author.id = e.author_id WHERE {_LASTING} AND {current("e")}
-            GROUP BY e.author_id, author.checked_at ORDER BY author.checked_at NULLS FIRST""",
-        **audience.bindings,
-    )
-    return [(await people.get(session, row.author_id), await places.get(session, row.place_id)) for row in rows]
-
-
-async def confirm(session: Session, actor: Actor, item_id: int) -> None:
-    item = await curation.changeable(session, actor, item_id)
-    await session.run("UPDATE versions SET confirmed_at = clock_timestamp() WHERE id = :id", id=item.version_id)
-    await audit.record(session, actor.person.id, "said it is still true", item.address.place_id, item.id)
+async def authors(session: Reader, audience: Audience) -> list[tuple[Person, Place]]:
+    """Each with a place that they wrote an item in. Those whose status was checked longest ago come first."""
+    found = await session.all(_AUTHORS, **audience.bindings)
+    return [(await people.get(session, author), await places.get(session, place)) for author, place in found]

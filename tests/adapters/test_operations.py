@@ -38,7 +38,9 @@ async def test_the_doctor_passes_a_sound_install_and_names_each_cure(
 
     fake_slack.fake.scopes.remove("groups:history")
     await sql(database_url, "DELETE FROM passages")
-    await sql(database_url, "INSERT INTO inbox (identity, queue, lane, payload, state) VALUES (1, 1, 1, 1, 'parked')")
+    await sql(
+        database_url, "INSERT INTO inbox (identity, queue, ordering_key, payload, state) VALUES (1, 1, 1, 1, 'parked')"
+    )
     wrong = {"openai_api_key": "no", "teams_app_password": "no", "archive_day": 3, "rerank_model": "."}
     found = await examined(monkeypatch, capsys, **sound | wrong)
     cures = {
@@ -100,16 +102,16 @@ async def test_a_bad_event_is_parked_and_counted_and_its_thread_moves_on_until_i
 async def test_the_queues_age_is_that_of_its_oldest_job(serve, http, database_url):
     await sql(
         database_url,
-        "INSERT INTO inbox (identity, queue, lane, received_at) VALUES ('1/a', 'teams', '', now() - interval '1 hour')",
+        "INSERT INTO inbox (identity, queue, ordering_key, received_at) VALUES ('1/a', 'teams', '', now() - interval '1 hour')",
     )
     assert 3600 <= (await scraped(http, (await serve()).url))["teamlore_queue_age_seconds",] < 7200
 
 
 async def test_a_job_that_kills_its_process_is_singled_out_and_parked(serve, fake_slack, store, database_url):
-    async with store.reading() as session:
+    async with store.writing() as session:
         for name in ("deadly", "innocent"):
             payload = json.dumps({"type": "reread", "place": {"platform": "slack", "tenant": "T1", "id": "C1"}})
-            await inbox.add(session, identity=name, queue="slack", lane=name, payload=payload)
+            await inbox.add(session, inbox.NewJob(name, "reread", "slack", name, payload))
         running = []
         for _ in range(6):
             running.append(len(await inbox.claim(session, ["slack"], 10)))

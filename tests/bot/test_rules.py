@@ -1,27 +1,11 @@
-from datetime import UTC, datetime, timedelta
-
 import pytest
 
 from bot.english import failures, rules
-from memory.values.records import Address, Entry
+from tests.support import a_message
 
 
 def decisions(*texts):
-    start = datetime(2026, 1, 1, tzinfo=UTC)
-    lines = [
-        Entry(
-            n,
-            Address(1, "t", "message", str(n)),
-            text,
-            n % 2,
-            "AB"[n % 2],
-            start + timedelta(minutes=n),
-            start,
-            None,
-            "chat",
-        )
-        for n, text in enumerate(texts)
-    ]
+    lines = [a_message(n, text, author_id=n % 2, author="AB"[n % 2]) for n, text in enumerate(texts)]
     return [finding.text for finding in rules.read(lines, threaded=True)]
 
 

@@ -3,6 +3,8 @@
 import asyncio
 from dataclasses import dataclass, field
 
+from memory.database.statements import utility
+
 
 @dataclass
 class Post:
@@ -75,8 +77,8 @@ class Chat:
         """Every conversation has been quiet for long enough. Returns what is posted because of that."""
 
         async def time_passes():
-            async with self.server.bot.store.reading() as session:
-                await session.run("UPDATE inbox SET due_at = now() WHERE state = 'pending' AND attempts = 0")
+            async with self.server.bot.store.writing() as session:
+                await session.run(utility("UPDATE inbox SET due_at = now() WHERE state = 'pending' AND attempts = 0"))
 
         return await self.settled(Sent(None, None, None, None), time_passes())
 

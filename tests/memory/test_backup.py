@@ -2,6 +2,7 @@ import json
 import random
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ from memory.access import api_keys, people
 from memory.admin.backup import KINDS
 from memory.admin.backup.export import export
 from memory.admin.backup.restore import Restore
-from memory.content import archive, curation, erasure, write
+from memory.content import archive, curation, edits, erasure, write
 from memory.errors import InputError, TeamloreError
 from memory.store import Store
 from memory.values.audience import Audience
@@ -53,14 +54,14 @@ async def live(seeds, chance):
                         await action(session, actor, number)
                 case 8:
                     async with seeds.store.transaction() as session:
-                        await erasure.edit_message(session, write.SaidIn(place.id, message), actor.person, at, text, [])
+                        await edits.follow(session, write.SaidIn(place.id, message), actor.person, at, text, [])
                 case _:
                     async with seeds.store.transaction() as session:
                         await archive.add_answer(session, place, answer, [Origin(place.id, message_id=message)])
                         await api_keys.issue(session, actor.person, place)
     async with seeds.store.transaction() as session:
-        for kept in await session.rows("SELECT source_place_id, message_id FROM versions WHERE method = 'message'"):
-            await archive.unlist(session, *kept)
+        for place, number in product(places, range(15)):
+            await archive.unlist(session, place.id, f"m{number}")
     return Audience.shared(*(place.id for place in places))
 
 
@@ -92,6 +93,7 @@ async def test_every_table_and_column_is_exported_or_known_to_be_rebuilt(databas
         "embedding_models",
         "memberships",
         "inbox",
+        "recurring_jobs",
         "web_tokens",
         "model_calls",
         "model_tokens",
@@ -99,8 +101,10 @@ async def test_every_table_and_column_is_exported_or_known_to_be_rebuilt(databas
         "alembic_version",
     }
     asked_again = {"checked_at", "changed_at", "listed_at", "members_only"}
+    # Every entry that is not a message is an item.
+    rows.remove(("entries", "tier"))
     assert {row for row in rows if row[0] not in rebuilt and row[1] not in asked_again} == {
-        (kind.table, name) for kind in KINDS for name in kind.names
+        (kind.table.name, column.name) for kind in KINDS for column in kind.columns
     }
 
 

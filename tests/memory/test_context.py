@@ -1,16 +1,14 @@
-from datetime import UTC, datetime
-
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory.values.records import Address, Entry, Hit
+from memory.values.entries import Hit
 from memory.views import budget
 from memory.views.prompt import Recalled
+from tests.support import a_message, an_item
 
 
 def entry(number, kind="reference", text="x " * 50, importance=3):
-    now = datetime(2026, 1, 1, tzinfo=UTC)
-    return Entry(number, Address(1, "t", kind, str(number)), text, 1, "Ana", now, now, None, importance=importance)
+    return a_message(number, text) if kind == "message" else an_item(number, kind, text, importance)
 
 
 def hits(*found):

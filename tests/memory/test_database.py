@@ -6,7 +6,6 @@ import pytest
 
 from adapters.settings import Settings
 from memory.errors import SetupError, UnavailableError
-from memory.queue import inbox
 from memory.store import Store
 from tests.support import Seeds, eventually, sql
 
@@ -61,19 +60,3 @@ async def test_the_built_in_server_is_shared_and_survives_a_kill_and_a_stale_pid
 
         await asyncio.sleep(0.5)
         assert await eventually(found_again) == ["the gate code is 1234"]
-
-
-async def test_a_lane_runs_in_order_and_a_parked_job_does_not_block_it(store):
-    async with store.reading() as session:
-        for identity in ("a1", "a2", "b1", "a1"):
-            await inbox.add(session, identity=identity, queue="q", lane=identity[0], payload=identity)
-        first = await inbox.claim(session, ["q"], 10)
-        assert [job.payload for job in first] == ["a1", "b1"]
-        assert await inbox.claim(session, ["q"], 10) == []
-        await inbox.park(session, first[0], "broken")
-        await session.run("UPDATE inbox SET due_at = now()")
-        again = await inbox.claim(session, ["q"], 10)
-        assert [(job.payload, job.attempts) for job in again] == [("a2", 1), ("b1", 2)]
-        # Its lease ran out, so the first worker's word no longer counts.
-        await inbox.finish(session, first[1])
-        assert await inbox.pending(session, ["q"]) == 2

@@ -5,6 +5,7 @@ import pytest
 from memory.content import archive, curation, erasure, read
 from memory.errors import InputError, NotAllowedError, NotFoundError
 from memory.values.audience import Audience
+from memory.views import lookup
 from tests.support import sql, tables_holding
 
 EARLIER = datetime.now(UTC) - timedelta(days=1)
@@ -64,7 +65,7 @@ async def test_a_published_copy_hides_its_original_only_from_those_who_see_it(se
     copy = await change(seeds, curation.share, ana, original.item_id)
 
     async def ids(audience):
-        return [hit.entry.id for hit in await store.search(audience, "port")]
+        return [hit.entry.id for hit in await lookup.search(store, audience, "port")]
 
     await seeds.item(board, "port 80", key="port")
     assert (await ids(ana.audience), await ids(Audience.alone(board.id))) == ([copy.item_id], [original.item_id])

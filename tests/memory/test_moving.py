@@ -13,6 +13,7 @@ from memory.content import archive, read
 from memory.database import embedded
 from memory.store import Store
 from memory.values.audience import Audience
+from memory.views import lookup
 from tests.support import Seeds, postgres_program, sql, teamlore
 
 STORES = Path(__file__).with_name("stores")
@@ -66,7 +67,7 @@ async def assert_whole(store):
     """What `stores/make.py` put in every one of them."""
     seeds = Seeds(store)
     ops, board = await seeds.place("ops"), await seeds.place("board", public=False)
-    (hit, *_) = await store.search(Audience.shared(), "which db do we use for pre-prod?")
+    (hit, *_) = await lookup.search(store, Audience.shared(), "which db do we use for pre-prod?")
     async with store.reading() as session:
         history = await read.history(session, Audience.shared(), hit.entry.id)
     assert [(one.text, one.author) for one in history] == [

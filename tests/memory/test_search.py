@@ -4,10 +4,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from adapters.settings import Settings
-from memory.content.read import Filters
 from memory.search import reranker
 from memory.store import Store
 from memory.values.audience import Audience
+from memory.values.filters import Filters
+from memory.views import lookup
 from tests.support import Seeds, sql
 
 FACTS = [
@@ -72,7 +73,7 @@ async def test_an_exact_key_comes_first(seeds):
 
 async def test_a_long_item_is_found_by_its_end(seeds, store):
     await seeds.item(await seeds.place(), "Release notes follow. " * 400 + "The coffee machine is descaled by Bo.")
-    (hit,) = await store.search(Audience.shared(), "who maintains the espresso maker?")
+    (hit,) = await lookup.search(store, Audience.shared(), "who maintains the espresso maker?")
     assert hit.passage.endswith("descaled by Bo.")
 
 
@@ -95,10 +96,10 @@ async def test_who_said_it_when_and_in_reply_to_what_all_count(seeds):
 
 async def test_a_score_owes_nothing_to_what_the_audience_cannot_see(seeds, store):
     await seeds.item(await seeds.place(), "the Initech invoice is late")
-    before = await store.search(Audience.shared(), "Initech merger invoice")
+    before = await lookup.search(store, Audience.shared(), "Initech merger invoice")
     board = await seeds.place("board", public=False)
     await seeds.item(board, "the Initech merger is on")
-    assert await store.search(Audience.shared(), "Initech merger invoice") == before
+    assert await lookup.search(store, Audience.shared(), "Initech merger invoice") == before
     assert 0 < before[0].score < 1
 
 
@@ -183,7 +184,7 @@ async def test_the_reranker_puts_the_answer_ahead_of_a_look_alike(seeds, store, 
     for fact in ("the Berlin office has lovely plants", "41 people work in the Berlin office"):
         await seeds.item(place, fact)
     question = "how many people work in the Berlin office?"
-    hits = [replace(hit, score=0.7) for hit in (await store.search(Audience.shared(), question))[::-1]]
+    hits = [replace(hit, score=0.7) for hit in (await lookup.search(store, Audience.shared(), question))[::-1]]
     assert await store.reranker.order(question, hits, []) == hits
     await store.load_reranker()
     assert [hit.passage[:2] for hit in await store.reranker.order(question, hits, [])] == ["41", "th"]

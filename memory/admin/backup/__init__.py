@@ -6,8 +6,15 @@ is reached only by someone who can open the database itself.
 
 from dataclasses import dataclass
 
+from sqlalchemy import Table
+
+from memory.database import tables
+from memory.database.expressions import Expression
+
 FORMAT = "teamlore-export"
 VERSION = 1
+# The column behind each field that has another name.
+_RENAMED = {"standing": "status"}
 
 
 @dataclass(frozen=True)
@@ -15,47 +22,46 @@ class Kind:
     """A kind of record. Its fields are the format's, so they outlive any change to the table."""
 
     name: str
-    table: str
+    table: Table
     fields: str
-    order: str
 
     @property
     def names(self) -> list[str]:
-        return self.fields.replace(",", " ").split()
+        return self.fields.split()
+
+    @property
+    def columns(self) -> list[Expression]:
+        return [self.table.c[_RENAMED.get(name, name)] for name in self.names]
 
 
-_SOURCE = "source_place_id, message_id, thread_id, url"
+_SOURCE = "source_place_id message_id thread_id url"
 # A record comes after those that it refers to. The search index is left out, and built again on import.
 KINDS = (
-    Kind("tenant", "tenants", "platform, tenant, bot_ids", "platform, tenant"),
+    Kind("tenant", tables.TENANTS, "platform tenant bot_ids"),
     Kind(
         "place",
-        "places",
-        "id, platform, tenant, external_id, kind, name, topic, open_to, removed, paused, warnings, introduced, details",
-        "id",
+        tables.PLACES,
+        "id platform tenant external_id kind name topic open_to removed paused warnings introduced details",
     ),
-    Kind("gap", "gaps", "place_id, starts, ends", "1, 2, 3"),
-    Kind("former_id", "former_ids", "platform, tenant, external_id, place_id", "platform, tenant, external_id"),
-    Kind("person", "people", "id, platform, tenant, external_id, name, standing, admin, timezone, erased_at", "id"),
-    Kind("key", "api_keys", "person_id, place_id, digest, made_at", "person_id"),
+    Kind("gap", tables.GAPS, "place_id starts ends"),
+    Kind("former_id", tables.FORMER_IDS, "platform tenant external_id place_id"),
+    Kind("person", tables.PEOPLE, "id platform tenant external_id name standing admin timezone erased_at"),
+    Kind("key", tables.API_KEYS, "person_id place_id digest made_at"),
     Kind(
         "entry",
-        "entries",
-        "id, place_id, feature_name, context_type, context_key, version_id, text, importance, author_id, said_at,"
-        f" stored_at, {_SOURCE}, role, forgotten_at, closed_at, purged_at",
-        "id",
+        tables.ENTRIES,
+        "id place_id feature_name context_type context_key version_id text importance author_id said_at"
+        f" stored_at {_SOURCE} role forgotten_at closed_at purged_at",
     ),
     Kind(
         "version",
-        "versions",
-        f"id, item_id, context_data, importance, author_id, said_at, stored_at, method, {_SOURCE}, copy_of, undone,"
-        " confirmed_at",
-        "id",
+        tables.VERSIONS,
+        f"id item_id context_data importance author_id said_at stored_at method {_SOURCE} copy_of undone confirmed_at",
     ),
-    Kind("link", "links", "new_id, new_version_id, old_version_id, relation", "old_version_id, new_id"),
-    Kind("origin", "origins", "entry_id, version_id, place_id, item_id, message_id, author_id", "1, 2, 3, 4, 5, 6"),
-    Kind("mark", "marks", "place_id, kind, subject, at, stored_at", "place_id, subject, kind"),
-    Kind("change", "changes", "id, at, person_id, action, place_id, item_id", "id"),
+    Kind("link", tables.LINKS, "new_id new_version_id old_version_id relation"),
+    Kind("origin", tables.ORIGINS, "entry_id version_id place_id item_id message_id author_id"),
+    Kind("mark", tables.TOMBSTONES, "place_id kind subject at stored_at"),
+    Kind("change", tables.CHANGES, "id at person_id action place_id item_id"),
 )
 # Where these left off is kept, so that an erased item's number is never given to another.
-COUNTERS = ("entries", "versions")
+COUNTERS = (tables.ENTRIES, tables.VERSIONS)

@@ -5,8 +5,18 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
+from sqlalchemy import func, select
+
 from memory.admin.backup import COUNTERS, FORMAT, KINDS, VERSION
+from memory.database.expressions import param
+from memory.database.statements import Read
 from memory.store import Store
+
+_LAST_ID = Read[int | None](select(func.pg_sequence_last_value(func.pg_get_serial_sequence(param("table"), "id"))))
+_RECORDS = {
+    kind.name: Read[tuple[object, ...]](select(*kind.columns).order_by(*(list(kind.table.primary_key) or kind.columns)))
+    for kind in KINDS
+}
 
 
 async def export(store: Store, write: Callable[[str], object]) -> None:
@@ -16,19 +26,13 @@ async def export(store: Store, write: Callable[[str], object]) -> None:
         # Plain ASCII survives any shell's redirection.
         write(json.dumps(record, default=datetime.isoformat) + "\n")
 
-    async with store.transaction() as session:
-        await session.run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-        last_ids = {
-            table: await session.value(
-                "SELECT pg_sequence_last_value(pg_get_serial_sequence(:table, 'id'))", table=table
-            )
-            for table in COUNTERS
-        }
+    async with store.database.snapshot() as session:
+        last_ids = {table.name: await session.one(_LAST_ID, table=table.name) for table in COUNTERS}
         line({"format": FORMAT, "version": VERSION, "last_ids": last_ids})
         count = 0
         for kind in KINDS:
             names = kind.names
-            async for row in session.stream(f"SELECT {kind.fields} FROM {kind.table} ORDER BY {kind.order}"):
+            async for row in session.stream(_RECORDS[kind.name]):
                 line({"type": kind.name, **dict(zip(names, row, strict=True))})
                 count += 1
         line({"type": "end", "records": count})

@@ -7,12 +7,19 @@ from itertools import groupby, islice
 from typing import Any
 
 import asyncpg
+from sqlalchemy import BigInteger, Table, case, delete, func, or_, select, update
+from sqlalchemy.dialects.postgresql import insert
 
 from memory.admin.backup import COUNTERS, FORMAT, KINDS, VERSION, Kind
-from memory.database import Session
+from memory.database import tables
+from memory.database.expressions import any_of, given_records, has_row, param
+from memory.database.session import Session
+from memory.database.statements import Read, Write, utility
+from memory.database.tables import ENTRIES, PEOPLE, PLACES, TENANTS
 from memory.errors import InputError
 from memory.index import passages
 from memory.store import Store
+from memory.values import kinds
 
 _BATCH = 1000
 # An API body of 1 MiB, escaped twice over, is well within it.
@@ -20,6 +27,44 @@ LONGEST_LINE = 16 * 2**20
 _BY_NAME = {kind.name: kind for kind in KINDS}
 _CURE = "Nothing was imported. Make the export again with `teamlore export`."
 _Record = tuple[int, Kind, dict[str, Any]]
+
+
+def _inserting(kind: Kind) -> Write[None]:
+    given = given_records(
+        "records", *(column.label(name) for name, column in zip(kind.names, kind.columns, strict=True))
+    )
+    values: dict[Any, Any] = dict(zip(kind.columns, given.c, strict=True))
+    if kind.table is ENTRIES:
+        values[ENTRIES.c.tier] = case((given.c.context_type == kinds.MESSAGE, "message"), else_="item")
+    statement = insert(kind.table).from_select(list(values), select(*values.values()))
+    return Write[None](statement.on_conflict_do_nothing() if kind.table is TENANTS else statement)
+
+
+def _counting_on(table: Table) -> Write[None]:
+    last = func.greatest(func.max(table.c.id), param("last", BigInteger))
+    sequence = func.pg_get_serial_sequence(table.name, "id")
+    return Write[None](select(func.setval(sequence, func.coalesce(last, 1), last.is_not(None))))
+
+
+_INSERT = {kind.name: _inserting(kind) for kind in KINDS}
+_COUNT_ON = {table.name: _counting_on(table) for table in (*COUNTERS, PLACES, PEOPLE, tables.CHANGES)}
+_LOCK = utility("LOCK TABLE entries, tombstones, places, people IN EXCLUSIVE MODE")
+_CHECK_AT_ONCE = utility("SET CONSTRAINTS ALL IMMEDIATE")
+_IS_IN_USE = Read[bool](
+    select(
+        or_(*map(has_row, (ENTRIES, tables.TOMBSTONES, tables.GAPS)), has_row(PEOPLE, PEOPLE.c.erased_at.is_not(None)))
+    )
+)
+_EMPTY = [
+    Write[None](delete(table))
+    for table in (tables.INBOX, tables.OUTBOX, tables.CHANGES, tables.API_KEYS, PEOPLE, PLACES)
+]
+_FORGET_LISTINGS = Write[str](
+    update(TENANTS).values(listed_at=None).returning(TENANTS.c.platform + ":" + TENANTS.c.tenant)
+)
+_CLOSE_PLACES = Write[None](
+    update(PLACES).where(PLACES.c.platform + ":" + PLACES.c.tenant == any_of("connected")).values(open_to=None)
+)
 
 
 def is_export(first_line: str) -> bool:
@@ -79,47 +124,32 @@ class Restore:
                     await _insert(session, kind, batch)
             await self._set_counters(session)
             # Where this store has talked to Slack, Slack and not the export says what is public.
-            await session.run(
-                "UPDATE places SET open_to = NULL WHERE platform || ':' || tenant = ANY(:connected)",
-                connected=connected,
-            )
+            await session.run(_CLOSE_PLACES, connected=connected)
             await passages.add_missing(session)
 
     async def _set_counters(self, session: Session) -> None:
-        for table in (*COUNTERS, "places", "people", "changes"):
+        for table, statement in _COUNT_ON.items():
             last = self._last_ids.get(table)
-            await session.run(
-                f"""SELECT setval(pg_get_serial_sequence('{table}', 'id'), coalesce(last, 1), last IS NOT NULL)
-                    FROM (SELECT greatest(max(id), CAST(:last AS bigint)) AS last FROM {table}) highest""",
-                last=last if type(last) is int and 0 < last < 2**62 else None,
-            )
+            await session.run(statement, last=last if type(last) is int and 0 < last < 2**62 else None)
 
 
 async def _clear(session: Session) -> list[str]:
     """A store that has only been started is empty too. Returns the workspaces that it was connected to."""
-    await session.run("LOCK TABLE entries, marks, places, people IN EXCLUSIVE MODE")
-    if await session.value("""SELECT EXISTS (SELECT FROM entries) OR EXISTS (SELECT FROM marks) OR EXISTS (SELECT
-        FROM gaps)
-           OR EXISTS (SELECT FROM people WHERE erased_at IS NOT NULL)"""):
+    await session.run(_LOCK)
+    if await session.one(_IS_IN_USE):
         raise InputError(
             "An export restores only into an empty store, so that it can't undo an erasure or a forget. "
             "Nothing was changed. Point TEAMLORE_HOME or DATABASE_URL at a new one."
         )
-    for table in ("inbox", "outbox", "changes", "api_keys", "people", "places"):
-        await session.run(f"DELETE FROM {table}")
-    await session.run("SET CONSTRAINTS ALL IMMEDIATE")
-    return await session.column("UPDATE tenants SET listed_at = NULL RETURNING platform || ':' || tenant")
+    for statement in (*_EMPTY, _CHECK_AT_ONCE):
+        await session.run(statement)
+    return await session.returning(_FORGET_LISTINGS)
 
 
 async def _insert(session: Session, kind: Kind, batch: list[_Record]) -> None:
     try:
-        async with session.connection.transaction():
-            await session.run(
-                f"""INSERT INTO {kind.table} ({kind.fields}) SELECT {kind.fields}
-                    FROM json_populate_recordset(NULL::{kind.table}, CAST(:records AS json))
-                    {"ON CONFLICT DO NOTHING" if kind.name == "tenant" else ""}""",
-                records=json.dumps([record for _, _, record in batch]),
-            )
+        async with session.savepoint():
+            await session.run(_INSERT[kind.name], records=[record for _, _, record in batch])
     except asyncpg.PostgresError as error:
         state = str(getattr(error, "sqlstate", ""))
         if not state.startswith(("22", "23")):

@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from memory.database.connection import SCHEMA
+from memory.database.catalog import SCHEMA
 
 context.configure(connection=context.config.attributes["connection"], version_table_schema=SCHEMA)
 context.run_migrations()

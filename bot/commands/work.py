@@ -12,9 +12,8 @@ from bot.handoff import writer
 from bot.turn.turn import Turn
 from memory.access import audit, places
 from memory.content import tasks
-from memory.content.write import LONGEST_NAME
 from memory.errors import InputError, NotAllowedError
-from memory.values import kinds
+from memory.values.records import LONGEST_NAME
 
 
 async def capture(turn: Turn, _: str) -> None:
@@ -38,12 +37,12 @@ async def handoff(turn: Turn, arguments: str) -> None:
     if len(topic) > LONGEST_NAME:
         raise InputError("That is too long for a topic. Write it like `handoff billing to @name`.")
     async with turn.platform.working(turn.message):
-        audience = await turn.audience(private=False)
+        evidence = await turn.evidence(private=False)
         if turn.message.thread_id and not topic:
-            scope = await scopes.of_thread(turn, audience, turn.message.thread_id)
+            scope = await scopes.of_thread(turn, evidence, turn.message.thread_id)
         else:
-            scope = await scopes.of_topic(turn, audience, topic or None)
-        await writer.hand_off(turn, audience, scope, recipient)
+            scope = await scopes.of_topic(turn, evidence, topic or None)
+        await writer.hand_off(turn, evidence, scope, recipient)
 
 
 async def done(turn: Turn, arguments: str) -> None:
@@ -51,25 +50,24 @@ async def done(turn: Turn, arguments: str) -> None:
 
 
 async def close(turn: Turn, wanted: int, handoff_version: int | None = None) -> None:
-    actor = await turn.actor(private=True)
+    actor = await turn.actor()
     async with turn.bot.store.transaction() as session:
-        item = await tasks.close(session, actor, wanted, handoff_version=handoff_version)
-        accepting = item.address.context_type == kinds.HANDOFF
-        if tasks.is_closed(item):
-            reply = Reply(text=f"#{wanted} is {'accepted' if accepting else 'closed'} already.")
-        elif accepting:
+        closing = await tasks.close(session, actor, wanted, handoff_version=handoff_version)
+        if closing.was_closed:
+            reply = Reply(text=f"#{wanted} is {'accepted' if closing.is_handoff else 'closed'} already.")
+        elif closing.is_handoff:
             reply = Reply(text=f"{turn.person.name} accepted the handoff, #{wanted}.")
         else:
             reply = Reply(
                 text=f"Closed #{wanted}.", buttons=(Button(label="Reopen", action="reopen", arguments=(wanted,)),)
             )
         # Whoever handed over is waiting to hear.
-        announced = accepting and not tasks.is_closed(item) and item.address.place_id == turn.place.id
+        announced = closing.is_handoff and not closing.was_closed and closing.place_id == turn.place.id
         await turn.reply(session, "command", reply, private=not announced)
 
 
 async def reopen(turn: Turn, wanted: int) -> None:
-    actor = await turn.actor(private=True)
+    actor = await turn.actor()
     async with turn.bot.store.transaction() as session:
         await tasks.reopen(session, actor, wanted)
         await turn.reply(session, "command", Reply(text=f"#{wanted} is open again."), private=True, amends=True)
@@ -82,7 +80,7 @@ async def warnings(turn: Turn, arguments: str) -> None:
         raise InputError(
             f"Warnings of known failures are {state} here. Switch them with `warnings on` or `warnings off`."
         )
-    if turn.person.status != "member":
+    if not turn.person.is_member:
         raise NotAllowedError("Guests can't switch warnings on or off. Ask a full member.")
     async with turn.bot.store.transaction() as session:
         await places.set_warnings(session, turn.place.id, wanted)

@@ -1,0 +1,98 @@
+"""Works out once what a message is. `bot.runtime.dispatch` then acts on each of its intents in order."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from bot.chat import commands
+from bot.chat.commands import Command, UnknownCommand
+from bot.chat.events import Message
+from bot.chat.tags import Tagged
+from bot.english import proposals, questions, rules
+from memory.text.periods import Period
+
+
+@dataclass(frozen=True)
+class Tags:
+    """Items to save, and whatever was said around them."""
+
+    tagged: Tagged
+
+
+@dataclass(frozen=True)
+class Talk:
+    """Words to archive."""
+
+    tagged: Tagged
+
+
+@dataclass(frozen=True)
+class Decision:
+    """It says outright that something is decided."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """It plans something, which may have failed before."""
+
+    text: str
+    # Without what it argues against.
+    proposed: str
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+
+
+@dataclass(frozen=True)
+class StatusQuestion:
+    """As in "where were we?"."""
+
+
+@dataclass(frozen=True)
+class JournalQuestion:
+    """As in "what happened here on Tuesday?"."""
+
+    period: Period
+
+
+@dataclass(frozen=True)
+class SaveWhilePaused:
+    """Tags or a decision, in a place that keeps nothing for now."""
+
+
+Asking = Question | StatusQuestion | JournalQuestion
+Intent = Command | UnknownCommand | Tags | Talk | Decision | Proposal | Asking | SaveWhilePaused
+
+
+def read_intents(message: Message, tagged: Tagged, now: datetime, *, paused: bool) -> list[Intent]:
+    """Saving comes first, so that a model that fails or hangs stops no save."""
+    has_tags, text = bool(tagged.tags or tagged.faults), tagged.rest
+    if message.to_bot and not has_tags and (command := commands.find(text)):
+        return [command]
+    decides = is_decision(message, text)
+    if paused and (has_tags or decides):
+        return [SaveWhilePaused()]
+    intents: list[Intent] = [] if paused else [Tags(tagged) if has_tags else Talk(tagged)]
+    if message.from_bot:
+        return intents
+    if decides:
+        intents.append(Decision())
+    if not (paused or message.unseen) and (proposed := proposals.find(text)):
+        intents.append(Proposal(text, proposed))
+    only_tells = decides or (has_tags and len(text.split()) <= 3)
+    if message.to_bot and ("?" in text or "？" in text or not only_tells):
+        intents.append(_asking(text, now))
+    return intents
+
+
+def is_decision(message: Message, text: str) -> bool:
+    return not (message.unseen or message.from_bot) and rules.marked(text) is not None
+
+
+def _asking(text: str, now: datetime) -> Asking:
+    if questions.asks_for_status(text):
+        return StatusQuestion()
+    if period := questions.period_asked_about(text, now):
+        return JournalQuestion(period)
+    return Question(text)

@@ -1,0 +1,64 @@
+"""How each event is filed in the inbox."""
+
+from typing import NamedTuple, assert_never
+
+from bot.chat import events
+from memory.queue.inbox import NewJob, Priority
+from memory.values.records import Place, PlaceKind
+
+
+class _Filing(NamedTuple):
+    # Within its place: what tells it from a retry, and which jobs it must not overtake.
+    identity: str
+    ordering_key: str
+    # The message whose text it holds.
+    message_id: str | None = None
+    priority: Priority = Priority.EVENT
+
+
+def _filing(event: events.Event, kind: PlaceKind) -> _Filing:
+    def conversation(message_id: str, thread_id: str | None) -> str:
+        # In a chat, the top level is itself one conversation.
+        return thread_id or (message_id if kind == "channel" else "")
+
+    match event:
+        case events.Said(message=message) | events.Clicked(message=message) | events.Looked(message=message):
+            return _Filing(f"create/{message.id}", conversation(message.id, message.thread_id), message.id)
+        case events.Edited(message=message):
+            # An undelete must outlive the deletion before it, which discards what waits for that message.
+            holds = None if event.undeleted else message.id
+            return _Filing(f"edit/{message.id}/{message.edited_at}", conversation(message.id, message.thread_id), holds)
+        case events.Deleted():
+            return _Filing(f"delete/{event.message_id}/{event.at}", conversation(event.message_id, event.thread_id))
+        case events.Kept(message=message, target=target):
+            return _Filing(f"create/{message.id}", conversation(target.id, target.thread_id), target.id)
+        case events.Invited():
+            return _Filing(f"invite/{event.at}", "invite")
+        case events.PlaceDeleted():
+            return _Filing(f"gone/{event.at}", "gone")
+        case events.ReadBack():
+            return _Filing(f"read/{event.until}/{event.thread_id}/{event.cursor}", "read", priority=Priority.BACKGROUND)
+        case events.Reread():
+            return _Filing(f"reread/{event.after}", f"reread/{event.thread_id}", priority=Priority.BACKGROUND)
+        case events.Post():
+            # Apart from the thread's events, so that a reply doesn't wait for the next question's answer.
+            thread = event.thread_id if kind == "channel" else ""
+            return _Filing(f"post/{event.reply_id}", f"post/{thread}", priority=Priority.REPLY)
+        case _:
+            assert_never(event)
+
+
+def job_for(event: events.Event, place: Place, queue: str) -> NewJob:
+    filing, message = _filing(event, place.kind), events.spoken(event)
+    return NewJob(
+        identity=f"{place.id}/{filing.identity}",
+        kind=event.type,
+        priority=filing.priority,
+        queue=queue,
+        ordering_key=f"{queue}/{place.id}/{filing.ordering_key}",
+        payload=event.model_dump_json(exclude_none=True),
+        place_id=place.id,
+        message_id=filing.message_id,
+        author=str(message.author) if message else None,
+        unseen=bool(message and message.unseen),
+    )

@@ -1,0 +1,148 @@
+"""What can be recalled: items and archived messages."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from memory.text.masking import mask
+from memory.text.strings import one_line
+from memory.values import kinds
+from memory.values.records import ORGANISATION_ID, Address
+
+# In order of authority. No entry is a document yet.
+Tier = Literal["item", "document", "message"]
+# Only `chat` and `bot` (another bot's) are searched. Questions to Teamlore and its answers serve their thread alone.
+Role = Literal["chat", "bot", "question", "answer"]
+SEARCHED_ROLES = ("chat", "bot")
+# How a version was made: by a tag, by keeping a whole message, by a command or the API, or by the bot's reading.
+Method = Literal["tag", "message", "direct", "inferred"]
+
+
+def as_data(text: str, **more: Any) -> dict[str, Any]:
+    """An item's data for a plain text. The title is cut from masked text, as half a secret is not recognised."""
+    return {"title": one_line(mask(text[:1000]), 80), "content": text, **more}
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where an entry was said. A slash command has a place but no message."""
+
+    place_id: int
+    platform: str
+    channel: str
+    channel_name: str | None
+    message_id: str | None
+    thread_id: str | None
+    url: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Authored:
+    id: int
+    text: str
+    author_id: int
+    author: str
+    said_at: datetime
+    stored_at: datetime
+    # None when there is none, and also when the audience may not see it.
+    source: Source | None
+
+    @property
+    def url(self) -> str | None:
+        return self.source.url if self.source else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Item(_Authored):
+    """Something saved at an address, as of one version."""
+
+    address: Address
+    version_id: int
+    data: dict[str, Any]
+    importance: int
+    inferred: bool = False
+    forgotten: bool = False
+    # A task or question that is done, or a handoff that is accepted.
+    closed: bool = False
+    # A newer item that seems to contradict it. Only search fills this in.
+    doubted_by: int | None = None
+
+    @property
+    def place_id(self) -> int:
+        return self.address.place_id
+
+    @property
+    def topic(self) -> str:
+        return self.address.feature_name
+
+    @property
+    def key(self) -> str:
+        return self.address.context_key
+
+    @property
+    def context_type(self) -> str:
+        return self.address.context_type
+
+    @property
+    def kind(self) -> str:
+        return kinds.name(self.context_type)
+
+    @property
+    def organisation_wide(self) -> bool:
+        return self.place_id == ORGANISATION_ID
+
+    @property
+    def content(self) -> str:
+        """Its main text, without `why` and the like."""
+        return content if isinstance(content := self.data.get("content"), str) and content else self.text
+
+
+@dataclass(frozen=True, kw_only=True)
+class ArchivedMessage(_Authored):
+    """A chat message, without its tags. One that was read from its platform and is not in the archive has the id 0."""
+
+    place_id: int
+    topic: str
+    message_id: str
+    # The thread's first message. None for that message itself.
+    thread_id: str | None
+    role: Role
+
+    @property
+    def kind(self) -> str:
+        return kinds.MESSAGE
+
+    @property
+    def thread(self) -> str:
+        """The thread that it is in, or would start."""
+        return self.thread_id or self.message_id
+
+    @property
+    def from_bot(self) -> bool:
+        return self.role in ("bot", "answer")
+
+    @property
+    def is_answer(self) -> bool:
+        return self.role == "answer"
+
+
+Entry = Item | ArchivedMessage
+
+
+@dataclass(frozen=True)
+class Hit:
+    entry: Entry
+    # From 0 to 1, comparable between queries.
+    score: float
+    # The part of the text that matched best.
+    passage: str
+    # Whether it is among the best matches, as against the long tail.
+    close: bool = True
+    # The id of the earlier hit that it was put ahead of, as a later word on the same matter.
+    updates: int | None = None
+    # The id of the message before it, if search came across that.
+    follows: int | None = None
+
+    @property
+    def doubted_by(self) -> int | None:
+        return self.entry.doubted_by if isinstance(self.entry, Item) else None

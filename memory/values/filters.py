@@ -1,0 +1,34 @@
+"""Narrows a read within its audience."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from memory.values import kinds
+
+
+@dataclass(frozen=True)
+class Filters:
+    context_type: str | None = None
+    feature_name: str | None = None
+    place_id: int | None = None
+    # A platform's id for a person, or their name or a word of it.
+    author: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    importance: int | None = None
+    messages: bool = True
+
+    @property
+    def wants_items(self) -> bool:
+        return self.context_type != kinds.MESSAGE
+
+    @property
+    def wants_messages(self) -> bool:
+        if self.context_type is not None:
+            return self.context_type == kinds.MESSAGE
+        return self.messages and self.importance is None
+
+    @property
+    def bindings(self) -> dict[str, object]:
+        """Values for the conditions in `memory.content.filtering`, of those filters that are set."""
+        return {f"f_{name}": value for name, value in vars(self).items() if value is not None and name != "messages"}
