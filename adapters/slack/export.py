@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import PurePosixPath
 
-from adapters.slack import markup
+from adapters.parsing import PayloadError
+from adapters.slack import markup, shapes
 from adapters.slack.export_file import Conversation, ExportFile, path_of
-from adapters.slack.payloads import PLATFORM, Json, Workspace
+from adapters.slack.payloads import PLATFORM, Workspace
 from bot.chat.events import Message
 from bot.runtime import backfill
 from bot.settings import BotSettings
@@ -93,18 +94,15 @@ class SlackImport:
         return {root: self._team(root, connected) for root in {one.root for one in self._file.conversations}}
 
     def _team(self, root: PurePosixPath, connected: dict[str, list[str]]) -> _Team:
-        users = list({user["id"]: user for user in reversed(list(self._file.users(root)))}.values())
-        claimed = Counter(user["team_id"] for user in users if user.get("team_id") and not user.get("is_stranger"))
+        users = list({user.id: user for user in reversed(list(self._file.users(root)))}.values())
+        claimed = Counter(user.team_id for user in users if user.team_id and not user.is_stranger)
         # An export that doesn't say whose it is may be the connected workspace's, so it is treated as such.
         ours = [team for team in claimed if team in connected] if root.parent.name != "teams" else []
         team_id = next(iter(ours or [team for team, _ in claimed.most_common(1)] or connected), "export")
         workspace = Workspace(team_id, frozenset(connected.get(team_id, ())))
-        own = {
-            user["id"] for user in users if user.get("is_bot") and workspace.profile(user).name.casefold() == "teamlore"
-        }
+        own = {user.id for user in users if user.is_bot and workspace.profile_of(user).name.casefold() == "teamlore"}
         workspace = replace(workspace, bot_ids=workspace.bot_ids | own)
-        # What counts is what they could do when they wrote, not that they have left since.
-        profiles = {user["id"]: workspace.profile({"team_id": team_id} | user | {"deleted": False}) for user in users}
+        profiles = {user.id: _profile(workspace, user) for user in users}
         names = {one.id: one.name for one in self._file.conversations if one.public and one.name}
         return _Team(
             workspace,
@@ -131,19 +129,25 @@ class SlackImport:
             try:
                 for number, raw in enumerate(self._file.records(day), 1):
                     try:
-                        if message := _message(team, conversation, raw):
-                            yield message
-                    except (ValueError, TypeError, AttributeError, LookupError):
-                        self.outcome.faults.append(
-                            f"{path_of(day)}: message {number} has no valid `ts`, `user` or `text`."
-                        )
+                        said = shapes.read_message(raw)
+                    except PayloadError as error:
+                        self.outcome.faults.append(f"{path_of(day)}: message {number} can't be read. {error}")
+                        continue
+                    if message := _message(team, conversation, said):
+                        yield message
             except InputError as error:
                 self.outcome.faults.append(str(error))
             self._advance(day.file_size)
 
 
-def _message(team: _Team, conversation: Conversation, raw: Json) -> Message | None:
-    message = team.workspace.message(conversation.id, raw, conversation.kind)
+def _profile(workspace: Workspace, user: shapes.User) -> people.Profile:
+    team_id = user.team_id if "team_id" in user.model_fields_set else workspace.id
+    # What counts is what they could do when they wrote, not that they have left since.
+    return workspace.profile_of(user.model_copy(update={"team_id": team_id, "deleted": False}))
+
+
+def _message(team: _Team, conversation: Conversation, said: shapes.Message | shapes.Notice) -> Message | None:
+    message = team.workspace.message_of(conversation.id, said, conversation.kind)
     if message is None:
         return None
     text, mentions = markup.to_plain(message.text, team.names, team.workspace.bot_ids)

@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import PurePosixPath
@@ -15,6 +16,8 @@ from typing import IO, Any
 
 import ijson
 
+from adapters.parsing import PayloadError, parse
+from adapters.slack.shapes import User
 from memory.errors import InputError
 from memory.values.records import PlaceKind
 
@@ -133,12 +136,12 @@ class ExportFile:
         self.conversations = list(named.values())
         self.unlisted = [str(folder) for folder in folders if folder not in named]
 
-    def users(self, root: PurePosixPath) -> Iterator[dict[str, Any]]:
+    def users(self, root: PurePosixPath) -> Iterator[User]:
         """Those listed beside a conversation's list, then those of the organisation above it."""
         for folder in (root, *root.parents):
             for name in _USERS:
                 if info := self._files.get(folder / name):
-                    yield from filter(_is_user, self.records(info))
+                    yield from _users(self.records(info))
 
     def records(self, info: zipfile.ZipInfo) -> Iterator[Any]:
         """The items of a file that holds a JSON list. A large one is streamed."""
@@ -153,9 +156,10 @@ class ExportFile:
                         raise ValueError("it does not hold a list")
                     yield from found
                     return
-                if file.peek(3).startswith(codecs.BOM_UTF8):  # type: ignore[attr-defined]
+                assert isinstance(file, zipfile.ZipExtFile)
+                if file.peek(3).startswith(codecs.BOM_UTF8):
                     file.read(3)
-                if not file.peek(64).lstrip().startswith(b"["):  # type: ignore[attr-defined]
+                if not file.peek(64).lstrip().startswith(b"["):
                     raise ValueError("it does not hold a list")
                 yield from _Stream(file, name).records()
         except (ValueError, RecursionError, ijson.JSONError) as error:
@@ -173,16 +177,11 @@ def _is_id(value: object) -> bool:
     return isinstance(value, str) and value.isprintable() and 0 < len(value) < 100
 
 
-def _is_user(user: Any) -> bool:
+def _users(records: Iterator[object]) -> Iterator[User]:
     """One that is malformed is passed over, so their messages are kept as an unknown guest's."""
-    if not isinstance(user, dict) or not _is_id(user.get("id")):
-        return False
-    profile, grid = user.get("profile") or {}, user.get("enterprise_user") or {}
-    if not (isinstance(profile, dict) and isinstance(grid, dict) and isinstance(grid.get("teams") or [], list)):
-        return False
-    texts = [user.get(name) for name in ("team_id", "name", "real_name", "tz")]
-    texts += [profile.get("real_name"), profile.get("display_name"), *(grid.get("teams") or ())]
-    return all(text is None or isinstance(text, str) for text in texts)
+    for record in records:
+        with suppress(PayloadError):
+            yield parse(User, record)
 
 
 def path_of(info: zipfile.ZipInfo) -> PurePosixPath:

@@ -3,7 +3,8 @@
 An announcement only ever closes a place or discards what was known, so a late or repeated one is harmless.
 """
 
-from adapters.slack.payloads import PLATFORM, Json, Workspace, place_kind
+from adapters.slack import shapes
+from adapters.slack.payloads import PLATFORM, Workspace, place_kind
 from memory.access import people, places, tenants, web_tokens
 from memory.database.session import Session
 from memory.store import Store
@@ -27,26 +28,24 @@ _BOT_REMOVED = {"channel_left", "group_left"}
 _ABOUT_A_PLACE = _MEMBERS_CHANGED | _PLACE_CHANGED | _CLOSED | _BOT_REMOVED
 
 
-async def note(store: Store, workspace: Workspace, body: Json) -> None:
-    event = body["event"]
-    name = event.get("subtype") if event["type"] == "message" else event["type"]
-    hinted = event.get("channel_type") == "group" or body.get("is_ext_shared_channel")
-    if name == "user_change":
+async def note(store: Store, workspace: Workspace, callback: shapes.Callback) -> None:
+    event = callback.event
+    name = event.subtype if event.type == "message" else event.type
+    hinted = event.channel_type == "group" or callback.is_ext_shared_channel
+    if isinstance(event, shapes.UserChanged):
         async with store.transaction() as session:
-            await _person_changed(session, workspace, event["user"])
-    elif name == "channel_id_changed":
+            await _person_changed(session, workspace, event.user)
+    elif isinstance(event, shapes.ChannelRenumbered):
         async with store.transaction() as session:
-            await places.renumber(
-                session, workspace.ref(event["old_channel_id"]), workspace.ref(event["new_channel_id"]).id
-            )
-    elif (name in _ABOUT_A_PLACE or hinted) and "channel" in event:
+            await places.renumber(session, workspace.ref(event.old_channel_id), event.new_channel_id)
+    elif (name in _ABOUT_A_PLACE or hinted) and event.channel:
         async with store.writing() as session:
-            await _place_changed(session, workspace, body, name)
+            await _place_changed(session, workspace, callback, event.channel, name)
 
 
-async def _person_changed(session: Session, workspace: Workspace, user: Json) -> None:
+async def _person_changed(session: Session, workspace: Workspace, user: shapes.User) -> None:
     """Slack sends this for every change of a profile. Only a change of membership status matters."""
-    now = workspace.profile(user)
+    now = workspace.profile_of(user)
     known = await people.find(session, now.ref)
     await people.announce_change(session, now.ref)
     if known is not None and known.status != now.status:
@@ -57,18 +56,18 @@ async def _person_changed(session: Session, workspace: Workspace, user: Json) ->
             await web_tokens.end_all(session, known.id)
 
 
-async def _place_changed(session: Session, workspace: Workspace, body: Json, name: str | None) -> None:
-    event = body["event"]
-    channel = event["channel"]["id"] if isinstance(event["channel"], dict) else event["channel"]
-    place = await places.ensure(session, workspace.ref(channel), place_kind(channel, event.get("channel_type")))
+async def _place_changed(
+    session: Session, workspace: Workspace, callback: shapes.Callback, channel: str, name: str | None
+) -> None:
+    event = callback.event
+    place = await places.ensure(session, workspace.ref(channel), place_kind(channel, event.channel_type))
     # An ordinary message also tells that its channel is private or shared, in case the announcement was missed.
-    close = name in _CLOSED or (event.get("channel_type") == "group" and place.open_to is not None)
+    close = name in _CLOSED or (event.channel_type == "group" and place.open_to is not None)
     if name in _ABOUT_A_PLACE or close:
         await places.announce_change(session, place.id, close=close)
-    if body.get("is_ext_shared_channel") or name == "channel_shared":
+    if callback.is_ext_shared_channel or name == "channel_shared":
         await places.set_members_only(session, place.id, False, await places.now(session))
     if name in ("channel_convert_to_public", "channel_rename"):
         await tenants.expire_listing(session, PLATFORM, workspace.id)
-    is_bot = event.get("user") in workspace.bot_ids
-    if name in _BOT_REMOVED or (is_bot and name in ("member_joined_channel", "member_left_channel")):
+    if name in _BOT_REMOVED or (isinstance(event, shapes.MemberMoved) and event.user in workspace.bot_ids):
         await places.set_removed(session, place.id, name != "member_joined_channel")

@@ -1,11 +1,13 @@
-"""Slack's messages and users as typed values. Events, history and exports share these shapes."""
+"""Slack's messages and users as the bot's own values."""
 
+import logging
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from adapters.slack import markup
+from adapters.parsing import PayloadError, parse
+from adapters.slack import markup, shapes
 from bot.chat.events import Message
 from memory.access.people import Profile
 from memory.values.records import MembershipStatus, PlaceKind, Ref
@@ -16,17 +18,8 @@ PLATFORM = "slack"
 HOME = "home/"
 # Marks Teamlore's posts. Slack allows no period in it.
 POST_TYPE = "teamlore_reply"
-# Any other subtype is a notice, such as someone joining.
-_SPOKEN = {
-    None,
-    "file_share",
-    "thread_broadcast",
-    "me_message",
-    "bot_message",
-    "file_comment",
-    "reply_broadcast",
-}
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -49,67 +42,71 @@ class Workspace:
         address = f"{self.url.rstrip('/')}/archives/{channel}" + (f"/p{ts.replace('.', '')}" if ts else "")
         return f"{address}?thread_ts={thread_ts}&cid={channel}" if ts and thread_ts else address
 
-    def is_own(self, raw: Json) -> bool:
+    def is_own(self, said: shapes.Message) -> bool:
         """Teamlore's replies quote memory, so reading them back would undo `erase` and the audience rule."""
+        app_name = said.bot_profile.name if said.bot_profile else None
         return (
-            bool({raw.get("user"), raw.get("bot_id")} & self.bot_ids)
-            or (raw.get("metadata") or {}).get("event_type") == POST_TYPE
-            or str((raw.get("bot_profile") or {}).get("name")).casefold() == "teamlore"
+            bool({said.user, said.bot_id} & self.bot_ids)
+            or said.metadata_type == POST_TYPE
+            or (app_name or "").casefold() == "teamlore"
         )
 
     def message(self, channel: str, raw: Json, kind: PlaceKind = "channel") -> Message | None:
-        """None for a notice or one of Teamlore's own. The text is still in Slack's markup."""
-        if raw.get("subtype") not in _SPOKEN or self.is_own(raw):
+        """A message in a reply of Slack's API. One that is malformed is passed over, so that the rest are read."""
+        try:
+            said = shapes.read_message(raw)
+        except PayloadError as error:
+            logger.warning("A message from Slack's API was passed over. %s", error)
             return None
-        from_bot = bool(raw.get("bot_id")) or raw.get("subtype") == "bot_message" or raw.get("user") == "USLACKBOT"
-        author = raw.get("user") or (raw.get("comment") or {}).get("user") or raw.get("bot_id")
-        profile = raw.get("user_profile") or raw.get("bot_profile") or {}
-        text = raw.get("text") or ""
+        return self.message_of(channel, said, kind)
+
+    def message_of(self, channel: str, said: shapes.Message | shapes.Notice, kind: PlaceKind) -> Message | None:
+        """None for a notice or one of Teamlore's own. The text is still in Slack's markup."""
+        if isinstance(said, shapes.Notice) or self.is_own(said):
+            return None
+        from_bot = bool(said.bot_id) or said.subtype == "bot_message" or said.user == "USLACKBOT"
+        author = said.user or said.commenter or said.bot_id
+        names = said.user_profile or said.bot_profile
+        text = said.text or ""
         if from_bot and not text:
-            text = "\n".join(part.get("fallback") or part.get("text") or "" for part in raw.get("attachments") or ())
-        ts, thread_ts = str(raw["ts"]), raw.get("thread_ts")
-        thread_ts = str(thread_ts) if thread_ts and str(thread_ts) != ts else None
+            text = "\n".join(part.fallback or part.text or "" for part in said.attachments)
+        thread_ts = None if said.thread_ts == said.ts else said.thread_ts
         return Message(
             place=self.ref(channel),
             place_kind=kind,
-            id=ts,
+            id=said.ts,
             thread_id=thread_ts,
             author=self.ref(author or "unknown"),
-            author_name=raw.get("username") or profile.get("real_name") or profile.get("name"),
+            author_name=said.username or (names.real_name or names.name if names else None),
             text=markup.without_mail_links(text),
-            said_at=moment(ts),
-            edited_at=moment(raw["edited"]["ts"]) if (raw.get("edited") or {}).get("ts") else None,
-            url=self.link(channel, ts, thread_ts),
+            said_at=moment(said.ts),
+            edited_at=moment(said.edited.ts) if said.edited and said.edited.ts else None,
+            url=self.link(channel, said.ts, thread_ts),
             to_bot=not from_bot and (kind == "direct" or bool(markup.mentioned(text, "@") & self.bot_ids)),
             from_bot=from_bot or not author,
             private_route=True,
         )
 
     def profile(self, user: Json) -> Profile:
-        details = user.get("profile") or {}
-        teams = {user.get("team_id"), *((user.get("enterprise_user") or {}).get("teams") or ())}
-        limited = any(user.get(flag) for flag in ("is_restricted", "is_ultra_restricted", "is_stranger"))
-        status: MembershipStatus = (
-            "gone" if user.get("deleted") else "guest" if limited or self.id not in teams else "member"
-        )
+        """A user in a reply of Slack's API."""
+        return self.profile_of(parse(shapes.User, user))
+
+    def profile_of(self, user: shapes.User) -> Profile:
+        details = user.profile or shapes.Names()
+        teams = {user.team_id, *(user.enterprise_user.teams if user.enterprise_user else ())}
+        limited = user.is_restricted or user.is_ultra_restricted or user.is_stranger
+        status: MembershipStatus = "gone" if user.deleted else "guest" if limited or self.id not in teams else "member"
         return Profile(
-            ref=self.ref(user["id"]),
-            name=user.get("real_name")
-            or details.get("real_name")
-            or details.get("display_name")
-            or user.get("name")
-            or user["id"],
+            ref=self.ref(user.id),
+            name=user.real_name or details.real_name or details.display_name or user.name or user.id,
             status=status,
-            admin=status == "member" and bool(user.get("is_admin") or user.get("is_owner")),
-            timezone=user.get("tz"),
+            admin=status == "member" and (user.is_admin or user.is_owner),
+            timezone=user.tz,
         )
 
 
-def moment(ts: str | float) -> datetime:
-    try:
-        return _EPOCH + timedelta(microseconds=int(Decimal(str(ts)) * 10**6))
-    except ArithmeticError as error:
-        raise ValueError("not a timestamp") from error
+def moment(ts: shapes.Timestamp) -> datetime:
+    return _EPOCH + timedelta(microseconds=int(Decimal(ts) * 10**6))
 
 
 def place_kind(channel: str, channel_type: str | None = None) -> PlaceKind:

@@ -11,9 +11,11 @@ from slack_bolt import BoltResponse
 from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
+from slack_bolt.request.payload_utils import to_action, to_message, to_step, to_view
 
+from adapters.parsing import PayloadError
 from adapters.settings import Settings
-from adapters.slack import checkup, intake
+from adapters.slack import checkup, intake, shapes
 from adapters.slack.api import Json, SlackApi, quiet_logger
 from adapters.slack.directory import POLL_EVERY, Directory
 from adapters.slack.platform import Slack
@@ -102,19 +104,24 @@ class SlackService:
         if not request.headers.get("X-Slack-Request-Timestamp", "").isdecimal():
             return web.json_response({"detail": "The request is not signed by Slack."}, status=401)
         try:
+            # Only Bolt's code runs here, on a body that it expects to be well formed.
             bolt_request = await to_bolt_request(request)
+            # It calls these on the way to `_commit`, where their failure would be a 500.
+            for look_into in (to_action, to_message, to_step, to_view):
+                look_into(bolt_request.body)
         except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
             return web.json_response({"detail": "The body is not a Slack payload."}, status=400)
         return await to_aiohttp_response(await self._bolt.async_dispatch(bolt_request))
 
     async def _commit(self, body: Json) -> BoltResponse:
         """Anything but 200 makes Slack send the event again."""
-        if body.get("type") == "url_verification":
-            return BoltResponse(status=200, body={"challenge": body.get("challenge")})
         try:
-            await intake.take(self._bot, await self.directory.workspace(), body)
-        except (ValueError, TypeError, AttributeError, LookupError) as error:
-            logger.warning("A Slack payload could not be read. %s", describe(error))
+            payload = shapes.read_payload(body)
+            if isinstance(payload, shapes.Challenge):
+                return BoltResponse(status=200, body={"challenge": payload.challenge})
+            await intake.take(self._bot, await self.directory.workspace(), payload)
+        except PayloadError as error:
+            logger.warning("A Slack payload could not be read. %s", error)
             return BoltResponse(status=400, body={"detail": "The body is not a Slack payload."})
         except Exception as error:
             logger.warning("A Slack event was not acknowledged. %s", describe(error))

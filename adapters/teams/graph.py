@@ -1,9 +1,10 @@
 """Reads earlier messages from Microsoft Graph, which the Bot Connector can't do."""
 
+import logging
 import time
-from datetime import datetime
 
-from adapters.teams import payloads
+from adapters.parsing import PayloadError, parse
+from adapters.teams import payloads, shapes
 from adapters.teams.api import GRAPH, NotThereError, TeamsApi, path
 from adapters.teams.payloads import Json
 from bot.chat.events import Message, ReadBack
@@ -14,6 +15,7 @@ from memory.values.records import Place
 _PAGE = "?$top=50"
 # After a refusal, how long Graph is not asked again about that place.
 _REFUSAL_HOLDS_SECONDS = 300
+logger = logging.getLogger(__name__)
 
 
 class Graph:
@@ -41,8 +43,8 @@ class Graph:
                 self._refused_until[place.id] = time.monotonic() + _REFUSAL_HOLDS_SECONDS
             raise
 
-    def _read(self, place: Place, raws: list[Json]) -> list[Message]:
-        found = (payloads.from_graph(place.ref, place.kind, raw, self._app_id) for raw in raws)
+    def _read(self, place: Place, entries: list[shapes.GraphEntry]) -> list[Message]:
+        found = (payloads.from_graph(place.ref, place.kind, entry, self._app_id) for entry in entries)
         linked = [one.model_copy(update={"url": payloads.link(place, one)}) for one in found if one]
         return sorted(linked, key=lambda message: message.said_at)
 
@@ -56,14 +58,23 @@ class Graph:
             page = await self._get(place, url)
             raws += page.get("value") or ()
             url = page.get("@odata.nextLink", "")
-        return self._read(place, raws)
+        return self._read(place, [_entry(raw) for raw in raws])
 
     async def history(self, place: Place, request: ReadBack) -> Page:
         replies = f"/{path(request.thread_id)}/replies" if request.thread_id else ""
         page = await self._get(place, request.cursor or f"{self._messages_of(place)}{replies}{_PAGE}")
-        raws = [raw for raw in page.get("value") or () if raw.get("createdDateTime")]
-        recent = [raw for raw in raws if datetime.fromisoformat(raw["createdDateTime"]) >= request.since]
+        dated = [(entry, at) for entry in map(_entry, page.get("value") or ()) if (at := entry.created_date_time)]
+        recent = [entry for entry, at in dated if at >= request.since]
         messages = [message for message in self._read(place, recent) if message.said_at < request.until]
-        threads = [raw["id"] for raw in recent] if place.kind == "channel" and not request.thread_id else []
+        threads = [one.id for one in recent if one.id] if place.kind == "channel" and not request.thread_id else []
         # The most recently active come first, so a page with nothing recent is the end.
-        return Page(messages, threads, page.get("@odata.nextLink") if recent or not raws else None)
+        return Page(messages, threads, page.get("@odata.nextLink") if recent or not dated else None)
+
+
+def _entry(raw: object) -> shapes.GraphEntry:
+    """A malformed message counts as a notice, so that its replies and the rest of its page are read."""
+    try:
+        return shapes.read_graph_entry(raw)
+    except PayloadError as error:
+        logger.warning("A message from Graph was passed over. %s", error)
+        return parse(shapes.GraphEntry, raw if isinstance(raw, dict) else {})

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from adapters.teams import payloads
+from adapters.teams import payloads, shapes
 from adapters.teams.payloads import PLATFORM, Conversation, Json
 from memory.access import people, places
 from memory.database.session import Session
@@ -13,78 +13,83 @@ from memory.values.records import Place, Ref
 CHANNEL_TYPES = ("standard", "private", "shared")
 
 
-def bot_change(body: Json) -> Literal["added", "removed"] | None:
-    if body.get("type") == "installationUpdate":
+def bot_change(change: shapes.Change) -> Literal["added", "removed"] | None:
+    if change.type == "installationUpdate":
         # An upgrade's `add-upgrade` and `remove-upgrade` change nothing.
-        return "added" if body.get("action") == "add" else "removed" if body.get("action") == "remove" else None
-    if _event_type(body) in ("teamDeleted", "teamHardDeleted") or _has_bot(body, "membersRemoved"):
+        return "added" if change.action == "add" else "removed" if change.action == "remove" else None
+    if isinstance(change, shapes.TeamDeleted) or _has_bot(change, change.members_removed):
         return "removed"
-    return "added" if _event_type(body) == "teamRestored" or _has_bot(body, "membersAdded") else None
+    return "added" if change.event_type == "teamRestored" or _has_bot(change, change.members_added) else None
 
 
-def _event_type(body: Json) -> str | None:
-    return (body.get("channelData") or {}).get("eventType")
+def _has_bot(change: shapes.Change, members: tuple[shapes.Account, ...]) -> bool:
+    return any(member.id == change.recipient.id for member in members)
 
 
-def _has_bot(body: Json, name: str) -> bool:
-    return any(member.get("id") == body["recipient"]["id"] for member in body.get(name) or ())
-
-
-async def note(store: Store, where: Conversation, body: Json) -> None:
+async def note(store: Store, where: Conversation, activity: shapes.Activity) -> None:
     async with store.writing() as session:
         place = await places.ensure(session, where.place, where.kind)
-        details = _details(where, body)
+        details = _details(where, activity)
         if any(place.details.get(name) != value for name, value in details.items()):
             place = await places.describe(session, place.id, details=details)
-        if body.get("type") in ("conversationUpdate", "installationUpdate"):
-            await _changed(session, place, body)
+        if isinstance(activity, shapes.Change):
+            await _changed(session, place, activity)
 
 
-def _details(where: Conversation, body: Json) -> Json:
-    data = body.get("channelData") or {}
-    team, channel = data.get("team") or {}, data.get("channel") or {}
-    # An announcement about one channel arrives in another.
-    own = channel if channel.get("id", where.place.id) == where.place.id else {}
-    mentions_bot = any(
-        (entity.get("mentioned") or {}).get("id") == body["recipient"]["id"] for entity in body.get("entities") or ()
-    )
-    overheard = body.get("type") == "message" and not mentions_bot and not body["recipient"].get("isTargeted")
+def _details(where: Conversation, activity: shapes.Activity) -> Json:
+    team = activity.team or shapes.Team()
     details = {
-        "service_url": body["serviceUrl"],
-        "bot_id": body["recipient"]["id"],
-        "team_id": team.get("id") if where.kind == "channel" else None,
-        "group_id": team.get("aadGroupId"),
-        "type": str(own.get("type")).lower() if str(own.get("type")).lower() in CHANNEL_TYPES else None,
-        "hears_all": overheard,
+        "service_url": activity.service_url,
+        "bot_id": activity.recipient.id,
+        "team_id": team.id if where.kind == "channel" else None,
+        "group_id": team.aad_group_id,
+        "type": _channel_type(where, activity.channel),
+        "hears_all": _is_overheard(activity),
     }
     return {name: value for name, value in details.items() if value}
 
 
-async def deleted_places(store: Store, where: Conversation, body: Json) -> list[Ref]:
+def _channel_type(where: Conversation, channel: shapes.Channel | None) -> str | None:
+    # An announcement about one channel arrives in another.
+    if channel is None or ("id" in channel.model_fields_set and channel.id != where.place.id):
+        return None
+    return name if (name := (channel.type or "").lower()) in CHANNEL_TYPES else None
+
+
+def _is_overheard(activity: shapes.Activity) -> bool:
+    return (
+        isinstance(activity, shapes.Message)
+        and activity.type == "message"
+        and not activity.recipient.is_targeted
+        and all(entity.mentioned_id != activity.recipient.id for entity in activity.entities)
+    )
+
+
+async def deleted_places(store: Store, where: Conversation, change: shapes.Change) -> list[Ref]:
     """The channel that an activity says was deleted, or all those of a deleted team."""
-    data, tenant = body.get("channelData") or {}, where.place.tenant
-    if _event_type(body) == "channelDeleted":
-        return [payloads.ref(tenant, data["channel"]["id"])]
-    if _event_type(body) not in ("teamDeleted", "teamHardDeleted"):
+    tenant = where.place.tenant
+    if isinstance(change, shapes.ChannelDeleted):
+        return [payloads.ref(tenant, change.deleted_id)]
+    if not isinstance(change, shapes.TeamDeleted):
         return []
     async with store.reading() as session:
-        return [one.ref for one in await places.having(session, PLATFORM, tenant, {"team_id": data["team"]["id"]})]
+        return [one.ref for one in await places.having(session, PLATFORM, tenant, {"team_id": change.deleted_id})]
 
 
-async def _changed(session: Session, place: Place, body: Json) -> None:
+async def _changed(session: Session, place: Place, change: shapes.Change) -> None:
     tenant, team_id = place.ref.tenant, place.details.get("team_id")
     in_team = await places.having(session, PLATFORM, tenant, {"team_id": team_id}) if team_id else [place]
     for one in in_team:
         await places.announce_change(session, one.id)
-    for member in (*(body.get("membersAdded") or ()), *(body.get("membersRemoved") or ())):
-        await people.announce_change(session, payloads.ref(tenant, member.get("aadObjectId") or member["id"]))
-    if change := bot_change(body):
+    for member in (*change.members_added, *change.members_removed):
+        await people.announce_change(session, payloads.ref(tenant, member.aad_object_id or member.id))
+    if bot_was := bot_change(change):
         # The app is added to a private or shared channel by itself, and to the standard ones all together.
         for one in [place] if place.details.get("type") in ("private", "shared") else in_team:
-            await places.set_removed(session, one.id, change == "removed")
-    channel = (body.get("channelData") or {}).get("channel") or {}
-    about = next((one for one in in_team if one.ref.id == channel.get("id")), None)
-    if about is not None and _event_type(body) in ("channelDeleted", "channelRestored"):
-        await places.set_removed(session, about.id, _event_type(body) == "channelDeleted")
-    if about is not None and _event_type(body) == "channelRenamed" and channel.get("name"):
-        await places.describe(session, about.id, name=storable(channel["name"]))
+            await places.set_removed(session, one.id, bot_was == "removed")
+    channel = change.channel or shapes.Channel()
+    about = next((one for one in in_team if one.ref.id == channel.id), None)
+    if about is not None and change.event_type in ("channelDeleted", "channelRestored"):
+        await places.set_removed(session, about.id, change.event_type == "channelDeleted")
+    if about is not None and change.event_type == "channelRenamed" and channel.name:
+        await places.describe(session, about.id, name=storable(channel.name))

@@ -1,4 +1,4 @@
-"""Teams' conversations, members and messages as typed values."""
+"""Teams' conversations, members and messages as the bot's own values."""
 
 import html
 import re
@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from adapters.teams import markup
+from adapters.parsing import parse
+from adapters.teams import markup, shapes
 from bot.chat.events import Message
 from memory.access.people import Profile
 from memory.values.records import Place, PlaceKind, Ref
@@ -35,7 +36,7 @@ class Conversation:
 
     @classmethod
     def read(cls, tenant: str, conversation_id: str, conversation_type: str | None) -> "Conversation":
-        place_id, _, root = conversation_id.partition(";messageid=")
+        place_id, _, root = conversation_id.partition(shapes.THREAD_MARK)
         # A message action can come from a chat between two people, which is `personal` too, but isn't the bot's.
         alone = conversation_type == "personal" and not place_id.startswith("19:")
         kind: PlaceKind = "channel" if conversation_type == "channel" or root else "direct" if alone else "group"
@@ -62,24 +63,23 @@ def link(place: Place, message: Message) -> str | None:
 
 def profile(tenant: str, member: Json) -> Profile:
     """A full member is one whom Teams says is a user of our tenant. Anyone else is a guest."""
+    who = parse(shapes.Member, member)
     full = (
-        str(member.get("userRole")).lower() == "user"
-        and str(member.get("tenantId") or tenant).lower() == tenant
-        and "#ext#" not in str(member.get("userPrincipalName")).lower()
+        who.user_role.lower() == "user"
+        and (who.tenant_id or tenant).lower() == tenant
+        and "#ext#" not in who.user_principal_name.lower()
     )
-    person = ref(tenant, member.get("aadObjectId") or member.get("objectId") or member["id"])
-    return Profile(person, member.get("name") or person.id, "member" if full else "guest")
+    return Profile(ref(tenant, who.id), who.name or who.id, "member" if full else "guest")
 
 
-def mentioned_in(entities: list[Json], bot_id: str) -> list[markup.Mentioned]:
+def mentioned_in(activity: shapes.Message) -> list[markup.Mentioned]:
     found = []
-    for entity in entities:
-        who = entity.get("mentioned") or {}
-        label = html.unescape(re.sub(r"</?at[^>]*>", "", entity.get("text") or who.get("name") or "")).strip()
-        teams_id = str(who.get("id"))
-        found.append(
-            markup.Mentioned(who.get("aadObjectId") or teams_id, label, teams_id == bot_id, teams_id.startswith("19:"))
-        )
+    for entity in activity.entities:
+        if entity.type == "mention":
+            label = html.unescape(re.sub(r"</?at[^>]*>", "", entity.text or entity.mentioned_name or "")).strip()
+            teams_id = str(entity.mentioned_id)
+            is_bot, is_place = teams_id == activity.recipient.id, teams_id.startswith("19:")
+            found.append(markup.Mentioned(entity.mentioned_aad_id or teams_id, label, is_bot, is_place))
     return found
 
 
@@ -88,40 +88,30 @@ def written_at(message_id: str) -> datetime | None:
     return datetime.fromtimestamp(int(message_id) / 1000, UTC) if re.fullmatch(r"[12][0-9]{12}", message_id) else None
 
 
-def from_graph(place: Ref, kind: PlaceKind, raw: Json, app_id: str) -> Message | None:
-    """Graph and message actions share this shape. None for a notice, a deleted message or one of our own."""
-    sender = raw.get("from") or {}
-    author = sender.get("user") or sender.get("application")
-    if (
-        not author
-        or raw.get("deletedDateTime")
-        or raw.get("deleted")
-        or raw.get("messageType") not in (None, "message")
-    ):
+def from_graph(place: Ref, kind: PlaceKind, said: shapes.GraphEntry, app_id: str) -> Message | None:
+    """None for a notice, a deleted message or one of our own."""
+    if not isinstance(said, shapes.GraphMessage):
         return None
-    if not sender.get("user") and (
-        str(author.get("id")).removeprefix("28:") == app_id or author.get("displayName") == "Teamlore"
-    ):
+    author, from_bot = said.author, isinstance(said, shapes.GraphAppMessage)
+    if from_bot and (author.id.removeprefix("28:") == app_id or author.display_name == "Teamlore"):
         return None
     mentioned = []
-    for mention in raw.get("mentions") or ():
-        sort, who = next(((sort, who) for sort, who in mention["mentioned"].items() if isinstance(who, dict)), ("", {}))
-        is_bot = str(who.get("id")).removeprefix("28:") == app_id
-        mentioned.append(markup.Mentioned(str(who.get("id")), mention["mentionText"], is_bot, sort == "conversation"))
-    body = raw.get("body") or {}
-    text, mentions = markup.to_plain(body.get("content") or "", mentioned, is_html=body.get("contentType") == "html")
+    for mention in said.mentions:
+        who, is_place = str(mention.mentioned.id), mention.mentioned.sort == "conversation"
+        mentioned.append(markup.Mentioned(who, mention.mention_text, who.removeprefix("28:") == app_id, is_place))
+    body = said.body or shapes.GraphBody()
+    text, mentions = markup.to_plain(body.content or "", mentioned, is_html=body.content_type == "html")
     return Message(
         place=place,
         place_kind=kind,
-        id=ref(place.tenant, raw["id"]).id,
-        thread_id=raw.get("replyToId") if kind == "channel" and raw.get("replyToId") != raw["id"] else None,
-        author=ref(place.tenant, author["id"]),
-        author_name=author.get("displayName"),
+        id=said.id,
+        thread_id=said.reply_to_id if kind == "channel" and said.reply_to_id != said.id else None,
+        author=ref(place.tenant, author.id),
+        author_name=author.display_name,
         text=text,
         mentions=mentions,
-        said_at=raw.get("createdDateTime") or written_at(raw["id"]) or datetime.now(UTC),
-        # A message action gives only the time of any change.
-        edited_at=raw.get("lastEditedDateTime", raw.get("lastModifiedDateTime")),
-        to_bot=bool(sender.get("user")) and any(who.is_bot for who in mentioned),
-        from_bot=not sender.get("user"),
+        said_at=said.created_date_time or written_at(said.id) or datetime.now(UTC),
+        edited_at=said.edited_at,
+        to_bot=not from_bot and any(who.is_bot for who in mentioned),
+        from_bot=from_bot,
     )

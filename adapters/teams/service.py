@@ -8,8 +8,9 @@ from contextlib import asynccontextmanager, closing
 import aiohttp
 from aiohttp import web
 
+from adapters.parsing import PayloadError
 from adapters.settings import Settings
-from adapters.teams import verification
+from adapters.teams import shapes, verification
 from adapters.teams.api import TeamsApi, Tokens
 from adapters.teams.graph import Graph
 from adapters.teams.intake import Intake
@@ -53,8 +54,8 @@ class TeamsService:
             raise
         except UnverifiedError as error:
             return web.json_response({"detail": str(error)}, status=401)
-        except (ValueError, TypeError, AttributeError, LookupError, RecursionError) as error:
-            logger.warning("A Teams activity could not be read. %s", describe(error))
+        except PayloadError as error:
+            logger.warning("A Teams activity could not be read. %s", error)
             return web.json_response({"detail": "The body is not a Teams activity."}, status=400)
         except Exception as error:
             logger.warning("A Teams activity was not acknowledged. %s", describe(error))
@@ -63,9 +64,16 @@ class TeamsService:
 
     async def _take(self, request: web.Request) -> tuple[int, verification.Json | None]:
         claims = await self._verifier.claims(request.headers.get("Authorization", "")) if self._verifier else {}
-        activity = json.loads(await request.read())
+        activity = shapes.read_activity(_decode(await request.read()))
         if self._verifier:
             self._verifier.check(claims, activity)
         else:
             verification.check_local(request, activity)
         return await Intake(self._bot, min(verification.tenants_of(activity), default="dev"), activity).take()
+
+
+def _decode(body: bytes) -> object:
+    try:
+        return json.loads(body)
+    except (ValueError, RecursionError):
+        raise PayloadError("It is not JSON.") from None

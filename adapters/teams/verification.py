@@ -14,6 +14,7 @@ import jwt
 from aiohttp import web
 
 from adapters.settings import is_loopback
+from adapters.teams.shapes import Activity
 from memory.errors import TeamloreError, UnavailableError
 
 Json = dict[str, Any]
@@ -28,18 +29,15 @@ class UnverifiedError(TeamloreError):
     pass
 
 
-def tenants_of(activity: Json) -> set[str]:
-    named = (
-        activity["conversation"].get("tenantId"),
-        ((activity.get("channelData") or {}).get("tenant") or {}).get("id"),
-    )
-    return {str(tenant).lower() for tenant in named if tenant}
+def tenants_of(activity: Activity) -> set[str]:
+    named = (activity.conversation.tenant_id, activity.tenant.id if activity.tenant else None)
+    return {tenant.lower() for tenant in named if tenant}
 
 
-def check_local(request: web.Request, activity: Json) -> None:
+def check_local(request: web.Request, activity: Activity) -> None:
     """Development mode. A tunnel, a proxy and a web page in a local browser all connect from loopback too."""
     relayed = any(name in request.headers for name in ("Forwarded", "X-Forwarded-For", "X-Real-IP", "Origin"))
-    hosts = (request.remote, request.url.host, urlsplit(activity["serviceUrl"]).hostname)
+    hosts = (request.remote, request.url.host, urlsplit(activity.service_url).hostname)
     if relayed or not all(map(is_loopback, hosts)):
         raise UnverifiedError("TEAMLORE_TEAMS_DEV admits only direct loopback requests with a loopback serviceUrl.")
 
@@ -74,10 +72,10 @@ class Verifier:
         except (jwt.PyJWTError, UnicodeError) as error:
             raise UnverifiedError(f"The token is not valid ({type(error).__name__}).") from None
 
-    def check(self, claims: Json, activity: Json) -> None:
-        if str(claims.get("serviceurl")).rstrip("/") != activity["serviceUrl"].rstrip("/"):
+    def check(self, claims: Json, activity: Activity) -> None:
+        if str(claims.get("serviceurl")).rstrip("/") != activity.service_url.rstrip("/"):
             raise UnverifiedError("The token is for another serviceUrl.")
-        if activity.get("channelId") != "msteams":
+        if activity.channel_id != "msteams":
             raise UnverifiedError("The activity is not from Teams.")
         if tenants_of(activity) != {self._tenant} or str(claims.get("tid", self._tenant)).lower() != self._tenant:
             raise UnverifiedError("The activity is from another tenant.")
