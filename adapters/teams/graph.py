@@ -8,8 +8,7 @@ from adapters.teams import payloads, shapes
 from adapters.teams.api import GRAPH, NotThereError, TeamsApi, path
 from adapters.teams.payloads import Json
 from bot.chat.events import Message, ReadBack
-from bot.chat.platform import Page, RefusedError
-from bot.turn.transcript import LONGEST
+from bot.chat.platform import LONGEST_THREAD, Page, RefusedError
 from memory.values.records import Place
 
 _PAGE = "?$top=50"
@@ -54,7 +53,7 @@ class Graph:
     async def thread(self, place: Place, thread_id: str) -> list[Message]:
         root = f"{self._messages_of(place)}/{path(thread_id)}"
         raws, url = [await self._get(place, root)], f"{root}/replies{_PAGE}"
-        while url and len(raws) < LONGEST:
+        while url and len(raws) < LONGEST_THREAD:
             page = await self._get(place, url)
             raws += page.get("value") or ()
             url = page.get("@odata.nextLink", "")

@@ -30,8 +30,10 @@ async def note(store: Store, where: Conversation, activity: shapes.Activity) -> 
     async with store.writing() as session:
         place = await places.ensure(session, where.place, where.kind)
         details = _details(where, activity)
-        if any(place.details.get(name) != value for name, value in details.items()):
+        if changed := {name for name, value in details.items() if place.details.get(name) != value}:
             place = await places.describe(session, place.id, details=details)
+        if changed & {"type", "team_id"}:
+            await places.announce_change(session, place.id)
         if isinstance(activity, shapes.Change):
             await _changed(session, place, activity)
 

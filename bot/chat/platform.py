@@ -11,6 +11,9 @@ from bot.chat.replies import Envelope
 from memory.errors import TeamloreError, UnavailableError
 from memory.values.records import MembershipStatus, Person, Place, Ref
 
+# The most messages of a thread or a period that are read at once.
+LONGEST_THREAD = 2000
+
 
 class RateLimitedError(UnavailableError):
     def __init__(self, seconds: float) -> None:

@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 from typing import TypeVar
 
 from bot.chat.events import BOT_MENTION, Message
+from bot.chat.platform import LONGEST_THREAD
 from bot.turn import transcript
 from bot.turn.bot import Bot
 from bot.turn.transcript import Transcript
@@ -155,9 +156,7 @@ class Evidence:
         return self._record(await transcript.as_archived(self._bot, place, [message], {}))
 
     async def between(self, session: Reader, place: Place, since: datetime, until: datetime) -> list[ArchivedMessage]:
-        return self._record(
-            await conversations.between(session, self.audience, place.id, since, until, transcript.LONGEST)
-        )
+        return self._record(await conversations.between(session, self.audience, place.id, since, until, LONGEST_THREAD))
 
     async def unthreaded(self, session: Reader, place: Place, span: timedelta, limit: int) -> list[ArchivedMessage]:
         return self._record(await conversations.unthreaded(session, self.audience, place.id, span, limit))

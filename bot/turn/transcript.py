@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from bot.chat import tags
 from bot.chat.events import Message
+from bot.chat.platform import LONGEST_THREAD
 from bot.turn.actors import identify
 from bot.turn.bot import Bot
 from memory.content import archive, conversations
@@ -17,7 +18,6 @@ from memory.values.audience import Audience
 from memory.values.entries import ArchivedMessage, Source
 from memory.values.records import Person, Place
 
-LONGEST = 2000
 # In a direct chat people don't start threads: what was said this recently is the conversation.
 _CONVERSATION = timedelta(minutes=30)
 
@@ -45,16 +45,16 @@ async def before(bot: Bot, place: Place, message: Message, audience: Audience, n
 
 async def of_thread(bot: Bot, place: Place, thread_id: str, audience: Audience) -> Transcript:
     async with bot.store.reading() as session:
-        stored = await conversations.thread(session, audience, place.id, thread_id, LONGEST)
+        stored = await conversations.thread(session, audience, place.id, thread_id, LONGEST_THREAD)
     platform = bot.platforms[place.ref.platform]
     fetched = await platform.thread(place, thread_id)
     if fetched is None:
         async with bot.store.reading() as session:
             hears_all = platform.hears_all(place) and bot.settings.archive_days != 0
             return Transcript(stored, hears_all and await archive.has_seen(session, place.id, thread_id))
-    lines = await as_archived(bot, place, fetched[-LONGEST:], {line.message_id: line.id for line in stored})
+    lines = await as_archived(bot, place, fetched[-LONGEST_THREAD:], {line.message_id: line.id for line in stored})
     lines += [line for line in stored if line.is_answer]
-    return Transcript(sorted(lines, key=lambda line: line.said_at), len(fetched) < LONGEST)
+    return Transcript(sorted(lines, key=lambda line: line.said_at), len(fetched) < LONGEST_THREAD)
 
 
 async def as_archived(

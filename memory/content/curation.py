@@ -70,13 +70,12 @@ async def _set_forgotten(session: Session, actor: Actor, item_id: int, *, forgot
             permissions.check_write(actor.person, published, needs_admin=actor.via != "local")
         await session.lock(ORGANISATION_ID)
     moment = await places.now(session) if forgotten else None
-    for changed in (item_id, *copies):
+    for changed, place_id in ((item_id, item.place_id), *((copy, ORGANISATION_ID) for copy in copies)):
         (version_id,) = await session.returning(_SET_FORGOTTEN, item_id=changed, forgotten_at=moment)
         if not forgotten:
             await session.run(_SET_UNDONE, version_id=version_id, undone=False)
-        row = await write.settle(session, changed)
-        assert row is not None
-        await audit.record(session, actor.person.id, "forgot" if forgotten else "restored", row.place_id, changed)
+        await write.settle(session, changed)
+        await audit.record(session, actor.person.id, "forgot" if forgotten else "restored", place_id, changed)
     return True
 
 
@@ -197,9 +196,8 @@ async def _publish(session: Session, person: Person, item: Item) -> write.Saved:
     address = replace(item.address, place_id=ORGANISATION_ID, feature_name=topic)
     permissions.check_write(person, address, needs_admin=True)
     await session.lock(ORGANISATION_ID)
-    existing = await write.stored_at(session, address)
-    if existing is not None and existing.forgotten_at is None and existing.text == item.text:
-        saved: write.Saved | None = write.Saved(existing.id, None, "known")
+    if (existing := await write.id_if_it_says(session, address, item.text)) is not None:
+        saved: write.Saved | None = write.Saved(existing, None, "known")
     else:
         draft = await _as_draft(session, item, address)
         saved = await write.put(session, draft, changed_by=person, copy_of=item.version_id)

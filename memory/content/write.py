@@ -69,11 +69,10 @@ class Saved:
         return self.outcome in ("new", "replaced")
 
 
-class Stored(NamedTuple):
+class _Stored(NamedTuple):
     """An item's row, for writers. It has been through no audience, so it is never shown."""
 
     id: int
-    place_id: int
     version_id: int
     text: str
     author_id: int
@@ -97,7 +96,7 @@ def encode(data: dict[str, Any]) -> str:
 
 ADDRESS_NAMES = [column.key for column in ADDRESS]
 _IS_THE_ITEM = ENTRIES.c.id == param("item_id")
-_AT = Read(select(*columns_for(Stored, ENTRIES)).where(*equal(ENTRIES, *ADDRESS_NAMES), IS_ITEM), Stored)
+_AT = Read(select(*columns_for(_Stored, ENTRIES)).where(*equal(ENTRIES, *ADDRESS_NAMES), IS_ITEM), _Stored)
 _ADD_ITEM = Write[int](
     insert(ENTRIES)
     .values(**params(*ADDRESS_NAMES, "author_id", "said_at"), tier="item", text="")
@@ -111,12 +110,18 @@ _REVIVE = Write[None](
 )
 
 
-async def stored_at(session: Reader, address: Address) -> Stored | None:
+async def _stored_at(session: Reader, address: Address) -> _Stored | None:
     return await session.first(_AT, **vars(address))
 
 
+async def id_if_it_says(session: Reader, address: Address, text: str) -> int | None:
+    """The item at the address, if it stands and has exactly this text."""
+    found = await _stored_at(session, address)
+    return found.id if found and found.forgotten_at is None and found.text == text else None
+
+
 async def exists(session: Reader, address: Address) -> bool:
-    return await stored_at(session, address) is not None
+    return await _stored_at(session, address) is not None
 
 
 async def save(session: Session, draft: Draft, *, needs_admin: bool = True) -> Saved | None:
@@ -139,7 +144,7 @@ async def put(session: Session, draft: Draft, *, changed_by: Person, copy_of: in
 
 async def _put(session: Session, draft: Draft, changed_by: Person, copy_of: int | None) -> Saved:
     address = draft.address
-    before = await stored_at(session, address)
+    before = await _stored_at(session, address)
     if before is None:
         (item_id,) = await session.returning(
             _ADD_ITEM, **vars(address), author_id=draft.author.id, said_at=draft.said_at
@@ -154,7 +159,7 @@ async def _put(session: Session, draft: Draft, changed_by: Person, copy_of: int 
         permissions.check_replace(changed_by, before.author_id)
     version_id = await _add_version(session, item_id, draft, copy_of)
     await session.run(_REVIVE, item_id=item_id, said_at=draft.said_at)
-    after = await settle(session, item_id)
+    after = await _settle(session, item_id)
     assert after is not None
     await audit.record(session, changed_by.id, "shared" if copy_of else "saved", address.place_id, item_id)
     if after.version_id != version_id or after.forgotten_at is not None:
@@ -194,7 +199,7 @@ _HAS_THE_SAME = Read[bool](
 )
 
 
-async def _is_written(session: Reader, draft: Draft, item: Stored, repeats: bool) -> bool:
+async def _is_written(session: Reader, draft: Draft, item: _Stored, repeats: bool) -> bool:
     """Whether there is nothing to add. Another message that says the same does add a version,
     so that deleting either message leaves the item standing."""
     if repeats and not draft.author.is_member and draft.author.id != item.author_id:
@@ -273,13 +278,17 @@ _FOLLOW_VERSION = Write(
         forgotten_at=func.coalesce(ENTRIES.c.forgotten_at, case((_version.undone, CLOCK))),
         **{name: _version[name] for name in (*_REPEATED, "stored_at")},
     )
-    .returning(*columns_for(Stored, ENTRIES)),
-    Stored,
+    .returning(*columns_for(_Stored, ENTRIES)),
+    _Stored,
 )
 
 
-async def settle(session: Session, item_id: int) -> Stored | None:
+async def settle(session: Session, item_id: int) -> None:
     """Makes the item's row and its index follow its versions. An item with none left is deleted."""
+    await _settle(session, item_id)
+
+
+async def _settle(session: Session, item_id: int) -> _Stored | None:
     if (latest := await session.first(_LATEST_VERSION, item_id=item_id)) is None:
         await session.run(_DELETE_ITEM, item_id=item_id)
         return None

@@ -23,6 +23,7 @@ from sqlalchemy import (
     Uuid,
     false,
     func,
+    literal,
     true,
 )
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
@@ -186,7 +187,7 @@ ENTRIES = Table(
     _required("context_key", Text),
     Column("version_id", BigInteger),
     _required("text", Text),
-    _required("importance", SmallInteger, default="1"),
+    _required("importance", SmallInteger, default=literal(1)),
     *_authorship(),
     Column("role", Text),
     Column("forgotten_at", MOMENT),
@@ -307,7 +308,7 @@ PASSAGES = Table(
     _required("start", Integer),
     _required("stop", Integer),
     _required("words", ARRAY(Integer)),
-    _required("traits", SmallInteger, default="0"),
+    _required("traits", SmallInteger, default=literal(0)),
     Index("passages_entry", "entry_id"),
     Index("passages_place", "place_id", "is_item"),
     Index("passages_words", "words", postgresql_using="gin", postgresql_with={"gin_pending_list_limit": 128}),
@@ -354,7 +355,7 @@ INBOX = Table(
     _id(BigInteger, always=True),
     _required("identity", Text, unique=True),
     _required("kind", Text, default="unknown"),
-    _required("priority", SmallInteger, default="1"),
+    _required("priority", SmallInteger, default=literal(1)),
     _required("queue", Text),
     _required("ordering_key", Text),
     Column("place_id", Integer, ForeignKey("places.id")),
@@ -364,9 +365,9 @@ INBOX = Table(
     _required("unseen", Boolean, default=false()),
     Column("payload", Text),
     _required("state", Text, default="pending"),
-    _required("attempts", Integer, default="0"),
+    _required("attempts", Integer, default=literal(0)),
     # How many times running its lease ran out, as it does when a process dies.
-    _required("lapses", Integer, default="0"),
+    _required("lapses", Integer, default=literal(0)),
     # While a worker holds the lease, `due_at` is when that runs out.
     Column("lease", Uuid),
     _required("due_at", MOMENT, default=CLOCK),
@@ -403,7 +404,7 @@ OUTBOX = Table(
     # When what it was made from was read.
     _required("made_at", MOMENT),
     _required("state", Text, default="pending"),
-    _required("parts_sent", Integer, default="0"),
+    _required("parts_sent", Integer, default=literal(0)),
     # Set while a part is on its way. Found set, it means that the send was unclear.
     Column("sending_since", MOMENT),
     Column("first_post_id", Text),

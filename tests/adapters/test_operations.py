@@ -102,7 +102,8 @@ async def test_a_bad_event_is_parked_and_counted_and_its_thread_moves_on_until_i
 async def test_the_queues_age_is_that_of_its_oldest_job(serve, http, database_url):
     await sql(
         database_url,
-        "INSERT INTO inbox (identity, queue, ordering_key, received_at) VALUES ('1/a', 'teams', '', now() - interval '1 hour')",
+        "INSERT INTO inbox (identity, queue, ordering_key, received_at)"
+        " VALUES ('1/a', 'teams', '', now() - interval '1 hour')",
     )
     assert 3600 <= (await scraped(http, (await serve()).url))["teamlore_queue_age_seconds",] < 7200
 

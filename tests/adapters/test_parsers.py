@@ -17,9 +17,8 @@ from adapters.cli.importing import read_rows
 from adapters.slack import markup as slack
 from adapters.slack.export import SlackImport
 from adapters.teams import markup as teams
-from bot import commands
-from bot.chat import tags
-from bot.commands.recall import split_filters
+from bot.chat import commands, tags
+from bot.chat.filters import split_filters
 from memory.admin.backup.restore import Restore
 from memory.errors import InputError
 
@@ -49,7 +48,7 @@ def test_a_tag_is_never_empty_and_holds_only_what_was_typed(text):
 @given(made_of("/", "teamlore ", "recall ", "erase ", "#1", "kind:", "since:", "importance:", '"', "@", " ", "?"))
 def test_a_commands_arguments_and_words_are_part_of_what_was_typed(text):
     command = commands.find(text)
-    assert command is None or command[1] in text or command[1].startswith("Did you mean")
+    assert not isinstance(command, commands.Command) or command.arguments in text
     with suppress(InputError):
         assert all(word in text for word in split_filters(text)[0].split())
 

@@ -43,7 +43,7 @@ def test_an_instead_about_something_else_overturns_nothing():
 
 
 def test_a_failure_is_split_into_attempt_cause_and_remedy():
-    assert failures.read("We tried polling every 10s, but they banned our key. Use the push feed.") == failures.Failure(
+    assert failures.read("We tried polling every 10s, but they banned our key. Use the push feed.") == failures.Telling(
         "polling every 10s", "they banned our key", "Use the push feed"
     )
     told = failures.read("tried parachutes on parcels. It failed because there is no air. Instead, use the lander.")

@@ -16,7 +16,7 @@ from memory.values.audience import Audience
 from memory.views import lookup
 from tests.support import Seeds, postgres_program, sql, teamlore
 
-STORES = Path(__file__).with_name("stores")
+STORES = Path(__file__).parents[1] / "stores"
 
 
 @pytest.fixture
