@@ -11,6 +11,9 @@ import pytest
 from adapters import server
 from adapters.settings import Settings
 from memory.database.embedded import EmbeddedServer
+from memory.index import background
+from memory.index.embedders import LocalEmbedder
+from memory.search.reranker import Reranker
 from memory.store import Store
 from tests.fakes.http import on_loopback, tls_for_loopback
 from tests.fakes.model import FakeModel
@@ -64,6 +67,7 @@ def postgres(tmp_path_factory):
 
 @pytest.fixture
 async def new_database(postgres):
+    """Cloning costs about what emptying a shared database does, and leaves no statistics or schema changes behind."""
     made = []
 
     async def new(template="ready"):
@@ -80,8 +84,38 @@ async def database_url(new_database):
     return await new_database()
 
 
+@pytest.fixture(scope="session")
+def background_vectors():
+    """Loads the default models, fetching them if need be, and embeds the talk that every store embeds as it opens."""
+    defaults = Settings()
+
+    async def load():
+        embedder, reranker = LocalEmbedder(defaults.embedding_model, _CACHE), Reranker()
+        await embedder.load()
+        await reranker.load(defaults.rerank_model, _CACHE)
+        vectors = await embedder.embed(background.TALK)
+        await embedder.close()
+        await reranker.close()
+        return {embedder.name: vectors}
+
+    return asyncio.run(load())
+
+
 @pytest.fixture
-async def store(database_url):
+def warm_models(background_vectors, monkeypatch):
+    """Embedding the same talk again would be over half the cost of starting a server."""
+    embed = LocalEmbedder.embed
+
+    async def embed_unless_known(embedder, texts):
+        if texts is background.TALK and embedder.name in background_vectors:
+            return background_vectors[embedder.name].copy()
+        return await embed(embedder, texts)
+
+    monkeypatch.setattr(LocalEmbedder, "embed", embed_unless_known)
+
+
+@pytest.fixture
+async def store(database_url, warm_models):
     async with Store.open(Settings(database_url=database_url)) as opened:
         assert opened.vectors.model is not None, "the embedding model did not load"
         yield opened
@@ -130,8 +164,13 @@ async def fake_teams(http, tls, monkeypatch):
 
 
 @pytest.fixture
-async def serve(database_url, model, fake_slack, fake_teams):
-    """Starts the server for some chats, after stopping the one before. The fakes are asked for, to outlive it."""
+async def serve(database_url, warm_models, tls, monkeypatch, model, fake_slack, fake_teams):
+    """Starts the server for some chats, after stopping the one before. The fakes are asked for, to outlive it.
+
+    No server is shared between tests, since it caches people, tokens and rate limits.
+    """
+    # Each new model client would parse all the system's authorities, and it only ever talks to the fake.
+    monkeypatch.setenv("SSL_CERT_FILE", str(tls[1]))
     async with AsyncExitStack() as stack:
 
         async def start(*chats, **overrides):
