@@ -2,6 +2,7 @@ import asyncio
 import itertools
 import os
 from contextlib import AsyncExitStack
+from types import SimpleNamespace
 
 import aiohttp
 import asyncpg
@@ -15,7 +16,7 @@ from memory.index import background
 from memory.index.embedders import LocalEmbedder
 from memory.search.reranker import Reranker
 from memory.store import Store
-from tests.fakes.http import on_loopback, tls_for_loopback
+from tests.fakes.http import SharedServer, tls_for_loopback
 from tests.fakes.model import FakeModel
 from tests.fakes.slack import FakeSlack
 from tests.fakes.slack_chat import SlackChat
@@ -132,33 +133,40 @@ async def http():
         yield session
 
 
+@pytest.fixture(scope="session")
+def tls(tmp_path_factory):
+    return tls_for_loopback(tmp_path_factory.mktemp("tls"))
+
+
+@pytest.fixture(scope="session")
+def servers(tls):
+    """Where the fakes listen. Each test puts new fakes behind them."""
+    with SharedServer() as model, SharedServer() as slack, SharedServer() as teams, SharedServer(tls[0]) as login:
+        yield SimpleNamespace(model=model, slack=slack, teams=teams, login=login)
+
+
 @pytest.fixture
-async def model():
+async def model(servers):
     fake = FakeModel()
-    async with on_loopback(fake.app) as url:
+    async with servers.model.serving(fake.app) as url:
         fake.url = f"{url}/v1"
         yield fake
         fake.gate.set()
 
 
 @pytest.fixture
-async def fake_slack(http):
+async def fake_slack(servers, http):
     fake = FakeSlack()
-    async with on_loopback(fake.app) as fake.url:
+    async with servers.slack.serving(fake.app) as fake.url:
         yield SlackChat(fake, http)
     assert fake.violations == []
 
 
-@pytest.fixture(scope="session")
-def tls(tmp_path_factory):
-    return tls_for_loopback(tmp_path_factory.mktemp("tls"))
-
-
 @pytest.fixture
-async def fake_teams(http, tls, monkeypatch):
+async def fake_teams(servers, http, tls, monkeypatch):
     fake = FakeTeams()
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tls[1]))
-    async with on_loopback(fake.app) as fake.url, on_loopback(fake.login, tls[0]) as fake.login_url:
+    async with servers.teams.serving(fake.app) as fake.url, servers.login.serving(fake.login) as fake.login_url:
         yield TeamsChat(fake, http)
     assert fake.violations == []
 
