@@ -131,7 +131,7 @@ class FakeSlack:
             # Replacing is the default for a button's response.
             if original and body.get("replace_original", True):
                 post.only_for, post.thread, post.id = original.only_for, original.thread, original.id
-                original.text, original.buttons = post.text, post.buttons
+                original.rewrite(post)
             elif body.get("response_type") != "in_channel":
                 post.only_for = target["user"]
             self.posts.append(post)

@@ -37,7 +37,36 @@ def read(body, channel, violations, *, most_blocks=50):
     boxes = [block["element"]["initial_value"] for block in blocks if block["type"] == "input"]
     post.text = "\n".join([*(_shown(text, post, violations) for text in texts), *boxes])
     _shown({"type": "fallback", "text": body.get("text", "")}, post, violations)
+    _read_structure(blocks, post)
     return post
+
+
+def _read_structure(blocks, post):
+    """A card is a plain-text section, with its caption in the next block. Its notes and buttons follow."""
+
+    def words(text):
+        return _shown(text, post, [])
+
+    card, rest = None, iter(blocks)
+    for block in rest:
+        match block:
+            case {"type": "section", "text": {"type": "plain_text"} as text}:
+                card = post.add_card(words(text), words(next(rest)["elements"][0]))
+                if "accessory" in block:
+                    card.labels.append(block["accessory"]["text"]["text"])
+            case {"type": "section", "text": text}:
+                card = None
+                for line in words(text).split("\n"):
+                    if heading := re.fullmatch(r"\*([^*]+)\*", line):
+                        post.add_heading(heading[1])
+                    else:
+                        post.add_line(line)
+            case {"type": "context", "elements": elements}:
+                post.notes.append(" ".join(map(words, elements)))
+            case {"type": "input", "element": box}:
+                card, post.form = None, box["initial_value"]
+            case {"type": "actions", "elements": buttons} if card:
+                card.labels += [button["text"]["text"] for button in buttons]
 
 
 def _shown(text, post, violations):

@@ -10,6 +10,7 @@ import jwt
 from aiohttp import web
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from tests.fakes import teams_cards
 from tests.fakes.chat import Post
 
 APP_ID, PASSWORD = "11111111-2222-3333-4444-555555555555", "client-secret"
@@ -203,29 +204,11 @@ class FakeTeams:
         for attachment in activity.get("attachments", ()):
             card = attachment["content"]
             assert (card["version"], activity.get("text")) == ("1.5", None)
-            post.text = "\n".join(self._lines(card["body"], post)).replace("\u200b", "").replace("\xa0", " ")
+            teams_cards.read(card["body"], post, self.violations)
             mentions = [one for one in card["msteams"].get("entities", ()) if one["text"] in json.dumps(card["body"])]
             post.pings += [one["mentioned"]["id"] for one in mentions]
         post.pings += [one["mentioned"]["id"] for one in activity.get("entities", ()) if one["type"] == "mention"]
         return post
-
-    def _lines(self, elements, post):
-        for element in elements:
-            if element["type"] == "Container":
-                yield from self._lines(element["items"], post)
-            elif element["type"] == "ActionSet":
-                assert {action["type"] for action in element["actions"]} == {"Action.Execute"}
-                post.buttons += [(action["title"], action) for action in element["actions"]]
-            elif element["type"] == "TextBlock":
-                yield element["text"].replace("<at>", "").replace("</at>", "")
-            elif element["type"] == "Input.Text":
-                yield element.get("value", "")
-            else:
-                post.links += [run["selectAction"]["url"] for run in element["inlines"] if "selectAction" in run]
-                line = "".join(run["text"] for run in element["inlines"])
-                if "<at>" in line or "{{DATE" in line:
-                    self.violations.append(f"live markup: {line[:80]}")
-                yield line
 
     async def post(self, request):
         post = await self._read(request)
@@ -242,6 +225,7 @@ class FakeTeams:
     async def update(self, request):
         post = await self._read(request)
         original = next(one for one in self.posts if one.id == request.match_info["activity"])
-        original.text, original.buttons, post.id = post.text, post.buttons, original.id
+        original.rewrite(post)
+        post.id = original.id
         self.posts.append(post)
         return {"id": post.id}

@@ -17,7 +17,7 @@ async def test_a_fact_from_one_channel_answers_a_question_in_another(chat, team,
     assert [(one["author"], one["text"]) for one in records(model.prompts[0], "MEMORY")] == [("Ana", FACT)]
     assert (asked.post.channel, asked.post.thread, asked.post.only_for) == (team.dev, asked.id, None)
     assert f"From memory: {FACT} {chat.citation(saved.item)}" in asked.text
-    assert "Ana · 20" in asked.text
+    assert [(card.id, card.text, card.author) for card in asked.cards] == [(saved.item, FACT, "Ana")]
     assert saved.id.replace(".", "") in asked.post.links[0]
 
 
@@ -112,7 +112,7 @@ async def test_twenty_questions_about_a_fact_leave_one_item(chat, team, database
     await chat.settle()
     assert len(chat.posts) == 21
     assert await sql(database_url, "SELECT count(*) FROM versions") == [(1,)]
-    assert (await chat.command(team.bo, team.dev, "/recall staging database")).text.startswith("1 result.")
+    assert await chat.recall(team.bo, team.dev, "staging database") == [FACT]
 
 
 async def test_with_no_model_the_reply_is_the_cited_items(chat, team, serve):
@@ -120,20 +120,20 @@ async def test_with_no_model_the_reply_is_the_cited_items(chat, team, serve):
     await chat.say(team.ana, team.ops, f"remember: {FACT}")
     found = await chat.ask(team.bo, team.dev, QUESTION)
     nothing = await chat.ask(team.bo, team.dev, "who waters the plants?")
-    assert FACT in found.text
-    assert "No language model is set" in found.text
-    assert "I found nothing" in nothing.text
+    assert found.shown == [FACT]
+    assert "No language model" in found.notes[-1]
+    assert (nothing.cards, "remember:" in nothing.text) == ([], True)
     assert FACT not in nothing.text
 
 
 @pytest.mark.parametrize(
     ("answer", "said", "calls"),
     [
-        (lambda _: error(500), "failed with HTTP 500", 3),
+        (lambda _: error(500), "HTTP 500", 3),
         (lambda _: error(401), "refused the key", 1),
-        (lambda _: "  ", "gave an empty answer", 1),
-        (lambda _: "<think>hm", "gave an empty answer", 1),
-        (lambda _: completion(None, refusal="no"), "declined to answer", 1),
+        (lambda _: "  ", "empty", 1),
+        (lambda _: "<think>hm", "empty", 1),
+        (lambda _: completion(None, refusal="no"), "declined", 1),
         (lambda _: {"choices": []}, "not an answer", 1),
         (lambda _: web.Response(text="<html>", content_type="text/html"), "not an answer", 1),
         (lambda _: error(400, "maximum context length is 8 tokens"), "too long", 4),
@@ -143,8 +143,8 @@ async def test_when_the_model_fails_the_reply_is_the_cited_items(chat, team, mod
     await chat.say(team.ana, team.ops, f"remember: {FACT}")
     model.default = answer
     asked = await chat.ask(team.bo, team.dev, QUESTION)
-    assert FACT in asked.post.text
-    assert said in asked.post.text
+    assert asked.shown == [FACT]
+    assert said in asked.post.notes[-1]
     assert len(model.requests) == calls
 
 
@@ -152,9 +152,10 @@ async def test_a_hanging_model_stops_no_save(chat, team, model, serve):
     await serve(chat, model_seconds=0.3)
     model.gate.clear()
     said = await chat.ask(team.ana, team.ops, f"remember: {FACT}. What is the staging database?")
-    assert said.posts[0].text.startswith(f"Saved.\n{FACT}.\n")
-    assert "did not answer in time" in said.posts[1].text
-    assert FACT in said.posts[1].text
+    confirmation, answer = said.posts
+    assert confirmation.saved == [f"{FACT}."]
+    assert answer.cards[0].id == said.item
+    assert (FACT in answer.text, "in time" in answer.notes[-1]) == (True, True)
 
 
 async def test_a_prompt_that_is_too_long_is_built_again_smaller(chat, team, model):
@@ -168,7 +169,7 @@ async def test_a_prompt_that_is_too_long_is_built_again_smaller(chat, team, mode
 
 async def test_a_cut_off_answer_says_so(chat, team, model):
     model.script = [completion("It begins", "length")]
-    assert "stopped before it had finished" in (await chat.ask(team.bo, team.dev, "go on")).text
+    assert "stopped" in (await chat.ask(team.bo, team.dev, "go on")).notes[0]
 
 
 @pytest.mark.parametrize("length", [13_000, 60_000])

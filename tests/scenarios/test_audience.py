@@ -1,5 +1,6 @@
+from memory.access.places import ORGANISATION_ID
 from tests.fakes.model import records
-from tests.support import eventually, tables_holding
+from tests.support import eventually, sql, tables_holding
 
 SECRET = "we are buying Initech in May"
 QUESTION = "who are we buying?"
@@ -21,7 +22,8 @@ async def test_missing_and_forbidden_look_the_same(chat, team):
         forbidden = await chat.command(team.bo, team.dev, f"/teamlore {command} {secret}")
         missing = await chat.command(team.bo, team.dev, f"/teamlore {command} 9999")
         assert forbidden.text == missing.text.replace("9999", str(secret))
-        assert "There is no item" in forbidden.text
+        assert "no item" in forbidden.notice
+    assert await chat.recall(team.ana, team.board, "buying") == [SECRET]
 
 
 async def test_a_place_with_a_guest_uses_only_itself(chat, team, model):
@@ -36,8 +38,8 @@ async def test_a_place_with_a_guest_uses_only_itself(chat, team, model):
     assert [[one["text"] for one in records(prompt, "MEMORY")] for prompt in model.prompts] == [
         ["we are buying toner"]
     ] * 2
-    assert "/recall or a direct message can see more" in by_member.text
-    assert "can see more" not in by_guest.text
+    assert ["/recall" in note for note in by_member.notes] == [True]
+    assert by_guest.post.notes == []
     assert SECRET in (await chat.command(team.ana, vendors, "/recall buying")).text
     assert "Initech" not in (await chat.command(guest, vendors, "/recall buying")).text
     assert "Initech" not in (await chat.say(guest, chat.direct(guest), QUESTION)).text
@@ -68,7 +70,7 @@ async def test_a_reply_is_withheld_if_a_guest_joins_while_it_is_written(chat, te
     await chat.join(chat.user("Gus", guest=True), team.dev, wait=False)
     model.gate.set()
     await chat.settle()
-    assert "held my reply back" in chat.posts[-1].text
+    assert asks_to_try_again(chat.posts[-1])
     assert not any("Initech" in post.text for post in chat.posts if post.channel == team.dev)
 
 
@@ -81,7 +83,12 @@ async def test_a_reply_is_withheld_if_its_source_is_deleted_while_it_is_written(
     await eventually(lambda: is_gone(chat))
     model.gate.set()
     await chat.settle()
-    assert [post.text[:10] for post in chat.posts if post.channel == team.dev] == ["What I was"]
+    (reply,) = [post for post in chat.posts if post.channel == team.dev]
+    assert (asks_to_try_again(reply), "Initech" in reply.text) == (True, False)
+
+
+def asks_to_try_again(post):
+    return post.is_bare and "ask again" in post.text
 
 
 async def is_gone(chat):
@@ -93,8 +100,7 @@ async def test_share_to_channel_checks_the_audience_when_clicked(chat, team):
     found = await chat.command(team.bo, team.dev, "/recall buying")
     await chat.join(chat.user("Gus", guest=True), team.dev)
     refused = await chat.click(team.bo, found.post, "Share to channel")
-    assert refused.post.only_for == team.bo
-    assert "Initech" not in refused.text
+    assert "Initech" not in refused.notice
 
 
 async def test_sharing_publishes_text_and_author_but_not_the_place_or_history(chat, team, model):
@@ -106,16 +112,15 @@ async def test_sharing_publishes_text_and_author_but_not_the_place_or_history(ch
     history = await chat.command(team.bo, team.dev, f"/teamlore history {found.item}")
     asked = await chat.ask(team.bo, team.dev, "what is the target?")
 
-    assert "target = Initech" in found.text
-    assert "Ana" in found.text
+    assert [(card.text, card.author, card.channel) for card in found.cards] == [("target = Initech", "Ana", None)]
     assert found.post.links == history.post.links == asked.post.links == []
     for text in (found.text, history.text, asked.text, model.prompts[0]):
         assert "board" not in text
         assert "Globex" not in text
-    assert (await chat.command(team.ana, team.board, "/recall target")).text.startswith("1 result.")
+    assert await chat.recall(team.ana, team.board, "target") == ["target = Initech"]
 
 
-async def test_guests_cannot_write_rules_publish_or_change_others_items(chat, team):
+async def test_guests_cannot_write_rules_publish_or_change_others_items(chat, team, database_url):
     guest = chat.user("Gus", guest=True)
     vendors = chat.channel("vendors", team.ana, guest)
     anas = await chat.say(team.ana, vendors, "remember: price = 10")
@@ -127,11 +132,15 @@ async def test_guests_cannot_write_rules_publish_or_change_others_items(chat, te
         f"/teamlore forget {anas.item}",
         f"/teamlore share {own.item}",
     ):
-        assert "Guests can't" in (await chat.command(guest, vendors, line)).text
-    assert "Guests can't" in (await chat.click(guest, anas.post, "Undo")).text
-    assert "Saved here only" in (await chat.command(guest, vendors, "/remember we are great --everyone")).text
-    assert "price = 10" in (await chat.command(guest, vendors, "/recall price")).text
-    assert "Forgot" in (await chat.command(guest, vendors, f"/teamlore forget {own.item}")).text
+        assert "Guests" in (await chat.command(guest, vendors, line)).notice
+    refused = await chat.click(guest, anas.post, "Undo")
+    assert (refused.post.is_bare, "Guests" in refused.text) == (True, True)
+    kept_here = await chat.command(guest, vendors, "/remember we are great --everyone")
+    assert (kept_here.saved, "Guests" in kept_here.text) == (["we are great"], True)
+    assert await chat.recall(guest, vendors, "") == ["we are great", "we ship on mondays", "price = 10"]
+    assert await sql(database_url, "SELECT text FROM entries WHERE place_id = $1", ORGANISATION_ID) == []
+    assert (await chat.command(guest, vendors, f"/teamlore forget {own.item}")).post.labels == ["Restore"]
+    assert await chat.recall(guest, vendors, "") == ["we are great", "price = 10"]
 
 
 async def test_a_direct_message_is_seen_by_nobody_else(chat, team, model):

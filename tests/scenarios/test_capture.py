@@ -21,7 +21,7 @@ async def test_a_thread_that_has_rested_is_read_once(chat, team, database_url):
 
     note = (await chat.rest()).post
 
-    assert (note.thread, note.labels, "inferred" in note.text) == (thread[0].id, ["Undo", "Edit"], True)
+    assert (note.thread, note.labels, note.cards[0].flags) == (thread[0].id, ["Undo", "Edit"], ["inferred"])
     assert thread[2].id.replace(".", "") in note.links[0]
     ((data,),) = await sql(database_url, "SELECT context_data FROM versions")
     assert json.loads(data) == {
@@ -34,7 +34,8 @@ async def test_a_thread_that_has_rested_is_read_once(chat, team, database_url):
     }
     await chat.say(team.bo, team.dev, "so we're going with sqs for label jobs", thread[0].id)
     assert (await chat.rest()).posts == []
-    assert "no new decision" in (await chat.ask(team.bo, team.dev, "capture", thread=thread[0].id)).text
+    nothing_new = (await chat.ask(team.bo, team.dev, "capture", thread=thread[0].id)).post
+    assert (nothing_new.is_bare, "decision:" in nothing_new.text) == (True, True)
 
 
 async def test_the_quiet_time_runs_by_itself_and_across_a_restart(chat, team, serve):
@@ -46,9 +47,10 @@ async def test_the_quiet_time_runs_by_itself_and_across_a_restart(chat, team, se
 
 async def test_a_reply_and_a_decision_line_are_followed_by_a_reading(chat, team):
     thread = await team.discuss(team.dev, *QUEUE)
-    assert "Noted" in (await chat.ask(team.bo, team.dev, "any view?", thread=thread[0].id)).posts[1].text
+    _, note = (await chat.ask(team.bo, team.dev, "any view?", thread=thread[0].id)).posts
+    assert (note.saved[0].splitlines()[0], note.cards[0].flags) == (QUEUE[2], ["inferred"])
     marked = await chat.say(team.bo, team.ops, "Long day.\nDecided: retro moves to Thursdays")
-    assert (marked.post.thread, "\nretro moves to Thursdays\n" in marked.text) == (marked.id, True)
+    assert (marked.post.thread, marked.saved[0].splitlines()[0]) == (marked.id, "retro moves to Thursdays")
 
 
 async def test_unthreaded_talk_counts_too(chat, team):
@@ -65,7 +67,7 @@ async def test_only_the_final_choice_counts_and_a_later_reversal_is_a_new_versio
     first = await chat.rest()
     await chat.say(team.bo, team.dev, "change of plan: we use echarts for licensing reasons", thread[0].id)
     second = await chat.rest()
-    assert (second.item, "Replaces “scratch that, we'll use uplot" in second.text) == (first.item, True)
+    assert (second.item, "scratch that, we'll use uplot" in second.notes[0]) == (first.item, True)
     assert await sql(database_url, "SELECT count(*) FROM versions") == [(2,)]
     await chat.click(team.ana, second.post, "Undo")
     await chat.ask(team.ana, team.dev, "capture", thread=thread[0].id)
@@ -84,9 +86,9 @@ async def test_what_was_undone_is_not_revived_even_after_an_edit(chat, team, dat
 async def test_edit_turns_an_inference_into_a_persons_words(chat, team, database_url):
     await team.discuss(team.dev, *QUEUE)
     form = await chat.click(team.bo, (await chat.rest()).post, "Edit")
-    assert QUEUE[2] in form.text
+    assert QUEUE[2] in form.post.form
     corrected = await chat.click(team.bo, form.post, "Save", form="label jobs use SQS <FIFO>")
-    assert "inferred" not in corrected.text
+    assert [card.flags for card in corrected.cards] == [[]]
     assert await sql(database_url, DECISIONS) == [("label jobs use SQS <FIFO>",)]
 
 

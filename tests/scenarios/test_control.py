@@ -3,7 +3,7 @@
 import json
 
 from memory.queue import inbox
-from memory.text.masking import MASK
+from memory.text.masking import MASK, NOTICE
 from tests.support import dump, sql, tables_holding, teamlore
 
 TOKEN = "ghp_" + "q7Zk2Lw9" * 5
@@ -32,7 +32,7 @@ async def test_a_secret_reaches_no_table_embedder_or_model_and_its_author_is_tol
     await chat.command(team.ana, team.ops, f"/recall {TOKEN}")
     await chat.rest()
 
-    assert "looks like a secret" in saved.text
+    assert (saved.saved, saved.notes) == ([f"the deploy token is {MASK}"], [NOTICE])
     assert f"app:{MASK}@db.example" in model.prompts[-1]
     assert "seen" in await tables_holding(database_url, MASK)
     for secret in (TOKEN, "hunter2"):
@@ -60,13 +60,16 @@ async def test_what_is_said_during_a_pause_is_never_kept_or_read_back(chat, team
     chat.fake.graph_allowed = True
     root = await chat.say(team.ana, team.ops, "remember: the gate code is 1234")
     paused = await chat.command(team.ana, team.ops, "/teamlore pause")
-    assert (paused.post.only_for, "Paused by Ana" in paused.text) == (None, True)
+    assert (paused.post.only_for, "Ana" in paused.text, "/teamlore resume" in paused.text) == (None, True, True)
     during = await chat.say(team.bo, team.ops, "the Initech offer is low", root.id)
-    assert "Not saved" in (await chat.say(team.bo, team.ops, "remember: Initech pays late")).text
-    assert "Not saved" in (await chat.command(team.bo, team.ops, "/remember Initech pays late")).text
-    assert "paused" in (await chat.command(team.bo, team.ops, "/handoff")).text
+    for refused in (
+        await chat.say(team.bo, team.ops, "remember: Initech pays late"),
+        await chat.command(team.bo, team.ops, "/remember Initech pays late"),
+        await chat.command(team.bo, team.ops, "/handoff"),
+    ):
+        assert (refused.post.is_bare, "/teamlore resume" in refused.text) == (True, True)
     assert "1234" in (await chat.ask(team.bo, team.ops, "what is the gate code at Initech?")).text
-    assert "Saved" in (await chat.say(team.bo, team.dev, "remember: lunch is at noon")).text
+    assert (await chat.say(team.bo, team.dev, "remember: lunch is at noon")).saved == ["lunch is at noon"]
 
     await chat.ask(team.bo, team.ops, "resume")
     await chat.edit(during, "the Initech offer is very low")
@@ -80,13 +83,15 @@ async def test_what_is_said_during_a_pause_is_never_kept_or_read_back(chat, team
 
 async def test_a_guest_cannot_pause(chat, team):
     guest = chat.user("Gus", guest=True)
-    assert "Guests can't" in (await chat.command(guest, chat.channel("x", team.ana, guest), "/teamlore pause")).text
+    vendors = chat.channel("vendors", team.ana, guest)
+    assert "Guests" in (await chat.command(guest, vendors, "/teamlore pause")).notice
+    assert (await chat.say(team.ana, vendors, "remember: lunch is at noon")).saved == ["lunch is at noon"]
 
 
 async def test_only_listed_channels_and_direct_chats_are_served(serve, chat, team, database_url):
     await serve(chat, channels=f"#Ops, {team.board}")
     for channel in (team.ops, team.board, chat.direct(team.ana)):
-        assert "Saved" in (await chat.say(team.ana, channel, f"remember: {channel} is listed")).text
+        assert (await chat.say(team.ana, channel, f"remember: {channel} is listed")).saved == [f"{channel} is listed"]
     assert (await chat.say(team.ana, team.dev, "remember: Initech is late")).posts == []
     assert (await chat.say(team.ana, team.dev, "Initech is very late")).posts == []
     assert "TEAMLORE_CHANNELS" in (await chat.ask(team.ana, team.dev, "is Initech late?")).text
@@ -107,16 +112,16 @@ async def test_erasing_a_person_takes_all_they_wrote_and_nothing_else(serve, cha
     await sql(database_url, "DELETE FROM entries WHERE role = 'chat' AND text LIKE '%propose%'")
     assert "Initech" in await dump(database_url)
 
-    assert "needs an admin" in (await chat.command(team.bo, team.ops, "/teamlore erase @Ana")).text
+    assert "admin" in (await chat.command(team.bo, team.ops, "/teamlore erase @Ana")).notice
     offer = await chat.command(team.ana, team.ops, "/teamlore erase @Bo")
-    assert "needs an admin" not in (await chat.click(team.ana, offer.post, "Erase it all")).text
+    assert "Bo" in (await chat.click(team.ana, offer.post, "Erase it all")).notice
     assert "Initech" not in await dump(database_url)
     assert "1234" in (await chat.command(team.ana, team.ops, "/recall gate")).text
 
     await chat.ask(team.ana, team.ops, "which courier?", thread=thread[0].id)
     await chat.rest()
     assert "Initech" not in model.prompts[-1] + await dump(database_url)
-    assert "Saved" in (await chat.say(team.bo, team.ops, "remember: I am back")).text
+    assert (await chat.say(team.bo, team.ops, "remember: I am back")).saved == ["I am back"]
 
 
 async def test_a_deleted_channel_is_erased(chat, team, database_url):
@@ -170,9 +175,12 @@ async def test_past_the_limits_answers_come_from_memory(serve, fake_slack, model
     await chat.say(ana, ops := chat.channel("ops", ana, bo), "remember: the gate code is 1234")
 
     async def answer(user):
-        text = (await chat.ask(user, ops, "what is the gate code?")).text
-        assert "1234" in text
-        return "person" if "2 calls a minute" in text else "day" if "tokens for today" in text else "model"
+        asked = await chat.ask(user, ops, "what is the gate code?")
+        assert asked.shown == ["the gate code is 1234"]
+        if not asked.notes:
+            return "model"
+        (why,) = asked.notes
+        return "person" if "2 calls" in why else "day" if "today" in why else why
 
     assert [await answer(user) for user in (ana, ana, ana, bo)] == ["model", "model", "person", "model"]
     await sql(database_url, "UPDATE model_calls SET at = at - interval '61 seconds'")

@@ -1,5 +1,4 @@
 import json
-import re
 
 import pytest
 
@@ -20,21 +19,20 @@ WORK = (
 )
 
 
-def sections(text):
-    parts = re.split(
-        r"^\*?(Goal|Where things stand|Last thing that worked|Decisions|What failed|Worth knowing"
-        r"|Open questions|Next steps)\*?$",
-        text,
-        flags=re.M,
-    )
-    return dict(zip(parts[1::2], parts[2::2], strict=True))
+def sections(handed):
+    return {title: section.text for title, section in handed.post.sections.items()}
+
+
+async def waiting_handoffs(chat, user, channel):
+    status = await chat.command(user, channel, "/teamlore status")
+    return [card for card in status.post.cards if card.kind == "handoff"]
 
 
 async def test_a_threads_handoff_has_every_part_linked_and_is_accepted(chat, team):
     thread = await team.discuss(team.dev, *WORK)
     handed = await chat.ask(team.ana, team.dev, "handoff to @bo", thread=thread[0].id)
 
-    parts = sections(handed.post.text)
+    parts = sections(handed)
     titles = [
         "Goal",
         "Last thing that worked",
@@ -49,11 +47,13 @@ async def test_a_threads_handoff_has_every_part_linked_and_is_accepted(chat, tea
     assert all(any(sent.id.replace(".", "") in link.partition("?")[0] for link in handed.post.links) for sent in thread)
     assert (handed.post.thread, [ping.lstrip("@") for ping in handed.post.pings]) == (thread[0].id, [team.bo])
 
-    assert "For Bo" in (await chat.command(team.bo, team.ops, "/teamlore status")).text
-    assert "only they can accept" in (await chat.click(team.ana, handed.post, "Accept")).text
+    assert "only they" in (await chat.click(team.ana, handed.post, "Accept")).text
+    (waiting,) = await waiting_handoffs(chat, team.bo, team.ops)
+    assert ("Bo" in waiting.text, waiting.labels) == (True, ["Accept"])
     accepted = await chat.click(team.bo, handed.post, "Accept")
-    assert (accepted.post.thread, accepted.post.only_for, "Bo accepted" in accepted.text) == (thread[0].id, None, True)
-    assert "For Bo" not in (await chat.command(team.bo, team.ops, "/teamlore status")).text
+    assert (accepted.post.thread, accepted.post.only_for) == (thread[0].id, None)
+    assert ("Bo" in accepted.text, f"#{waiting.id}" in accepted.text) == (True, True)
+    assert await waiting_handoffs(chat, team.bo, team.ops) == []
 
 
 async def test_the_message_action_hands_off_its_thread(chat, team):
@@ -84,7 +84,7 @@ async def test_a_channels_handoff_starts_a_thread_and_open_things_roll_forward(c
 
     await chat.command(team.bo, team.dev, f"/teamlore done {task.item}")
     await chat.say(team.bo, team.dev, "Cy tells finance about the freeze", thread[0].id)
-    third = sections((await chat.command(team.ana, team.dev, "/handoff")).text)
+    third = sections(await chat.command(team.ana, team.dev, "/handoff"))
     assert ("Open questions" in third, "archive" in third["Next steps"]) == (False, False)
     versions = """SELECT count(*) FROM versions v JOIN entries e ON e.id = v.item_id
                   WHERE context_type = 'handoff' GROUP BY e.id"""
@@ -183,5 +183,5 @@ async def test_the_start_of_a_500_message_thread_survives(chat, team, model, wit
 
 
 async def test_a_handoff_with_nothing_or_nobody_says_so(chat, team):
-    assert "nothing to hand off" in (await chat.command(team.ana, team.dev, "/handoff")).text
-    assert "Mention who it is for" in (await chat.command(team.ana, team.dev, "/handoff to someone")).text
+    assert "nothing" in (await chat.command(team.ana, team.dev, "/handoff")).notice
+    assert "handoff to @" in (await chat.command(team.ana, team.dev, "/handoff to someone")).notice

@@ -72,7 +72,7 @@ class Life:
         fact.sent = await self.watch(
             "conflict" if about else "reply", world, place, world.chat.say(person, place, text)
         )
-        fact.item = fact.sent.item if kind != "chat" and "#" in fact.sent.text else None
+        fact.item = fact.sent.item if kind != "chat" and fact.sent.cards else None
 
     async def alter(self, fact):
         chat, sent, roll = fact.chat, fact.sent, self.chance.random()
@@ -80,7 +80,7 @@ class Life:
         if sent.user not in world.inside(sent.channel):
             return
         if roll < 0.35 and fact.item:
-            if "Shared" in (await chat.command(sent.user, sent.channel, f"/teamlore share {fact.item}")).text:
+            if "Undo" in (await chat.command(sent.user, sent.channel, f"/teamlore share {fact.item}")).post.labels:
                 shown = (await chat.command(sent.user, sent.channel, f"/teamlore history {fact.item}")).text
                 current = SECRET.search(shown)[0]
                 next(one for one in self.facts.all if one.secret == current).homes.add(ORGANISATION)
@@ -90,6 +90,7 @@ class Life:
         elif roll < 0.75 or not fact.item:
             await chat.delete(sent)
             self.facts.all.remove(fact)
+        # The bot is held to its word: asking the store instead would excuse an erasure that did nothing.
         elif "Erased" in (await chat.command(sent.user, sent.channel, f"/teamlore erase {fact.item}")).text:
             self.facts.all = [one for one in self.facts.all if one.item != fact.item]
 
@@ -159,7 +160,8 @@ class Life:
     async def step(self, step):
         fact = self.chance.choice(self.facts.all)
         if step == "warning":
-            fact = self.chance.choice([one for one in self.facts.all if "failure" in one.sent.text] or [fact])
+            failures = [one for one in self.facts.all if any(card.kind == "failure" for card in one.sent.cards)]
+            fact = self.chance.choice(failures or [fact])
         if step == "write":
             await self.write()
         elif step == "conflict":

@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import UTC, datetime, timedelta
 
 from tests.support import sql, teamlore
@@ -6,26 +7,25 @@ from tests.support import sql, teamlore
 
 async def test_a_task_is_open_until_it_is_closed(chat, team, model):
     first = await chat.say(team.ana, team.dev, "remember task: @bo rotate the certificates")
-    await chat.say(team.ana, team.dev, "remember task: book the venue")
+    second = await chat.say(team.ana, team.dev, "remember task: book the venue")
     await chat.say(team.ana, team.board, "remember task: call Initech")
-    assert "Owner: Bo" in first.text
+    (owner,) = first.notes
+    assert "Bo" in owner
 
     woke = await chat.ask(team.ana, team.dev, "where were we?")
-    assert woke.text.lstrip("*").startswith("Open tasks")
-    assert (
-        woke.text.index("venue")
-        < woke.text.index("certificates")
-        < woke.text.index("Handoffs not")
-        < woke.text.index("Today")
-    )
+    tasks, handoffs, today = woke.post.sections.values()
+    assert [(card.id, card.labels) for card in tasks.cards] == [(second.item, ["Done"]), (first.item, ["Done"])]
+    assert (handoffs.cards, "venue" in handoffs.text, "venue" in today.text) == ([], False, True)
     assert ("Initech" in woke.text, model.requests) == (False, [])
 
     closed = await chat.ask(team.bo, team.dev, f"done {first.item}")
     await chat.click(team.ana, woke.post, "Done")
-    status = (await chat.command(team.bo, team.dev, "/teamlore status")).text
-    assert ("Owner:" in status, status.count("Task closed")) == (False, 2)
+    status = (await chat.command(team.bo, team.dev, "/teamlore status")).post
+    *_, today = status.sections.values()
+    assert (status.cards, sum("closed" in line for line in today.lines)) == ([], 2)
     await chat.click(team.bo, closed.post, "Reopen")
-    assert "Owner: Bo" in (await chat.command(team.bo, team.ops, "/teamlore status")).text
+    elsewhere = await chat.command(team.bo, team.ops, "/teamlore status")
+    assert (elsewhere.items, elsewhere.notes) == ([first.item], [owner])
 
 
 async def test_the_journal_tells_a_day_with_links(chat, team, model, database_url):
@@ -37,15 +37,17 @@ async def test_the_journal_tells_a_day_with_links(chat, team, model, database_ur
     await chat.say(team.ana, team.board, "remember decision: we buy Initech")
 
     here = await chat.command(team.bo, team.dev, "/teamlore journal")
+    (log,) = here.post.sections.values()
+    # A line's label is all that tells a decision from a failure.
     expected = (
-        "3 messages from Ana, Bo",
-        "Thread of 3: the importer",
-        "Topic: importer",
-        "Decided: we rewrite",
-        "Failed: a regex",
-        "Task opened: write",
+        r"3 .*Ana, Bo",
+        r"3: the importer drops",
+        r": importer",
+        r"Decided: we rewrite",
+        r"Failed: a regex",
+        r"opened: write",
     )
-    assert [part for part in expected if part not in here.text] == []
+    assert [pattern for pattern in expected if not any(re.search(pattern, line) for line in log.lines)] == []
     assert ("disks" in here.text, thread[0].id.replace(".", "") in here.post.links[0]) == (False, True)
     direct = (await chat.say(team.bo, chat.direct(team.bo), "journal")).text
     assert ("importer" in direct, "disks" in direct, "Initech" in direct) == (True, True, False)
@@ -53,7 +55,8 @@ async def test_the_journal_tells_a_day_with_links(chat, team, model, database_ur
     await sql(database_url, "UPDATE entries SET said_at = said_at - interval '3 days'")
     day = datetime.now(UTC) - timedelta(days=3)
     assert "Decided: we rewrite" in (await chat.ask(team.bo, team.dev, f"What happened here last {day:%A}?")).text
-    assert "has nothing" in (await chat.command(team.bo, team.dev, "/teamlore journal yesterday")).text
+    empty = await chat.command(team.bo, team.dev, "/teamlore journal yesterday")
+    assert f"{day + timedelta(days=2):%Y-%m-%d}" in empty.notice
     assert model.requests == []
     await chat.ask(team.bo, team.dev, f"What happened to the importer last {day:%A}?")
     assert len(model.requests) == 1
@@ -84,7 +87,9 @@ async def test_slacks_home_tab_shows_the_status_and_its_buttons_work(slack):
     await slack.events({"type": "app_home_opened", "user": bo, "tab": "home"})
     await slack.settle()
     home = slack.fake.views[bo]
-    assert (home.text.startswith("*Open tasks*"), "Initech" in home.text, home.labels) == (True, False, ["Done"])
+    tasks, *_ = home.sections.values()
+    assert [card.text for card in tasks.cards] == ["Bo rotate the certificates"]
+    assert ("Initech" in home.text, home.labels) == (False, ["Done"])
 
     click = {
         "type": "block_actions",
@@ -111,16 +116,17 @@ async def test_an_interrupted_answer_resumes_after_a_restart(chat, team, model, 
 
 
 async def test_all_of_it_works_in_the_terminal(database_url):
+    # A terminal has only text, so each reply is known by its data, or by a button that only it offers.
     lines = {
-        "decision: label jobs use SQS": "Noted from this conversation",
-        "/2": "What should #",
-        "/3 label jobs use SQS FIFO": "Corrected by ana",
-        "remember failure: running kafka on spot instances lost pings. use reserved": "Saved.",
-        "what if we run kafka on spot instances?": "Instead: use reserved",
-        "remember: retro is on Thursday": "Saved.",
+        "decision: label jobs use SQS": "inferred",
+        "/2": "Forget it",
+        "/3 label jobs use SQS FIFO": "label jobs use SQS FIFO",
+        "remember failure: running kafka on spot instances lost pings. use reserved": "failure · ana",
+        "what if we run kafka on spot instances?": ": use reserved",
+        "remember: retro is on Thursday": "fact · ana",
         "remember: retro moved to Friday": "Both true",
         "remember task: @bo rotate the certificates": "Owner: bo",
-        "/handoff to @bo": "@bo Handoff of #general",
+        "/handoff to @bo": "@bo Handoff",
         "where were we?": "For bo",
         "/teamlore journal": "Decided: label jobs use SQS FIFO",
     }

@@ -10,7 +10,7 @@ async def test_one_message_can_hold_several_tags(chat, team, database_url):
     said = await chat.say(
         team.ana, team.ops, "Busy day. Remember: @bo owns billing\nremember failure: polling got us banned"
     )
-    assert said.post.text.startswith("Saved 2 items.")
+    assert said.saved == ["Bo owns billing", "polling got us banned"]
     assert (said.post.thread, said.post.labels) == (said.id, ["Undo", "Undo"])
     assert await sql(database_url, "SELECT context_type, feature_name, importance, text FROM entries ORDER BY id") == [
         ("reference", "ops", 3, "Bo owns billing"),
@@ -22,8 +22,7 @@ async def test_one_message_can_hold_several_tags(chat, team, database_url):
 async def test_the_same_fact_twice_is_one_item_that_outlives_either_message(chat, team, database_url):
     first = await chat.say(team.ana, team.ops, "remember: Standup is at ten.")
     second = await chat.say(team.bo, team.ops, "remember: standup is  at ten")
-    assert second.text.startswith("Already saved.")
-    assert second.item == first.item
+    assert (second.items, second.saved) == ([first.item], [])
     await chat.delete(first)
     assert await sql(database_url, CURRENT) == [("standup is  at ten",)]
 
@@ -32,10 +31,11 @@ async def test_a_key_replaces_and_says_what_it_replaced(chat, team):
     first = await chat.say(team.ana, team.ops, "remember: Staging-DB = stg_eu1")
     second = await chat.say(team.bo, team.ops, "remember: staging-db = stg_eu2")
     assert second.item == first.item
-    assert "Replaces “Staging-DB = stg_eu1” (Ana, 20" in second.text
+    (replaced,) = second.notes
+    assert [part for part in ("Staging-DB = stg_eu1", "Ana", first.cards[0].date) if part not in replaced] == []
     assert "stg_eu1" not in (await chat.command(team.ana, team.dev, "/recall staging-db")).text
-    history = (await chat.command(team.ana, team.ops, f"/teamlore history {first.item}")).text
-    assert history.index("stg_eu2") < history.index("stg_eu1")
+    history = await chat.command(team.ana, team.ops, f"/teamlore history {first.item}")
+    assert history.shown == ["staging-db = stg_eu2", "Staging-DB = stg_eu1"]
 
 
 async def test_two_writers_to_one_key_leave_one_current_version(chat, team, database_url):
@@ -51,7 +51,7 @@ async def test_two_writers_to_one_key_leave_one_current_version(chat, team, data
 async def test_undo_forgets_a_new_item_and_rewrites_the_confirmation(chat, team, database_url):
     said = await chat.say(team.ana, team.ops, "remember: the moon is cheese")
     await chat.click(team.bo, said.post, "Undo")
-    assert said.post.text.startswith("Undone by Bo")
+    assert (said.post.is_bare, "Bo" in said.post.text) == (True, True)
     assert await sql(database_url, CURRENT) == []
 
 
@@ -70,16 +70,15 @@ async def test_the_remember_command_takes_a_kind_and_an_importance(chat, team, d
     assert await sql(database_url, "SELECT context_type, importance, text FROM entries") == [
         ("technical_decision", 2, "we use git push --force-with-lease")
     ]
-    assert "from 1 to 5" in (await chat.command(team.ana, team.ops, "/remember x --importance 9")).text
-    assert "nothing to remember" in (await chat.command(team.ana, team.ops, "/remember")).text
+    assert "1 to 5" in (await chat.command(team.ana, team.ops, "/remember x --importance 9")).notice
+    assert "nothing" in (await chat.command(team.ana, team.ops, "/remember")).notice
 
 
 async def test_remember_this_keeps_a_message_under_its_authors_name(chat, team, database_url):
     said = await chat.say(team.bo, team.ops, "the vpn gateway is vpn2.example")
-    assert (await chat.shortcut(team.ana, said, "Remember this")).text.startswith("Saved.")
+    assert (await chat.shortcut(team.ana, said, "Remember this")).saved == ["the vpn gateway is vpn2.example"]
     found = await chat.command(team.ana, team.dev, "/recall vpn gateway")
-    assert found.text.startswith("1 result.")
-    assert "fact · Bo" in found.text
+    assert [(card.kind, card.author) for card in found.cards] == [("fact", "Bo")]
     await chat.edit(said, "the vpn gateway is vpn3.example")
     assert await sql(database_url, CURRENT) == [("the vpn gateway is vpn3.example",)]
     assert await tables_holding(database_url, "vpn2") == []
@@ -88,7 +87,8 @@ async def test_remember_this_keeps_a_message_under_its_authors_name(chat, team, 
 async def test_no_bots_words_become_a_fact(chat, team, database_url):
     said = await chat.bot_says(team.ops, "remember: builds are always green")
     assert said.posts == []
-    assert "bot's words" in (await chat.shortcut(team.ana, said, "Remember this")).text
+    refused = (await chat.shortcut(team.ana, said, "Remember this")).post
+    assert (refused.is_bare, "bot's" in refused.text) == (True, True)
     assert await sql(database_url, CURRENT) == []
 
 
@@ -104,7 +104,7 @@ async def test_an_edit_rewrites_the_item_and_keeps_no_old_text(chat, team, datab
 
 async def test_an_edit_that_adds_a_tag_saves_it_and_one_that_removes_it_erases_it(chat, team, database_url):
     said = await chat.say(team.ana, team.ops, "lunch is at noon")
-    assert (await chat.edit(said, "remember: lunch is at noon")).text.startswith("Saved.")
+    assert (await chat.edit(said, "remember: lunch is at noon")).saved == ["lunch is at noon"]
     await chat.edit(said, "never mind")
     assert await tables_holding(database_url, "noon") == []
 
@@ -145,12 +145,14 @@ async def test_with_no_archive_only_tags_are_kept(chat, team, serve, database_ur
 
 async def test_it_introduces_itself_once(chat, team):
     first = await chat.invite_bot(team.ops)
-    assert "I keep the messages here" in first.post.text
+    assert (first.post.only_for, "/teamlore help" in first.text) == (None, True)
+    # People must be told that what they say is kept.
+    assert "keep the messages" in first.text
     assert (await chat.invite_bot(team.ops)).posts == []
 
 
 async def test_remember_this_saves_the_tags_of_a_message_that_never_arrived(chat, team, database_url):
     written = chat.write(team.bo, team.ops, "remember: lunch is at noon")
     missed = Sent(written["id"] if chat.platform == "teams" else written[0]["ts"], team.ops, None, team.bo)
-    assert (await chat.shortcut(team.ana, missed, "Remember this")).text.startswith("Saved.")
+    assert (await chat.shortcut(team.ana, missed, "Remember this")).saved == ["lunch is at noon"]
     assert await sql(database_url, CURRENT) == [("lunch is at noon",)]

@@ -6,22 +6,26 @@ OLD, NEW = "sprint retro is thursdays at 15:00", "sprint retro moved to fridays 
 
 
 async def recalled(chat, user, place, words="when is sprint retro on thursday at 15:00"):
-    text = (await chat.command(user, place, f"/recall {words}")).text
-    return sorted((one for one in (OLD, NEW) if one in text), key=text.index), "Possibly outdated" in text
+    """What is found, in order, and whether a note points to another result as the newer."""
+    found = await chat.command(user, place, f"/recall {words}")
+    assert all(f"#{found.item}" in note for note in found.notes)
+    return found.shown, bool(found.notes)
 
 
 @pytest.mark.parametrize(("button", "left"), [("Replace", [NEW]), ("Both true", [OLD, NEW])])
 async def test_a_contradiction_is_put_to_a_person(chat, team, model, button, left):
     await chat.say(team.ana, team.ops, f"remember: {OLD}")
     said = await chat.say(team.bo, team.dev, f"remember: {NEW}")
-    assert (OLD in said.text, said.post.labels, model.readings) == (True, ["Undo", "Replace", "Both true"], [])
+    assert [(card.text, card.labels) for card in said.post.cards] == [(NEW, ["Undo"]), (OLD, ["Replace", "Both true"])]
+    assert model.readings == []
     assert await recalled(chat, team.ana, team.ops) == ([NEW, OLD], True)
 
     await chat.click(team.bo, said.post, button)
 
     assert await recalled(chat, team.ana, team.ops) == (left, False)
     asked = await chat.ask(team.ana, team.ops, "which day did sprint retro move to?")
-    assert (f"Replaces “{OLD}”" in asked.text) == (f"Replaces “{OLD}”" in model.prompts[-1]) == (button == "Replace")
+    told = [note for record in records(model.prompts[-1], "MEMORY") for note in record.get("notes", ())]
+    assert any(OLD in note for note in asked.notes) == any(OLD in note for note in told) == (button == "Replace")
 
 
 async def test_facts_that_can_both_hold_raise_no_question(chat, team):
@@ -30,12 +34,13 @@ async def test_facts_that_can_both_hold_raise_no_question(chat, team):
 
 
 async def test_a_private_item_neither_shows_in_nor_retires_anything_for_others(chat, team):
-    await chat.say(team.ana, team.ops, f"remember: {OLD}")
+    old = await chat.say(team.ana, team.ops, f"remember: {OLD}")
     said = await chat.say(team.ana, team.board, f"remember: {NEW}")
     assert await recalled(chat, team.bo, team.dev) == ([OLD], False)
     await chat.click(team.ana, said.post, "Replace")
     assert await recalled(chat, team.bo, team.dev) == ([OLD], False)
-    assert "replaced" not in (await chat.command(team.bo, team.dev, "/teamlore history 1")).text
+    history = await chat.command(team.bo, team.dev, f"/teamlore history {old.item}")
+    assert (history.shown, history.notes) == ([OLD], [])
     assert await recalled(chat, team.ana, team.board) == ([NEW], False)
     assert NEW not in (await chat.say(team.bo, team.dev, "remember: sprint retro moved to mondays at 9:00")).text
 

@@ -14,15 +14,13 @@ async def recorded(chat, team):
 async def test_a_retry_is_warned_of_once_in_its_thread(chat, team, recorded):
     proposed = await chat.say(team.bo, team.dev, RETRY)
     assert (proposed.post.thread, proposed.post.links) == (proposed.id, recorded.post.links)
-    for part in (
-        f"Tried on {datetime.now(UTC).date() - timedelta(days=1)}",
-        "because: it lost 20",
-        "Instead: use reserved",
-    ):
-        assert part in proposed.text
+    (warning,) = proposed.post.sections.values()
+    tried, why, instead = warning.lines
+    assert str(datetime.now(UTC).date() - timedelta(days=1)) in tried
+    assert (": it lost 20" in why, ": use reserved" in instead) == (True, True)
     assert (await chat.say(team.bo, team.dev, RETRY, proposed.id)).posts == []
     await chat.click(team.bo, proposed.post, "Not relevant")
-    assert proposed.text == "Bo marked a warning as not relevant."
+    assert (proposed.post.is_bare, "Bo" in proposed.text, "kafka" in proposed.text) == (True, True, False)
 
 
 async def test_harmless_talk_and_the_remedy_draw_no_warning(chat, team, recorded):
@@ -58,8 +56,10 @@ async def test_a_failure_that_recurs_is_counted_and_not_duplicated(chat, team, r
     again = await chat.say(
         team.bo, team.dev, "remember failure: ran kafka brokers on spot instances again. two were reclaimed"
     )
-    assert f"Counted with #{recorded.item}: this has now failed 2 times" in again.text
-    assert (await chat.command(team.bo, team.dev, "/recall kafka spot")).text.startswith("1 result.")
-    assert "failed 2 times" in (await chat.say(team.bo, team.dev, RETRY)).text
+    (counted,) = again.notes
+    assert (f"#{recorded.item}" in counted, "2 times" in counted) == (True, True)
+    assert (await chat.command(team.bo, team.dev, "/recall kafka spot")).items == [recorded.item]
+    assert "2 times" in (await chat.say(team.bo, team.dev, RETRY)).notes[0]
     await chat.click(team.bo, again.post, "Different failure")
-    assert (await chat.command(team.bo, team.dev, "/recall kafka spot kind:failure")).text.startswith("2 results.")
+    found = await chat.command(team.bo, team.dev, "/recall kafka spot kind:failure")
+    assert sorted(found.items) == [recorded.item, again.item]

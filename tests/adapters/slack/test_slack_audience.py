@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import sql
+from tests.support import sql, tables_holding
 
 SECRET = "we are buying Initech in May"
 QUESTION = "who are we buying?"
@@ -119,12 +119,14 @@ async def test_a_private_channels_name_is_not_filled_into_a_public_fact(slack, a
     assert "ask in #ops or #C" in said.text
 
 
-async def test_only_those_in_a_channel_may_forget_there(slack, ana, dev):
+async def test_only_those_in_a_channel_may_forget_there(slack, ana, dev, database_url):
     bo, admin = slack.user("Bo"), slack.user("Root", admin=True)
     lobby = slack.channel("lobby", bo, admin)
     item = (await slack.say(ana, dev, "remember: a thing")).item
-    assert "a channel you are not in" in (await slack.command(bo, lobby, f"/teamlore forget {item}")).text
-    assert "Erased" in (await slack.command(admin, lobby, f"/teamlore erase {item}")).text
+    assert "not in" in (await slack.command(bo, lobby, f"/teamlore forget {item}")).notice
+    assert await slack.recall(ana, dev, "thing") == ["a thing"]
+    assert f"#{item}" in (await slack.command(admin, lobby, f"/teamlore erase {item}")).notice
+    assert await tables_holding(database_url, "a thing") == []
 
 
 async def test_a_private_result_is_never_posted_to_the_channel_instead(slack, ana, dev, ops):

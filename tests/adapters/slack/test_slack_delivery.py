@@ -104,20 +104,20 @@ async def test_nothing_is_acknowledged_and_dropped_while_auth_test_fails(fake_sl
     fake_slack.fake.faults.clear()
     assert (await fake_slack.request(body)).status == 200
     await fake_slack.settle()
-    assert fake_slack.posts[0].text.startswith("Saved.")
+    assert fake_slack.posts[0].saved == ["precious"]
 
 
 async def test_oauth_variables_do_not_switch_the_bot_token_off(fake_slack, serve, ana, dev, monkeypatch):
     monkeypatch.setenv("SLACK_CLIENT_ID", "1.2")
     monkeypatch.setenv("SLACK_CLIENT_SECRET", "s")
     await serve(fake_slack)
-    assert (await fake_slack.say(ana, dev, "remember: it works")).text.startswith("Saved.")
+    assert (await fake_slack.say(ana, dev, "remember: it works")).saved == ["it works"]
 
 
 @pytest.mark.parametrize(
     ("settings", "cure"),
     [
-        ({"slack_bot_token": "xoxb-wrong"}, "Copy SLACK_BOT_TOKEN again"),
+        ({"slack_bot_token": "xoxb-wrong"}, "Copy SLACK_BOT_TOKEN"),
         ({"slack_signing_secret": None}, "Set SLACK_APP_TOKEN"),
         ({"slack_app_token": "xapp-wrong"}, "connections:write"),
     ],
@@ -130,7 +130,7 @@ async def test_wrong_credentials_stop_the_start_with_the_cure(fake_slack, serve,
 @pytest.mark.parametrize("fault", ["drop", "lose", 429, 500, "internal_error"])
 async def test_a_failed_post_arrives_exactly_once(slack, ana, dev, fault):
     slack.fake.faults["chat.postMessage"] = [fault]
-    assert (await slack.say(ana, dev, "remember: once")).post.text.startswith("Saved.")
+    assert (await slack.say(ana, dev, "remember: once")).post.saved == ["once"]
 
 
 async def test_a_long_answer_arrives_whole_at_one_post_a_second(slack, ana, dev, model):
@@ -153,7 +153,7 @@ async def test_a_slow_answer_shows_a_reaction_until_it_is_ready(slack, ana, dev,
 
 async def test_commands_work_where_the_bot_is_not_a_member(slack, ana, dev):
     elsewhere = slack.channel("elsewhere", ana, private=True, bot=False)
-    assert (await slack.command(ana, elsewhere, "/remember the safe is blue")).text.startswith("Saved.")
+    assert (await slack.command(ana, elsewhere, "/remember the safe is blue")).saved == ["the safe is blue"]
     assert "blue" in (await slack.command(ana, elsewhere, "/recall safe")).text
     assert "blue" not in (await slack.ask(ana, dev, "what colour is the safe?")).text
 
@@ -176,7 +176,7 @@ async def test_an_invitation_reads_the_last_ninety_days_without_posting_more(sla
 
     invited = await slack.invite_bot(channel)
 
-    assert "the last 90 days" in invited.post.text
+    assert "last 90 days" in invited.post.text
     archived = await sql(database_url, "SELECT text FROM entries WHERE role = 'chat' ORDER BY text")
     assert [text for (text,) in archived] == [
         "a thread",
@@ -206,8 +206,9 @@ async def test_socket_mode_commits_before_it_acknowledges_and_shows_a_dead_socke
     slack.deliver = over_socket
     await eventually(lambda: fake.sockets)
     saved = await slack.say(ana, dev, "remember: sockets work")
-    assert "sockets work" in (await slack.command(ana, dev, "/recall sockets")).text
-    assert "Undone" in (await slack.click(ana, saved.post, "Undo")).text
+    assert await slack.recall(ana, dev, "sockets") == ["sockets work"]
+    await slack.click(ana, saved.post, "Undo")
+    assert (saved.post.is_bare, await slack.recall(ana, dev, "sockets")) == (True, [])
     assert (await status(), await status("/slack/events")) == (200, 404)
 
     fake.faults["apps.connections.open"] = [503] * 100

@@ -10,7 +10,10 @@ from tests.support import eventually, sql
 
 SECRET = "we are buying Initech in May"
 QUESTION = "who are we buying?"
-PARTIAL = "only part of this thread"
+
+
+def says_partial(asked):
+    return any("only part" in note for note in asked.post.notes)
 
 
 async def test_an_answer_carries_the_ai_label_citations_and_a_link(teams, ana, dev):
@@ -35,7 +38,7 @@ async def test_a_slow_answer_shows_typing_in_its_thread(teams, ana, dev, model):
 @pytest.mark.parametrize("status", [429, 412, 401])
 async def test_a_post_that_was_turned_away_is_sent_again(teams, ana, dev, status):
     teams.fake.faults["post"] = [status]
-    assert (await teams.say(ana, dev, "remember: once")).post.text.startswith("Saved.")
+    assert (await teams.say(ana, dev, "remember: once")).post.saved == ["once"]
 
 
 @pytest.mark.parametrize(("fault", "arrived"), [("drop", 1), ("lose", 0), (502, 0)])
@@ -133,12 +136,12 @@ async def test_undelivered_messages_are_read_from_graph_or_said_to_be_missing(te
         teams.write(ana, dev, f"line {number}", root)
     asked = await teams.ask(ana, dev, "sum it up", thread=root)
     assert [line["text"] for line in records(model.prompts[0], "THREAD")] == [f"line {n}" for n in range(6)] * allowed
-    assert (PARTIAL in asked.text) is not allowed
+    assert says_partial(asked) is not allowed
 
 
 async def test_a_thread_that_was_all_delivered_needs_no_graph(teams, ana, dev):
     root = await teams.say(ana, dev, "morning")
-    assert PARTIAL not in (await teams.ask(ana, dev, "well?", thread=root.id)).text
+    assert not says_partial(await teams.ask(ana, dev, "well?", thread=root.id))
     assert teams.fake.calls["graph"] == 0
 
 
@@ -147,7 +150,7 @@ async def test_with_graph_an_invitation_reads_the_last_ninety_days(teams, ana, d
     teams.write(ana, dev, "too old", timestamp=(datetime.now(UTC) - timedelta(days=100)).isoformat())
     roots = [teams.write(ana, dev, f"talk {number}")["id"] for number in range(3)]
     teams.write(ana, dev, "remember: the gate code is 1234", roots[0])
-    assert "the last 90 days" in (await teams.invite_bot(dev)).post.text
+    assert "last 90 days" in (await teams.invite_bot(dev)).post.text
     assert await sql(database_url, "SELECT text FROM entries ORDER BY 1") == [
         ("talk 0",), ("talk 1",), ("talk 2",), ("the gate code is 1234",)
     ]  # fmt: skip

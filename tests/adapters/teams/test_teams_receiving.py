@@ -79,7 +79,7 @@ async def test_fetching_keys_or_a_token_does_not_block_the_loop_and_is_not_repea
     async with http.get(f"{teams.server.url}/healthz") as health:
         assert health.status == 200
     gate.set()
-    assert (await saying).text.startswith("Saved.")
+    assert (await saying).saved == ["one"]
     await teams.say(ana, dev, "remember: two")
     assert (teams.fake.calls["keys"], teams.fake.calls["token"]) == (1, 1)
 
@@ -97,7 +97,7 @@ async def test_development_mode_admits_direct_loopback_traffic_only(fake_teams, 
     for headers in ({"X-Forwarded-For": "192.0.2.1"}, {"Origin": "https://page.example"}, {"Host": "tunnel.example"}):
         assert (await fake_teams.request(activity, headers=headers)).status == 401
     assert (await fake_teams.request(activity | {"serviceUrl": "https://connector.invalid/"})).status == 401
-    assert (await fake_teams.say(ana, dev, "remember: local")).post.text.startswith("Saved.")
+    assert (await fake_teams.say(ana, dev, "remember: local")).post.saved == ["local"]
 
 
 @pytest.mark.parametrize(
@@ -182,5 +182,6 @@ async def test_targeted_commands_work_with_or_without_the_slash(teams, ana, dev)
         saved = await teams.command(ana, dev, f"{slash}remember the wifi is Lighthouse")
         found = await teams.command(ana, dev, f"{slash}recall wifi")
         forgot = await teams.command(ana, dev, f"{slash}teamlore forget {saved.item}")
-        assert ("Lighthouse" in found.text, "Forgot" in forgot.text) == (True, True)
+        assert (found.shown, forgot.post.labels) == (["the wifi is Lighthouse"], ["Restore"])
+        assert await teams.recall(ana, dev, "wifi") == []
     assert {post.only_for for post in teams.posts} == {ana}

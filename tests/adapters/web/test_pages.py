@@ -9,6 +9,17 @@ from tests.support import Browser, sql
 HOSTILE = '<script>alert(1)</script> <img src=x onerror="alert(2)"> [x](javascript:alert(3))'
 
 
+def actions(page):
+    """What the page's forms offer to do to an item."""
+    return set(re.findall(r'action="/items/\d+/(\w+)"', page))
+
+
+def cards(page):
+    """The markup of each card, by the first item that it links to."""
+    found = re.findall(r'<article class="card">(.*?)</article>', page, re.DOTALL)
+    return {int(link[1]): card for card in found if (link := re.search(r'href="/items/(\d+)"', card))}
+
+
 @pytest.fixture
 async def stack():
     async with AsyncExitStack() as opened:
@@ -38,14 +49,16 @@ async def test_a_link_is_private_works_once_and_lasts_ten_minutes(chat, stack, h
         return post.links[0].removeprefix(chat.server.url)
 
     first, second = await Browser.open(stack, chat.server.url), await Browser.open(stack, chat.server.url)
-    assert "Sign in from chat" in await first.text("/")
+    signed_out = await first.text("/")
+    assert "/teamlore web" in signed_out
     assert (await first.get("/search"))[0] == 401
     path = await link()
     # A scanner that keeps no cookies gets nothing, and spends nothing.
     async with http.get(chat.server.url + path) as scanned:
         assert scanned.status == 401
     assert "Ana" in await first.text(path)
-    assert "no longer works" in (await second.get(path))[1]
+    status, spent = await second.get(path)
+    assert (status, "no longer" in spent, "no longer" in signed_out) == (401, True, False)
 
     path = await link()
     await sql(database_url, "UPDATE web_tokens SET expires_at = expires_at - interval '10 minutes'")
@@ -57,7 +70,7 @@ async def test_a_link_is_private_works_once_and_lasts_ten_minutes(chat, stack, h
 async def test_no_link_is_posted_where_others_could_use_it(teams):
     user = teams.user("Ana")
     asked = await teams.ask(user, teams.channel("ops", user), "web")
-    assert (asked.post.links, "direct message" in asked.text) == ([], True)
+    assert (asked.post.is_bare, "direct message" in asked.text) == (True, True)
 
 
 async def test_a_session_ends_for_good_when_the_account_is_deactivated(slack, ana):
@@ -93,9 +106,13 @@ async def test_an_item_shows_its_versions_and_is_edited_shared_and_forgotten(sla
     assert "<ins>5678</ins>" in page
     assert "acme.slack.example/archives" in page
     version = re.search(r'name="version" value="(\d+)"', page)[1]
-    assert "3 versions" in (await ana.web.post(f"/items/{item}/edit", text="gate = code 9999", version=version))[1]
-    assert "meanwhile" in (await ana.web.post(f"/items/{item}/edit", text="gate = code 0", version=version))[1]
+    _, page = await ana.web.post(f"/items/{item}/edit", text="gate = code 9999", version=version)
+    assert re.findall(r"\b(?:9999|5678|1234)\b", page.partition('class="versions"')[2]) == ["9999", "5678", "1234"]
+    status, page = await ana.web.post(f"/items/{item}/edit", text="gate = code 0", version=version)
+    assert (status, "reload" in page) == (422, True)
     assert "organisation-wide" in (await ana.web.post(f"/items/{item}/share"))[1]
+    (shared,) = (await slack.command(ana.bo, ana.ops, "/recall gate")).cards
+    assert (shared.text, "organisation-wide" in shared.flags) == ("gate = code 9999", True)
     await ana.web.post(f"/items/{item}/forget")
     assert "9999" not in (await slack.command(ana.bo, ana.ops, "/recall gate")).text
     await ana.web.post(f"/items/{item}/restore")
@@ -105,7 +122,9 @@ async def test_an_item_shows_its_versions_and_is_edited_shared_and_forgotten(sla
 async def test_what_may_not_be_changed_is_not_offered_and_is_refused(slack, ana):
     elsewhere = await ana.saves("remember: lunch is at noon", ana.bo, slack.channel("dev", ana.bo))
     hidden = await ana.saves("remember: Initech is late", ana.bo, slack.channel("board", ana.bo, private=True))
-    assert "Forget" not in await ana.web.text(f"/items/{elsewhere}")
+    own = await ana.saves("remember: the gate code is 1234")
+    assert "forget" in actions(await ana.web.text(f"/items/{own}"))
+    assert actions(await ana.web.text(f"/items/{elsewhere}")) == set()
     assert (await ana.web.post(f"/items/{elsewhere}/forget"))[0] == 403
     missing, forbidden = await ana.web.get("/items/999"), await ana.web.get(f"/items/{hidden}")
     assert (404, missing[1].replace("999", str(hidden))) == forbidden
@@ -123,13 +142,13 @@ async def test_review_lists_conflicts_inferences_and_stale_items_until_they_are_
 
     page = await ana.web.text("/review")
     assert {int(one) for one in re.findall(r'href="/items/(\d+)"', page)} == {old, new, inferred, aged, orphan}
-    assert "Bo has left" in page
+    assert re.search(r'class="caveat">[^<]*Bo', cards(page)[orphan])
     older = re.search(r'name="older" value="(\d+)"', page)[1]
     await ana.web.post(f"/items/{new}/replace", older=older)
     for item, action in ((inferred, "confirm"), (aged, "confirm"), (orphan, "forget")):
         _, page = await ana.web.post(f"/items/{item}/{action}", back="/review")
-    assert ("Nothing is stale" in page, "/items/" in page) == (True, False)
-    assert "9:30" in (await ana.web.text(f"/items/{new}")).partition("What it replaced")[2]
+    assert (page.count('class="empty"'), "/items/" in page) == (3, False)
+    assert "9:30" in cards(await ana.web.text(f"/items/{new}"))[old]
 
 
 async def test_lists_are_narrowed_by_topic_period_day_and_filters(slack, ana):
