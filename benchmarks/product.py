@@ -1,6 +1,7 @@
 """Teamlore as its users run it: real processes, on a throwaway PostgreSQL that the peers share."""
 
 import asyncio
+import copy
 import itertools
 import os
 import re
@@ -12,6 +13,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import aiohttp
 import asyncpg
@@ -50,6 +52,7 @@ class Bench:
         self.folder = folder
         self.postgres = postgres
         self._numbers = itertools.count()
+        self._source = _ROOT
 
     @classmethod
     @asynccontextmanager
@@ -58,9 +61,16 @@ class Bench:
             async with EmbeddedServer(Path(folder), StoreSettings.load(os.environ).cache) as postgres:
                 yield cls(Path(folder), postgres)
 
-    async def database(self) -> str:
+    def running(self, source: Path) -> "Bench":
+        """The same bench, with the code in that folder."""
+        other = copy.copy(self)
+        other._source = source
+        return other
+
+    async def database(self, copy_of: str | None = None) -> str:
+        template = urlsplit(copy_of).path.removeprefix("/") if copy_of else "template1"
         async with connection(self.postgres.dsn()) as admin:
-            await admin.execute(f"CREATE DATABASE {(name := f'bench_{next(self._numbers)}')}")
+            await admin.execute(f"CREATE DATABASE {(name := f'bench_{next(self._numbers)}')} TEMPLATE {template}")
         return self.postgres.dsn(name)
 
     async def spawn(self, dsn: str, *arguments: str, **settings: object) -> tuple[asyncio.subprocess.Process, Path]:
@@ -71,7 +81,7 @@ class Bench:
         with (log := self.folder / f"{next(self._numbers)}.log").open("wb") as output:
             process = await asyncio.create_subprocess_exec(
                 *(sys.executable, "-m", "adapters.cli", *arguments),
-                env=environment | {"PYTHONPATH": str(_ROOT)},
+                env=environment | {"PYTHONPATH": str(self._source)},
                 cwd=self.folder,
                 stdout=output,
                 stderr=output,
