@@ -19,7 +19,8 @@ _WORK = (
     "the dry run on staging passed",
     "I'll write the rollback script",
 )
-_QUERIES = ("staging-db", "when is sprint retro", "kafka on spot", "who is the acquisition target", "invoices ledger")
+# Each has one clear best match. Fainter ones come and go after an import, whose new vectors differ slightly.
+_QUERIES = ("staging-db", "when is sprint retro", "kafka on spot", "name of the wireless network", "recharts")
 
 
 class Team:
@@ -107,7 +108,7 @@ class Life:
         reads = [("shared", f"/context/{self.api_item}/history", {})]
         for team in self.teams:
             reads += [(team.ana, f"/context/{item}/history", {}) for item in team.items.values()]
-            reads += [(team.ana, "/search", {"query": text, "include": "messages", "limit": 3}) for text in _QUERIES]
+            reads += [(team.ana, "/search", {"query": text, "include": "messages", "limit": 1}) for text in _QUERIES]
         for who in keys:
             latest = {"query": "", "include": "messages", "limit": 100}
             reads += [(who, "/search", latest), (who, "/boot", {"budget": 100_000})]

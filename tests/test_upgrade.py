@@ -47,6 +47,7 @@ async def test_a_data_folder_a_database_and_an_export_made_by_the_release_open_w
         await postgres_program("psql", "--set=ON_ERROR_STOP=1", external, stdin=dump)
         # The two erased items, and the private one on Teams.
         assert [status for status, _ in life.answers.values() if status != 200] == [404] * 3
+        assert all(body["count"] for read, (_, body) in life.answers.items() if "/search" in read)
         assert {label for chat in chats for post in chat.posts for label in post.labels} == _LABELS
 
         await opens_whole(life, present(home=home), model)
