@@ -24,7 +24,7 @@ _CONNECTED = Read[tuple[str, list[str]]](select(TENANTS.c.tenant, TENANTS.c.bot_
 async def connect(session: Session, platform: str, tenant: str, bot_ids: list[str]) -> None:
     """The ids of earlier installations are kept, so that their posts are still known as Teamlore's."""
     earlier = (await connected(session, platform)).get(tenant, [])
-    await session.run(_CONNECT, platform=platform, tenant=tenant, bot_ids=sorted({*earlier, *bot_ids}))
+    await session.run(_CONNECT, platform=platform, tenant=tenant, bot_ids=list(dict.fromkeys([*earlier, *bot_ids])))
 
 
 async def connected(session: Reader, platform: str) -> dict[str, list[str]]:

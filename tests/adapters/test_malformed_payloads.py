@@ -136,7 +136,7 @@ def valid(chat, monkeypatch):
     async def drop(*_):
         pass
 
-    monkeypatch.setattr(dispatch, "handle", drop)
+    monkeypatch.setattr(dispatch, "on_event", drop)
     ana = chat.user("Ana")
     return (slack_payloads if chat.platform == "slack" else teams_activities)(chat, ana, chat.channel("dev", ana))
 

@@ -116,7 +116,7 @@ async def test_a_job_that_kills_its_process_is_singled_out_and_parked(serve, fak
         running = []
         for _ in range(6):
             running.append(len(await inbox.claim(session, ["slack"], 10)))
-            await session.run("UPDATE inbox SET due_at = now()")
+            await sql(database_url, "UPDATE inbox SET due_at = now()")
     assert running == [2, 2, 2, 1, 1, 1]
     await serve(fake_slack)
     await fake_slack.settle()

@@ -42,7 +42,7 @@ def _inserting(kind: Kind) -> Write[None]:
 
 def _counting_on(table: Table) -> Write[None]:
     last = func.greatest(func.max(table.c.id), param("last", BigInteger))
-    sequence = func.pg_get_serial_sequence(table.name, "id")
+    sequence = func.pg_get_serial_sequence(str(table.name), "id")
     return Write[None](select(func.setval(sequence, func.coalesce(last, 1), last.is_not(None))))
 
 

@@ -117,8 +117,9 @@ async def test_five_items_in_a_small_channel_are_found_beside_twenty_thousand_si
         database_url,
         """WITH model AS (SELECT e.*, p.words, p.stop, v.embedding FROM entries e JOIN passages p ON p.entry_id = e.id
                           JOIN vectors v ON v.passage_id = p.id WHERE e.place_id = $1),
-           copies AS (INSERT INTO entries (place_id, feature_name, context_type, context_key, text, author_id, said_at)
-                      SELECT place_id, feature_name, context_type, n, text, author_id, said_at
+           copies AS (INSERT INTO entries (tier, place_id, feature_name, context_type, context_key, text, author_id,
+                                           said_at)
+                      SELECT tier, place_id, feature_name, context_type, n, text, author_id, said_at
                       FROM model, generate_series(1, 20000) n RETURNING id),
            added AS (INSERT INTO passages (entry_id, place_id, is_item, start, stop, words)
                      SELECT copies.id, $1, true, 0, stop, words FROM copies, model RETURNING id)
