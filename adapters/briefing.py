@@ -33,7 +33,7 @@ def section(heading: str, items: Iterable[Brief]) -> list[str]:
             "inferred" if item.inferred else None,
             item.url,
         ]
-        lines.append(_bullet(f"{item.text} ({', '.join(filter(None, about))})"))
+        lines.append(_bullet("\n".join([f"{item.text} ({', '.join(filter(None, about))})", *item.caveats])))
     return [f"\n## {heading}", *lines] if lines else []
 
 

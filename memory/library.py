@@ -10,7 +10,7 @@ from memory.agents import shapes
 from memory.agents.local import LocalKnowledge
 from memory.settings import StoreSettings, login_name
 from memory.store import Store
-from memory.values import kinds
+from memory.values import caveats, kinds
 from memory.values.audience import TERMINAL
 from memory.values.entries import Item
 from memory.values.records import Ref
@@ -27,6 +27,7 @@ class Found:
     author: str
     said_at: datetime
     url: str | None
+    caveats: tuple[str, ...] = ()
 
 
 class Memory:
@@ -53,6 +54,7 @@ class Memory:
                 author=hit.entry.author,
                 said_at=hit.entry.said_at,
                 url=hit.entry.url,
+                caveats=tuple(caveats.of(hit.entry)),
             )
             for hit in await self._knowledge.hits(search)
         ]

@@ -56,6 +56,7 @@ def _card(result: shapes.Result, item: shapes.Item) -> Card:
         text=text if len(text) < 700 else result.snippet,
         byline=f"{result.author} · {result.said_at.astimezone().date()}",
         url=result.source.url if result.source else None,
+        notes=tuple(result.caveats),
     )
 
 

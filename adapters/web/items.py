@@ -8,7 +8,7 @@ from aiohttp import web
 
 from adapters.web.visit import Visit, redirect
 from memory.access import audit
-from memory.content import curation, links, read, relations, tasks
+from memory.content import corrections, curation, links, publishing, read, relations, tasks
 from memory.database.session import Session
 from memory.errors import InputError
 from memory.values.entries import Entry, Item
@@ -51,19 +51,24 @@ def _number(visit: Visit, name: str) -> int:
     return int(visit.form[name])
 
 
-async def _apply(visit: Visit, session: Session, action: str, item_id: int) -> int:
-    """Returns the item to show next."""
+async def _apply(visit: Visit, session: Session, action: str, item_id: int) -> tuple[int, str]:
+    """Returns the item to show next, and what to say there."""
     actor = visit.actor
     match action:
         case "edit":
             text, version_id = visit.form.get("text", ""), _number(visit, "version")
-            await curation.correct(session, actor, item_id, text, None, of_version=version_id)
+            if (await corrections.correct(session, actor, item_id, text, of_version=version_id)).withdrawn:
+                return item_id, "withdrew"
         case "forget":
             await curation.forget(session, actor, item_id)
         case "restore":
             await curation.restore(session, actor, item_id)
         case "share":
-            return (await curation.share(session, actor, item_id)).item_id
+            return (
+                await publishing.share(
+                    session, actor, item_id, seen=_number(visit, "seen") if "seen" in visit.form else None
+                )
+            ).item_id, action
         case "confirm":
             await curation.confirm(session, actor, item_id)
         case "close":
@@ -73,12 +78,12 @@ async def _apply(visit: Visit, session: Session, action: str, item_id: int) -> i
             await links.choose(session, actor, item_id, _number(visit, "older"), relation)
         case _:
             raise InputError("There is no such action. Reload the page and try again.")
-    return item_id
+    return item_id, action
 
 
 async def change(visit: Visit) -> web.Response:
     action = visit.request.match_info["action"]
     async with visit.bot.store.transaction() as session:
-        item_id = await _apply(visit, session, action, int(visit.request.match_info["id"]))
-    back = visit.form.get("back")
-    return redirect(f"{back if back in ('/', '/review') else f'/items/{item_id}'}?done={action}")
+        item_id, done = await _apply(visit, session, action, int(visit.request.match_info["id"]))
+    back = None if done == "withdrew" else visit.form.get("back")
+    return redirect(f"{back if back in ('/', '/review') else f'/items/{item_id}'}?done={done}")

@@ -8,7 +8,7 @@ from aiohttp import web
 from adapters.web.visit import Visit, respond
 from memory.content import read
 from memory.text import periods
-from memory.values import kinds
+from memory.values import caveats, kinds
 from memory.values.entries import Item
 from memory.values.filters import Filters
 from memory.views import browsing
@@ -59,7 +59,7 @@ async def download(visit: Visit) -> web.Response:
             if re.fullmatch(r"https?://[^\s<>]+", item.url or ""):
                 about.append(f"[source](<{item.url}>)")
             lines.append(f"- **{item.said_at.astimezone(visit.zone).date()}** {first} ({', '.join(about)})")
-            lines += [f"  - {line}" for line in rest]
+            lines += [f"  - {line}" for line in (*rest, *map(_literal, caveats.of(item)))]
     if len(found) == _MOST_DOWNLOADED:
         lines += ["", f"Only the latest {_MOST_DOWNLOADED:,} are here."]
     saved_as = {"Content-Disposition": f'attachment; filename="{log}.md"'}

@@ -9,14 +9,13 @@ import jinja2
 from aiohttp import web
 
 from bot.english import failures
-from bot.turn import cards
 from bot.turn.bot import Bot
 from memory.access import permissions
-from memory.content import tasks
+from memory.content import publishing, tasks
 from memory.errors import NotAllowedError
 from memory.text import masking, periods
 from memory.text.strings import clip, is_fingerprint, storable
-from memory.values import kinds
+from memory.values import caveats, editing, kinds
 from memory.values.audience import Audience
 from memory.values.details import Decision, Handoff, Task
 from memory.values.entries import Item
@@ -32,7 +31,8 @@ _HEADERS = {
 }
 # What a page says after each change. Only the action's name travels in the address.
 _DONE = {
-    "edit": "Saved as a new version.",
+    "edit": "Corrected.",
+    "withdrew": "Corrected. Its copy for the whole organisation is withdrawn. Share publishes these words.",
     "forget": "Forgotten. It can be restored from its page.",
     "restore": "Restored.",
     "share": "Shared with the whole organisation, as this copy.",
@@ -56,7 +56,9 @@ _TEMPLATES.tests |= {
 }
 _TEMPLATES.globals |= {
     "kinds": kinds,
-    "caveats": cards.caveats,
+    "caveats": caveats.of,
+    "editable": editing.as_text,
+    "seal": publishing.seal,
     "failure": failures.of,
     "Decision": Decision,
     "Handoff": Handoff,

@@ -7,7 +7,7 @@ from bot.turn.evidence import Evidence, Log
 from bot.turn.turn import Turn
 from memory.text.periods import Period
 from memory.text.strings import one_line
-from memory.values import kinds
+from memory.values import caveats, kinds
 from memory.values.details import Handoff
 from memory.values.entries import Entry, Item
 
@@ -40,7 +40,7 @@ async def show(turn: Turn, period: Period, purpose: str, *, private: bool) -> No
 
 def line(text: str, source: Entry) -> Line:
     number = f" (#{source.id})" if isinstance(source, Item) else ""
-    return Line(text=one_line(text, 200) + number, url=source.url)
+    return Line(text=" ".join([one_line(text, 200) + number, *caveats.of(source)]), url=source.url)
 
 
 def _activity(log: Log) -> Line:

@@ -9,7 +9,7 @@ from bot.llm.client import Completion, LanguageModel, ModelError, PromptTooLongE
 from bot.turn import cards, delivery
 from bot.turn.evidence import Context, Evidence, Recollection, is_citable
 from bot.turn.turn import Turn
-from memory.values import kinds
+from memory.values import caveats, kinds
 from memory.values.entries import ArchivedMessage, Entry, Item
 from memory.views import budget
 
@@ -101,7 +101,7 @@ def _prompt(turn: Turn, question: str, fitted: Context, recalled: Recollection) 
         if isinstance(entry, ArchivedMessage) and entry.from_bot:
             fields["bot"] = True
         fields["text"] = entry.text
-        if notes := _history(turn, recalled, entry) + cards.caveats(entry):
+        if notes := _history(turn, recalled, entry) + caveats.of(entry):
             fields["notes"] = notes
         return fields
 

@@ -17,7 +17,7 @@ from memory.queue import outbox
 from memory.store import Store
 from memory.text import periods, words
 from memory.text.strings import one_line
-from memory.values import kinds
+from memory.values import caveats, kinds
 from memory.values.entries import Item
 from memory.values.filters import Filters
 
@@ -120,7 +120,7 @@ def _reply(turn: Turn, failure: Item, times: int) -> Reply:
         about.append(f"failed {times} times")
     return Reply(
         sections=(Section(title="This looks like something that failed before", lines=tuple(lines)),),
-        notes=(" · ".join(about),),
+        notes=(" · ".join(about), *caveats.of(failure)),
         buttons=(
             Button(label="Not relevant", action="dismiss", arguments=(failure.id,)),
             Button(label="No warnings here", action="quiet"),

@@ -1,12 +1,14 @@
 """Reads a conversation, and works out which of its findings are new."""
 
+import asyncio
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import tzinfo
 
 from bot.capture import by_model
 from bot.english import rules, speech
+from bot.english.attribution import Attribution
 from bot.english.findings import Finding
 from bot.llm.client import ModelError
 from bot.turn.bot import Bot
@@ -15,7 +17,7 @@ from memory.access import people
 from memory.text import periods
 from memory.text.strings import fingerprint
 from memory.values import kinds
-from memory.values.entries import ArchivedMessage
+from memory.values.entries import ArchivedMessage, Entry
 from memory.values.records import Address, Place
 
 _SAME = 0.75
@@ -40,7 +42,7 @@ async def new_findings(
 ) -> list[tuple[Finding, Address]]:
     """Each with where it belongs. A reversal belongs at the address of what it reverses."""
     place, lines = conversation.place, conversation.lines
-    found = rules.read(lines, threaded=conversation.threaded)
+    found = await asyncio.to_thread(rules.read, lines, threaded=conversation.threaded)
     statements = [line for line in lines if not line.from_bot and not line.text.rstrip().endswith(("?", "？"))]
     # A lone question, or a lone remark to the bot, is not worth a model call.
     worth_asking = len(statements) > 1 or any(line.role == "chat" and len(line.text) > 20 for line in statements)
@@ -50,17 +52,44 @@ async def new_findings(
     zones = await zones_of(bot, lines)
     async with bot.store.reading() as session:
         earlier = await evidence.saved_from(session, place, lines)
+    found = await asyncio.to_thread(_unless_settled_otherwise, found, conversation, earlier)
+    shown: list[Entry] = []
     if model is not None:
         try:
             known = [one.item for one in earlier if not one.item.forgotten and one.item.context_type != kinds.HANDOFF]
-            noted = await by_model.read(model, lines, known, bot.settings.context_tokens, zones)
-            cited = [line for finding in noted for line in finding.evidence]
-            found = noted + [one for one in found if rules.marked(one.line.text) and one.line not in cited]
+            found = await by_model.read(model, lines, known, bot.settings.context_tokens, zones)
+            shown = [*lines, *known]
         except ModelError as error:
             logger.warning("The language model %s, so a conversation was read by rules alone.", error)
-    placed = []
+    return await asyncio.to_thread(_placed, place, found, earlier, zones, shown) if found else []
+
+
+def _unless_settled_otherwise(
+    found: list[Finding], conversation: Conversation, earlier: list[Earlier]
+) -> list[Finding]:
+    """Decisions that people tagged are not among the lines, though they may overturn what the lines agreed on."""
+    tagged = [one.item for one in earlier if one.item.context_type == kinds.DECISION and not one.item.inferred]
+    if not (found and tagged):
+        return found
+    first = conversation.lines[0]
+    said = [
+        replace(first, text=f"decision: {item.content}", said_at=item.said_at, message_id="", role="chat")
+        for item in tagged
+    ]
+    merged = sorted([*conversation.lines, *said], key=lambda line: line.said_at)
+    standing = {finding.line.message_id for finding in rules.read(merged, threaded=conversation.threaded)}
+    return [finding for finding in found if finding.line.message_id in standing]
+
+
+def _placed(
+    place: Place, found: list[Finding], earlier: list[Earlier], zones: dict[int, tzinfo], shown: list[Entry]
+) -> list[tuple[Finding, Address]]:
+    """`shown` is what the model saw. The rules take words only from what they cite."""
+    placed, attribution = [], Attribution(shown)
     for finding in found:
         if address := _address(place, finding, earlier):
+            text = " ".join([finding.text, *finding.details.values()])
+            finding.sources = attribution.sources(text, finding.line, finding.evidence[1:])
             said_at = finding.line.said_at.astimezone(zones[finding.line.author_id])
             finding.text = periods.pin_down(finding.text, said_at)
             for name, value in finding.details.items():

@@ -6,16 +6,13 @@ from itertools import pairwise
 
 from bot.capture import reader
 from bot.capture.reader import Conversation
-from bot.chat.events import Message
 from bot.chat.replies import Envelope, Reply
-from bot.english import rules
 from bot.english.findings import Finding
 from bot.remember import related
 from bot.remember.confirmation import Confirmation
 from bot.turn import audiences, delivery
 from bot.turn.bot import Bot
 from bot.turn.evidence import Evidence
-from bot.turn.turn import Turn
 from memory.access import people, places
 from memory.content import write
 from memory.database.session import Reader, Session
@@ -38,18 +35,14 @@ def bursts(lines: list[ArchivedMessage]) -> list[list[ArchivedMessage]]:
     return [lines[start:stop] for start, stop in pairwise([0, *cuts, len(lines)]) if lines]
 
 
-async def _conversation(
-    bot: Bot, evidence: Evidence, place: Place, thread_id: str | None, latest: Message | None
-) -> Conversation:
-    """A thread, or the last burst of unthreaded talk. `latest` is added if it isn't there yet."""
+async def _conversation(bot: Bot, evidence: Evidence, place: Place, thread_id: str | None) -> Conversation:
+    """A thread, or the last burst of unthreaded talk."""
     if thread_id is not None:
         lines, _ = await evidence.thread(place, thread_id)
     else:
         async with bot.store.reading() as session:
             span = _TALK + timedelta(seconds=bot.settings.quiet_seconds)
             lines = await evidence.unthreaded(session, place, span, _MOST_TALK)
-    if latest is not None and all(line.message_id != latest.id for line in lines):
-        lines += await evidence.as_archived(place, latest)
     lines = [line for line in lines if not line.is_answer]
     # In a chat, as in a thread, everyone is in the one conversation.
     return Conversation(
@@ -57,22 +50,14 @@ async def _conversation(
     )
 
 
-async def capture(bot: Bot, place: Place, thread_id: str | None, *, declared: Message | None = None) -> int:
-    """Returns how many items it recorded. For a message that `declared` a decision, it waits for no model."""
+async def capture(bot: Bot, place: Place, thread_id: str | None) -> int:
+    """Returns how many items it recorded."""
     async with bot.store.reading() as session:
         read_at = await places.now(session)
     evidence = Evidence(bot, Audience.alone(place.id))
-    conversation = await _conversation(bot, evidence, place, thread_id, declared)
-    found = await reader.new_findings(bot, evidence, conversation, use_model=declared is None)
-    found = [(finding, address) for finding, address in found if declared is None or rules.marked(finding.line.text)]
+    conversation = await _conversation(bot, evidence, place, thread_id)
+    found = await reader.new_findings(bot, evidence, conversation)
     return await _record(bot, evidence, place, found, read_at) if found else 0
-
-
-async def declared(turn: Turn) -> None:
-    """Records a decision that a message states outright."""
-    recorded = await capture(turn.bot, turn.place, turn.message.thread_id, declared=turn.message)
-    if not recorded and turn.message.to_bot and not turn.is_retry:
-        await turn.tell("noted", Reply(text="That is noted already."))
 
 
 async def as_draft(session: Reader, evidence: Evidence, finding: Finding, address: Address) -> write.Draft:
@@ -84,7 +69,7 @@ async def as_draft(session: Reader, evidence: Evidence, finding: Finding, addres
         line.said_at,
         source=write.SaidIn(line.place_id, line.message_id, line.thread_id, line.url),
         method="inferred",
-        origins=frozenset(await evidence.origins_of(session, finding.evidence)),
+        origins=frozenset(await evidence.origins_of(session, finding.sources)),
     )
 
 

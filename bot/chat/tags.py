@@ -1,7 +1,7 @@
-"""Finds `remember:` tags in a message."""
+"""Finds `remember:` tags in a message. A line that starts with `decision:` or `decided:` is one too."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.chat.events import BOT_MENTION, Message
 from memory.errors import InputError
@@ -22,7 +22,8 @@ _TAG = re.compile(
     rf"""(?: ^[ \t]{{0,20}} (?:(?:[-*•◦]|\d{{1,3}}[.)]|:[\w+-]{{1,40}}:|[\U0001F300-\U0001FAFF]) [ \t]{{1,4}})?
            | (?<=[.!?…])(?<!e\.g\.)(?<!i\.e\.)[ \t\xa0]{{1,20}} | (?<=[。！？]) | {_BOT}[:,]?[ \t\xa0]{{0,20}})
         (?P<mark>[*_]{{0,2}}) remember (?:[ \t\xa0]{{1,4}}(?:(?P<kind>{_KIND})|this|that))?
-        (?: (?P=mark)[ \xa0]?[:：] | [:：](?P=mark) )""",
+        (?: (?P=mark)[ \xa0]?[:：] | [:：](?P=mark) )
+      | ^[ \t*_•-]{{0,20}} (?P<declared>decision|decided) [*_]{{0,2}}[ \xa0]?[:：][*_]{{0,2}} (?=\s{{0,20}}\S)""",
     _FLAGS | re.VERBOSE,
 )
 _COMMAND = re.compile(r"(?P<slash>/)?remember(?:\s+that(?=\s))?(?:\s+|[:：]|$)", re.IGNORECASE)
@@ -48,6 +49,8 @@ class Tag:
     key: str | None = None
     everyone: bool = False
     importance: int | None = None
+    # It was written `decision:`, without `remember`.
+    declared: bool = False
 
 
 @dataclass(frozen=True)
@@ -80,7 +83,7 @@ def find(text: str, *, to_bot: bool = False) -> Tagged:
     masked = without_quotes(text)
     starts = list(_TAG.finditer(masked))
     command = _COMMAND.match(text) if to_bot else None
-    bodies: list[tuple[str, str | None]]
+    bodies: list[tuple[str, re.Match[str] | None]]
     # "Remember when we moved the database?" is a question.
     if command and (command["slash"] or not ((starts and starts[0].start() == 0) or text.endswith("?"))):
         bodies, rest = [(text[command.end() :], None)], ""
@@ -89,13 +92,16 @@ def find(text: str, *, to_bot: bool = False) -> Tagged:
         for position, start in enumerate(starts):
             end = starts[position + 1].start() if position + 1 < len(starts) else len(text)
             stop = _end_of_tag(masked, start.end(), end, to_bot)
-            bodies.append((text[start.end() : stop], start["kind"]))
+            bodies.append((text[start.end() : stop], start))
             kept.append(text[stop:end])
         rest = "\n".join(part.strip() for part in kept if part.strip())
     tags, faults = [], []
-    for body, kind in bodies:
+    for body, opening in bodies:
         try:
-            tags.append(read(body, kind))
+            if opening and opening["declared"]:
+                tags.append(replace(read(body, "decision"), declared=True))
+            else:
+                tags.append(read(body, opening["kind"] if opening else None))
         except InputError as error:
             faults.append(str(error))
     return Tagged(tuple(tags), rest, tuple(dict.fromkeys(faults)))

@@ -14,6 +14,8 @@ async def click(turn: Turn, event: Clicked) -> None:
             await curate.restore(turn, str(item_id))
         case "forget", (item_id,):
             await curate.forget(turn, str(item_id))
+        case "share", (item_id, seen):
+            await curate.publish(turn, item_id, seen)
         case "edit", (item_id,):
             await curate.offer_correction(turn, item_id)
         case "correct", (item_id,):

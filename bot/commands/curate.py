@@ -5,14 +5,14 @@ from itertools import groupby
 
 from bot.chat.replies import Button, Reply
 from bot.commands import control
-from bot.remember import drafts
 from bot.remember.confirmation import Confirmation
 from bot.turn import cards
 from bot.turn.turn import Turn
 from memory.access import permissions
-from memory.content import curation, erasure, links
+from memory.content import corrections, curation, erasure, links, publishing
 from memory.errors import InputError
 from memory.text.strings import fingerprint
+from memory.values import editing
 
 _MOST_VERSIONS = 20
 _LONGEST_FORM = 2900
@@ -85,19 +85,26 @@ async def erase(turn: Turn, arguments: str) -> None:
 
 
 async def share(turn: Turn, arguments: str) -> None:
-    wanted = item_id(arguments, "share")
-    actor = await turn.actor()
+    await publish(turn, item_id(arguments, "share"))
+
+
+async def publish(turn: Turn, wanted: int, seen: int | None = None) -> None:
+    """The reply shows the copy, so that they see just what everyone now does."""
+    evidence = await turn.evidence(private=True)
+    actor = await turn.actor(evidence.audience)
     async with turn.bot.store.transaction() as session:
-        copy = await curation.share(session, actor, wanted)
+        copy = await publishing.share(session, actor, wanted, seen=seen)
         if copy.version_id is None:
             reply = Reply(text=f"The whole organisation can see that already, as #{copy.item_id}.")
         else:
+            shown = await evidence.item(session, copy.item_id if evidence.audience.organisation else wanted)
             reply = Reply(
                 text=f"Shared #{wanted} with the whole organisation, as #{copy.item_id}. "
-                "Everyone can now see its text and author. Its link stays with those who can see the channel.",
+                "Everyone can now see this text and its author. Its link stays with those who can see the channel.",
+                cards=(cards.card(shown, turn.zone),),
                 buttons=(Button(label="Undo", action="undo", arguments=(copy.item_id, copy.version_id, 0)),),
             )
-        await turn.reply(session, "command", reply, private=True)
+        await turn.reply(session, "command", reply, evidence, private=True)
 
 
 async def undo(turn: Turn, wanted: int, version_id: int, sole: int) -> None:
@@ -117,7 +124,7 @@ async def offer_correction(turn: Turn, wanted: int) -> None:
     async with turn.bot.store.transaction() as session:
         item = await evidence.item(session, wanted)
         permissions.check_change(actor, item)
-        text = item.text if item.inferred else item.content
+        text = editing.as_text(item)
         if len(text) > _LONGEST_FORM:
             raise InputError(f"#{wanted} is too long to correct here. Save it again under its key, or forget it.")
         buttons = (
@@ -132,9 +139,12 @@ async def correct(turn: Turn, wanted: int, text: str) -> None:
     evidence = await turn.evidence(private=True)
     actor = await turn.actor(evidence.audience)
     async with turn.bot.store.transaction() as session:
-        saved = await curation.correct(session, actor, wanted, text, drafts.source(turn.place, turn.message))
+        saved = await corrections.correct(session, actor, wanted, text)
         drawn = await Confirmation(evidence, turn.zone).draw(session, [saved])
-        reply = Reply(text=f"Corrected by {turn.person.name}.", cards=tuple(drawn))
+        reply = Reply(
+            text=f"Corrected by {turn.person.name}." if saved.is_fresh else f"#{wanted} says that already.",
+            cards=tuple(drawn),
+        )
         await turn.reply(session, "command", reply, evidence, private=True, amends=True)
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from memory.values.entries import ArchivedMessage
+from memory.values.entries import ArchivedMessage, Entry
 
 
 @dataclass
@@ -16,6 +16,8 @@ class Finding:
     details: dict[str, str] = field(default_factory=dict)
     # The messages of earlier choices that this one overturns.
     overturns: list[ArchivedMessage] = field(default_factory=list)
+    # All that gave it words, once that has been worked out. It depends on these, and on nothing else.
+    sources: list[Entry] = field(default_factory=list)
 
     @property
     def evidence(self) -> list[ArchivedMessage]:

@@ -23,6 +23,12 @@ class Note:
     text: str
     lines: tuple[ArchivedMessage, ...]
     owner: str | None = None
+    # All that gave it words, if a model wrote it.
+    drawn_from: tuple[Entry, ...] = ()
+
+    @property
+    def sources(self) -> tuple[Entry, ...]:
+        return self.drawn_from or self.lines
 
 
 @dataclass

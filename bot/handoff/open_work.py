@@ -43,7 +43,7 @@ async def roll_forward(
             author = await people.get(session, line.author_id)
             owner = Owner(note.owner, author.ref.id if note.owner == author.name else None)
             address = Address(turn.place.id, scope.address.feature_name, kind, fingerprint(f"{kind} {line.message_id}"))
-            finding = Finding(kind, pinned(note, zones), line, list(note.lines[1:]), owner.as_data())
+            finding = Finding(kind, pinned(note, zones), line, details=owner.as_data(), sources=list(note.sources))
             drafts.append(await recorder.as_draft(session, evidence, finding, address))
     ids = [item.id for item in rolling]
     for draft in (*drafts, *await _carried_over(session, evidence, scope)):

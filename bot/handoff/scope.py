@@ -32,7 +32,7 @@ class Scope:
 
 
 def _spoken(lines: list[ArchivedMessage]) -> list[ArchivedMessage]:
-    """Questions and commands to the bot, and its answers, are not the team's work."""
+    """Questions and commands to the bot, and its answers, are not the team's work. Nor is what was taken back."""
 
     def is_for_bot(line: ArchivedMessage) -> bool:
         return (
@@ -41,7 +41,11 @@ def _spoken(lines: list[ArchivedMessage]) -> list[ArchivedMessage]:
             or line.text.lower().lstrip("/").startswith(("handoff", "recall"))
         )
 
-    return [line for line in lines if not line.is_answer and not (line.role == "question" and is_for_bot(line))]
+    return [
+        line
+        for line in lines
+        if not (line.is_answer or line.superseded) and not (line.role == "question" and is_for_bot(line))
+    ]
 
 
 async def of_thread(turn: Turn, evidence: Evidence, thread_id: str) -> Scope:

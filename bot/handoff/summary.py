@@ -1,11 +1,13 @@
 """Sums a conversation up with the language model, and checks each note against the messages that it cites."""
 
+import asyncio
 import logging
 from collections.abc import Sequence
 from datetime import tzinfo
 
 from pydantic import BaseModel
 
+from bot.english.attribution import Attribution
 from bot.english.summaries import LONGEST_NOTE, MOST_FACTS, Note, Summary, answer_to, by_rules
 from bot.llm import excerpts, prompts
 from bot.llm.client import LanguageModel, ModelError
@@ -33,7 +35,7 @@ class Claims(BaseModel):
 
 async def summarise(bot: Bot, lines: Sequence[ArchivedMessage], zones: dict[int, tzinfo]) -> Summary:
     """The rules quote people's own words. What the model writes takes their place where it holds up."""
-    summary = by_rules([line for line in lines if not line.from_bot])
+    summary = await asyncio.to_thread(by_rules, [line for line in lines if not line.from_bot])
     if bot.model is not None and lines:
         try:
             written = await _by_model(bot.model, lines, bot.settings.context_tokens, zones)
@@ -75,4 +77,6 @@ def _checked(claim: Claim | None, excerpt: excerpts.Excerpt) -> Note | None:
     if claim is None or not cited or not excerpts.is_grounded(claim.text, cited):
         return None
     owner = claim.owner if claim.owner and excerpts.is_grounded(claim.owner, cited) else None
-    return Note(one_line(storable(claim.text), LONGEST_NOTE), tuple(cited), owner and one_line(storable(owner), 80))
+    text, owner = one_line(storable(claim.text), LONGEST_NOTE), owner and one_line(storable(owner), 80)
+    sources = Attribution(excerpt.lines.values()).sources(f"{text} {owner or ''}", cited[0], cited[1:])
+    return Note(text, tuple(cited), owner, tuple(sources))

@@ -93,12 +93,14 @@ def _points(
     settled = [item for item in scope.items if item.context_type not in (*kinds.TO_DO, kinds.HANDOFF)]
     for item in (*sorted(settled, key=lambda one: one.said_at), *still_open):
         text = one_line(item.content, 300)
+        if item.doubted_by is not None:
+            text += " (possibly outdated)"
         owner = Owner.of(item).name
         text = f"{owner}: {text}" if owner and not text.lstrip("@").startswith(owner) else text
         points[_BY_KIND.get(item.context_type, "facts")].append(Point(text, (item,)))
     for finding in findings:
         points[_BY_KIND.get(finding.context_type, "facts")].append(
-            Point(one_line(finding.text, 300), tuple(finding.evidence))
+            Point(one_line(finding.text, 300), tuple(finding.sources))
         )
     quoted = {
         source.source.message_id
@@ -108,13 +110,13 @@ def _points(
         if source.source
     }
     points["facts"] += [
-        Point(open_work.pinned(note, zones), note.lines)
+        Point(open_work.pinned(note, zones), note.sources)
         for note in summary.facts
         if note.lines[0].message_id not in quoted
     ]
     for name in _SINGLE:
         if note := getattr(summary, name):
-            points[name] = [Point(open_work.pinned(note, zones), note.lines)]
+            points[name] = [Point(open_work.pinned(note, zones), note.sources)]
     return points
 
 

@@ -67,13 +67,18 @@ class Confirmation:
                 self.relatives.get(item.address, Relatives()) if one.is_fresh and one.version_id else Relatives()
             )
             notes, buttons = await self._notes(session, item, one, copy), _buttons(item, one, sole=len(saved) == 1)
+            if one.withdrawn and not copy:
+                notes.append(f"Its shared copy, #{one.withdrawn[0]}, is withdrawn. Share publishes these words.")
+                buttons.append(cards.share_button(item))
             if item.context_type == kinds.FAILURE:
                 notes += await self._count(session, item, relatives.repeated)
             if relatives.repeated:
                 buttons.append(_choice("Different failure", "both", relatives.repeated, item))
             drawn.append(cards.card(item, self.zone, notes=notes, buttons=buttons))
             drawn += [
-                await self._conflict(session, item, other) for other in relatives.contradicted if other.id != copy
+                await self._conflict(session, item, other)
+                for other in relatives.contradicted
+                if other.id not in (copy, *one.withdrawn)
             ]
         return drawn
 
@@ -115,7 +120,7 @@ def _buttons(item: Item, saved: write.Saved, *, sole: bool) -> list[Button]:
     if not saved.is_fresh or saved.version_id is None:
         return []
     buttons = [Button(label="Undo", action="undo", arguments=(item.id, saved.version_id, int(sole)))]
-    if item.inferred:
+    if item.inferred or item.context_type == kinds.DECISION:
         buttons.append(Button(label="Edit", action="edit", arguments=(item.id,)))
     if item.context_type == kinds.TASK:
         buttons.append(cards.done_button(item))

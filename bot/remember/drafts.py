@@ -7,15 +7,16 @@ from datetime import UTC, datetime, timedelta
 from bot.chat import tags
 from bot.chat.events import Message
 from bot.settings import BotSettings
-from memory.content import archive, curation, edits, write
-from memory.database.session import Session
+from memory.content import archive, edits, publishing, write
+from memory.database.session import Reader, Session
 from memory.errors import InputError, NotAllowedError
+from memory.provenance import gaps, tombstones
+from memory.provenance.tombstones import MessageFate
 from memory.text.strings import fingerprint
 from memory.values import kinds
-from memory.values.audience import Audience
 from memory.values.details import Owner
 from memory.values.entries import Method, as_data
-from memory.values.records import Actor, Address, Person, Place
+from memory.values.records import Address, Person, Place
 
 
 @dataclass
@@ -42,44 +43,51 @@ def of_tag(tag: tags.Tag, place: Place, person: Person, message: Message) -> wri
     address = Address(place.id, tag.topic or place.topic, tag.context_type, tag.key or fingerprint(tag.text))
     data = as_data(tag.text, **_owner(tag, person, message).as_data() if tag.context_type == kinds.TASK else {})
     method: Method = "direct" if message.unseen else "tag"
-    return write.Draft(
-        address,
-        data,
-        person,
-        message.said_at,
-        tag.importance,
-        source(place, message),
-        method,
-    )
+    said_in = source(place, message)
+    return write.Draft(address, data, person, message.said_at, tag.importance, said_in, method, everyone=tag.everyone)
 
 
-def of_tags(
-    found: Iterable[tags.Tag], place: Place, person: Person, message: Message
-) -> list[tuple[write.Draft, bool]]:
-    """Each with whether to publish it. Of two tags for one address, the later counts."""
-    pairs = [(of_tag(tag, place, person, message), tag.everyone) for tag in found]
-    return list({pair[0].address: pair for pair in pairs}.values())
+def of_tags(found: Iterable[tags.Tag], place: Place, person: Person, message: Message) -> list[write.Draft]:
+    """Of two tags for one address, the later counts."""
+    return list({draft.address: draft for draft in (of_tag(tag, place, person, message) for tag in found)}.values())
 
 
-async def save(session: Session, wanted: Iterable[tuple[write.Draft, bool]]) -> Written:
+async def of_message(
+    session: Reader, place: Place, person: Person, message: Message, tagged: tags.Tagged, fate: MessageFate
+) -> list[write.Draft]:
+    """The tags that may be saved from a message that may have been seen before."""
+    found = tagged.tags
+    if found and message.edited_at and await gaps.was_paused(session, place.id, message.edited_at):
+        return []
+    # Earlier releases inferred an item from `decision:`, at another address, and that may have been erased since.
+    if any(tag.declared for tag in found) and (
+        fate.withheld or await archive.was_read_as_decision(session, place.id, message.id)
+    ):
+        found = tuple(tag for tag in found if not tag.declared)
+    return of_tags(found, place, person, message)
+
+
+async def save(session: Session, wanted: Iterable[write.Draft], *, publish: bool = True) -> Written:
     """One tag that is refused doesn't stop the others."""
     written = Written()
-    for item, everyone in wanted:
+    for draft in wanted:
         try:
-            saved = await write.save(session, item)
+            saved = await write.save(session, draft)
         except (InputError, NotAllowedError) as error:
             written.faults.append(f"Not saved. {error}")
             continue
-        if saved is None:
-            continue
-        written.saved.append(saved)
-        if everyone and saved.outcome != "outdated":
-            try:
-                actor = Actor(item.author, Audience.alone(item.address.place_id))
-                written.published[saved.item_id] = (await curation.publish(session, actor, saved.item_id)).item_id
-            except NotAllowedError as error:
-                written.faults.append(f"Saved here only. {error}")
+        if saved is not None:
+            await _add(session, written, draft, saved, publish=publish)
     return written
+
+
+async def _add(session: Session, written: Written, draft: write.Draft, saved: write.Saved, *, publish: bool) -> None:
+    if publish and draft.everyone and saved.outcome != "outdated":
+        try:
+            written.published[saved.item_id] = (await publishing.by_tag(session, draft, saved)).item_id
+        except NotAllowedError as error:
+            written.faults.append(f"Saved here only. {error}")
+    written.saved.append(saved)
 
 
 def line(message: Message, author_id: int, text: str) -> archive.Line:
@@ -96,12 +104,19 @@ def is_archived(settings: BotSettings, message: Message) -> bool:
 
 
 async def follow_edit(
-    session: Session, place: Place, person: Person, message: Message, tagged: tags.Tagged
-) -> list[tuple[write.Draft, bool]]:
-    """Rewrites what came from an edited message, and returns the tags that the edit added."""
+    session: Session, place: Place, person: Person, message: Message, tagged: tags.Tagged, *, publish: bool = True
+) -> Written:
+    """Rewrites what came from an edited message. Returns the tags that it added, and changes to what is published."""
     assert message.edited_at is not None
     wanted = of_tags(tagged.tags, place, person, message)
-    text = message.text.strip()
-    added = await edits.follow(session, source(place, message), person, message.edited_at, text, [d for d, _ in wanted])
+    fate = await tombstones.on_message(session, place.id, message.id)
+    followed = await edits.follow(
+        session, source(place, message), person, message.edited_at, message.text.strip(), wanted
+    )
     await archive.rewrite(session, place, line(message, person.id, tagged.rest))
-    return [pair for pair in wanted if pair[0] in added]
+    allowed = await of_message(session, place, person, message, tagged, fate) if followed.added else []
+    written = await save(session, [draft for draft in followed.added if draft in allowed], publish=publish)
+    written.saved = [saved for saved in written.saved if saved.version_id is not None]
+    for draft, saved in followed.rewritten:
+        await _add(session, written, draft, saved, publish=publish)
+    return written

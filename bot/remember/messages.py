@@ -19,13 +19,15 @@ async def said(turn: Turn, tagged: tags.Tagged) -> bool:
     """Saves its tags and archives the rest. False if the message has been deleted meanwhile."""
     bot, message, place = turn.bot, turn.message, turn.place
     wanted = drafts.of_tags(tagged.tags, place, turn.person, message)
-    confirmation = await Confirmation.prepare(turn, [draft for draft, _ in wanted])
+    confirmation = await Confirmation.prepare(turn, wanted)
     async with bot.store.transaction() as session:
         await session.lock(place.id)
         fate = await tombstones.on_message(session, place.id, message.id)
         if fate.outdates(message.edited_at):
             return not fate.deleted
-        written = await drafts.save(session, wanted)
+        written = await drafts.save(
+            session, await drafts.of_message(session, place, turn.person, message, tagged, fate)
+        )
         written.faults += [fault for fault in tagged.faults if message.to_bot or fault != tags.USAGE]
         if drafts.is_archived(bot.settings, message):
             await archive.add(session, place, [drafts.line(message, turn.person.id, tagged.rest)])
@@ -51,7 +53,7 @@ async def place_deleted(bot: Bot, event: events.PlaceDeleted) -> None:
 
 
 async def edited(turn: Turn, tagged: tags.Tagged, *, undeleted: bool) -> None:
-    """Only a tag that the edit adds is confirmed."""
+    """Only a tag that the edit adds, or a change to what is published, is confirmed. It never brings an answer."""
     bot, message, place = turn.bot, turn.message, turn.place
     confirmation = await Confirmation.prepare(turn)
     async with bot.store.transaction() as session:
@@ -61,11 +63,10 @@ async def edited(turn: Turn, tagged: tags.Tagged, *, undeleted: bool) -> None:
         fate = await tombstones.on_message(session, place.id, message.id)
         if fate.outdates(message.edited_at) or fate.edited_at == message.edited_at:
             return
-        written = await drafts.save(session, await drafts.follow_edit(session, place, turn.person, message, tagged))
+        written = await drafts.follow_edit(session, place, turn.person, message, tagged)
         if drafts.is_archived(bot.settings, message):
             await archive.add(session, place, [drafts.line(message, turn.person.id, tagged.rest)])
         await bot.after_rest(session, place, message.thread_id)
-        written.saved = [saved for saved in written.saved if saved.version_id is not None]
         if written.saved:
             await confirmation.send(turn, session, written, f"saved/{message.edited_at}")
 
@@ -80,14 +81,14 @@ async def kept(turn: Turn, target: events.Message) -> None:
     tagged = tags.of(target)
     author = await actors.identify(turn.bot, place, target, needs_status=bool(tagged.tags))
     # A message with tags may never have reached the bot. Those are saved as they would have been.
-    from_tags = [draft for draft, _ in drafts.of_tags(tagged.tags, place, author, target)]
+    from_tags = drafts.of_tags(tagged.tags, place, author, target)
     whole = replace(drafts.of_tag(tags.Tag(target.text.strip()), place, author, target), method="message")
     confirmation = await Confirmation.prepare(turn, from_tags or [whole])
     async with turn.bot.store.transaction() as session:
         await session.lock(place.id)
         if (await tombstones.on_message(session, place.id, target.id)).bars(target.edited_at):
             raise InputError("That message was erased from memory or has changed. Save it anew with `remember: …`.")
-        written = await drafts.save(session, [(draft, False) for draft in from_tags])
+        written = await drafts.save(session, from_tags, publish=False)
         if not from_tags:
             written.saved.append(await curation.keep(session, turn.person, whole))
             await archive.unlist(session, place.id, target.id)

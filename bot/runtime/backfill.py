@@ -69,12 +69,13 @@ async def keep(
         if fates[message.id].outdates(message.edited_at):
             continue
         tagged = tags.of(message)
-        if message.edited_at is not None and message.edited_at != fates[message.id].edited_at:
-            wanted = await drafts.follow_edit(session, place, author, message, tagged)
-        else:
-            wanted = drafts.of_tags(tagged.tags, place, author, message)
+        fate = fates[message.id]
         # Nobody is there to see a confirmation, so nothing is published.
-        written = await drafts.save(session, [(draft, False) for draft, _ in wanted])
+        if message.edited_at is not None and message.edited_at != fate.edited_at:
+            written = await drafts.follow_edit(session, place, author, message, tagged, publish=False)
+        else:
+            wanted = await drafts.of_message(session, place, author, message, tagged, fate)
+            written = await drafts.save(session, wanted, publish=False)
         items += sum(saved.version_id is not None for saved in written.saved)
         if drafts.is_archived(settings, message):
             lines.append(drafts.line(message, author.id, tagged.rest))

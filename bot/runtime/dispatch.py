@@ -32,8 +32,6 @@ async def on_message(turn: Turn, tagged: tags.Tagged) -> None:
                     return
             case intents.SaveWhilePaused():
                 await turn.tell("saved", Reply(text=f"Not saved. {PAUSED}"))
-            case intents.Decision():
-                await recorder.declared(turn)
             case intents.Proposal():
                 await warning.consider(turn, intent)
             case intents.Question():
@@ -53,7 +51,7 @@ async def on_event(bot: Bot, job: Job, event: events.Event) -> None:
         case events.Said():
             await on_message(*await _begin_message(bot, job, event.message))
         case events.Edited():
-            await _on_edit(*await _begin_message(bot, job, event.message), undeleted=event.undeleted)
+            await messages.edited(*await _begin_message(bot, job, event.message), undeleted=event.undeleted)
         case events.Deleted():
             await messages.deleted(bot, event)
         case events.Clicked():
@@ -79,13 +77,6 @@ async def on_event(bot: Bot, job: Job, event: events.Event) -> None:
             await delivery.deliver(bot, event)
         case _:
             assert_never(event)
-
-
-async def _on_edit(turn: Turn, tagged: tags.Tagged, *, undeleted: bool) -> None:
-    """An edit never brings a second answer."""
-    await messages.edited(turn, tagged, undeleted=undeleted)
-    if intents.is_decision(turn.message, tagged.rest) and not turn.place.paused:
-        await recorder.capture(turn.bot, turn.place, turn.message.thread_id, declared=turn.message)
 
 
 async def _is_unlisted(bot: Bot, job: Job, event: events.Event) -> bool:

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from datetime import tzinfo
 
 from bot.chat.replies import Button, Card
+from memory.content import publishing
 from memory.text.strings import clip, is_fingerprint, one_line
-from memory.values import kinds
+from memory.values import caveats, kinds
 from memory.values.details import Handoff, Task
 from memory.values.entries import ArchivedMessage, Entry, Item
 
@@ -20,7 +21,7 @@ def card(
     notes: Iterable[str] = (),
     buttons: Iterable[Button] = (),
 ) -> Card:
-    text, notes = entry.text, [*notes, *caveats(entry)]
+    text, notes = entry.text, [*notes, *caveats.of(entry)]
     if isinstance(entry, Item) and entry.context_type == kinds.TASK and (task := Task.of(entry)).is_plain:
         text = entry.content
         if task.owner.name:
@@ -38,17 +39,12 @@ def card(
     )
 
 
-def caveats(entry: Entry) -> list[str]:
-    found = []
-    if isinstance(entry, Item) and entry.doubted_by is not None:
-        found.append(f"Possibly outdated: #{entry.doubted_by} is newer and seems to say otherwise.")
-    if isinstance(entry, Item) and entry.context_type in kinds.TO_DO and Task.of(entry).is_done:
-        found.append("This is done.")
-    return found
-
-
 def done_button(item: Item) -> Button:
     return Button(label="Done", action="done", arguments=(item.id,))
+
+
+def share_button(item: Item) -> Button:
+    return Button(label="Share", action="share", arguments=(item.id, publishing.seal(item)))
 
 
 def label(entry: Entry) -> list[str]:

@@ -151,10 +151,6 @@ class Evidence:
         self._record(found.lines)
         return found
 
-    async def as_archived(self, place: Place, message: Message) -> list[ArchivedMessage]:
-        """The message being handled, unless it may not be kept."""
-        return self._record(await transcript.as_archived(self._bot, place, [message], {}))
-
     async def between(self, session: Reader, place: Place, since: datetime, until: datetime) -> list[ArchivedMessage]:
         return self._record(await conversations.between(session, self.audience, place.id, since, until, LONGEST_THREAD))
 

@@ -7,7 +7,7 @@ from bot.chat import commands
 from bot.chat.commands import Command, UnknownCommand
 from bot.chat.events import Message
 from bot.chat.tags import Tagged
-from bot.english import proposals, questions, rules
+from bot.english import proposals, questions
 from memory.text.periods import Period
 
 
@@ -23,11 +23,6 @@ class Talk:
     """Words to archive."""
 
     tagged: Tagged
-
-
-@dataclass(frozen=True)
-class Decision:
-    """It says outright that something is decided."""
 
 
 @dataclass(frozen=True)
@@ -58,11 +53,11 @@ class JournalQuestion:
 
 @dataclass(frozen=True)
 class SaveWhilePaused:
-    """Tags or a decision, in a place that keeps nothing for now."""
+    """Tags, in a place that keeps nothing for now."""
 
 
 Asking = Question | StatusQuestion | JournalQuestion
-Intent = Command | UnknownCommand | Tags | Talk | Decision | Proposal | Asking | SaveWhilePaused
+Intent = Command | UnknownCommand | Tags | Talk | Proposal | Asking | SaveWhilePaused
 
 
 def read_intents(message: Message, tagged: Tagged, now: datetime, *, paused: bool) -> list[Intent]:
@@ -70,24 +65,17 @@ def read_intents(message: Message, tagged: Tagged, now: datetime, *, paused: boo
     has_tags, text = bool(tagged.tags or tagged.faults), tagged.rest
     if message.to_bot and not has_tags and (command := commands.find(text)):
         return [command]
-    decides = is_decision(message, text)
-    if paused and (has_tags or decides):
+    if paused and has_tags:
         return [SaveWhilePaused()]
     intents: list[Intent] = [] if paused else [Tags(tagged) if has_tags else Talk(tagged)]
     if message.from_bot:
         return intents
-    if decides:
-        intents.append(Decision())
     if not (paused or message.unseen) and (proposed := proposals.find(text)):
         intents.append(Proposal(text, proposed))
-    only_tells = decides or (has_tags and len(text.split()) <= 3)
+    only_tells = has_tags and len(text.split()) <= 3
     if message.to_bot and ("?" in text or "？" in text or not only_tells):
         intents.append(_asking(text, now))
     return intents
-
-
-def is_decision(message: Message, text: str) -> bool:
-    return not (message.unseen or message.from_bot) and rules.marked(text) is not None
 
 
 def _asking(text: str, now: datetime) -> Asking:

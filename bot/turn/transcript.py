@@ -4,6 +4,7 @@ Only `evidence` reads through this.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -52,17 +53,18 @@ async def of_thread(bot: Bot, place: Place, thread_id: str, audience: Audience) 
         async with bot.store.reading() as session:
             hears_all = platform.hears_all(place) and bot.settings.archive_days != 0
             return Transcript(stored, hears_all and await archive.has_seen(session, place.id, thread_id))
-    lines = await as_archived(bot, place, fetched[-LONGEST_THREAD:], {line.message_id: line.id for line in stored})
+    lines = await _as_archived(bot, place, fetched[-LONGEST_THREAD:], stored)
     lines += [line for line in stored if line.is_answer]
     return Transcript(sorted(lines, key=lambda line: line.said_at), len(fetched) < LONGEST_THREAD)
 
 
-async def as_archived(
-    bot: Bot, place: Place, messages: Sequence[Message], ids: dict[str, int]
+async def _as_archived(
+    bot: Bot, place: Place, messages: Sequence[Message], stored: Sequence[ArchivedMessage]
 ) -> list[ArchivedMessage]:
-    """Those that the archive would keep, as it would keep them. `ids` has the ids of those that are in it."""
+    """Those that the archive would keep, as it would keep them. `stored` is those that are in it."""
     async with bot.store.reading() as session:
         fates = await tombstones.on_messages(session, place.id, [message.id for message in messages])
+    archived = {line.message_id: line for line in stored}
     authors: dict[str, Person] = {}
     lines = []
     for message in messages:
@@ -70,15 +72,16 @@ async def as_archived(
             continue
         if message.author.id not in authors:
             authors[message.author.id] = await identify(bot, place, message, needs_status=False)
-        lines.append(_line(place, message, authors[message.author.id], text, ids.get(message.id, 0)))
+        line, known = _line(place, message, authors[message.author.id], text), archived.get(message.id)
+        lines.append(replace(line, id=known.id, superseded=known.superseded) if known else line)
     async with bot.store.reading() as session:
         barred = await gaps.barred(session, place.id, [(line.author_id, line.said_at) for line in lines])
     return [line for line, is_barred in zip(lines, barred, strict=True) if not is_barred]
 
 
-def _line(place: Place, message: Message, author: Person, text: str, entry_id: int) -> ArchivedMessage:
+def _line(place: Place, message: Message, author: Person, text: str) -> ArchivedMessage:
     return ArchivedMessage(
-        id=entry_id,
+        id=0,
         text=text,
         author_id=author.id,
         author=author.name,

@@ -29,7 +29,6 @@ class Turn:
     place: Place
     person: Person
     started_at: datetime
-    is_retry: bool
 
     @property
     def zone(self) -> tzinfo:
@@ -111,4 +110,4 @@ async def begin(bot: Bot, job: Job, message: Message, *, needs_status: bool = Tr
     if message.timezone and message.timezone != person.timezone:
         async with bot.store.writing() as session:
             await people.set_timezone(session, person.id, message.timezone)
-    return Turn(bot, bot.platforms[place.ref.platform], message, place, person, job.started_at, job.attempts > 1)
+    return Turn(bot, bot.platforms[place.ref.platform], message, place, person, job.started_at)

@@ -1,6 +1,6 @@
 """Who may change what. Whether they can see it at all was settled by the read that fetched it."""
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from memory.database.expressions import equal, has_row, param
 from memory.database.session import Reader
@@ -12,7 +12,13 @@ from memory.values.entries import Entry, Item
 from memory.values.records import ORGANISATION_ID, Actor, Address, Person
 
 _HAS_OTHER_AUTHORS = Read[bool](
-    select(has_row(VERSIONS, *equal(VERSIONS, "item_id"), VERSIONS.c.author_id != param("person_id")))
+    select(
+        has_row(
+            VERSIONS,
+            *equal(VERSIONS, "item_id"),
+            func.coalesce(VERSIONS.c.corrected_by, VERSIONS.c.author_id) != param("person_id"),
+        )
+    )
 )
 
 

@@ -1,14 +1,15 @@
 """The conditions that apply an audience inside a query. Their parameters are `Audience.bindings`."""
 
-from sqlalchemy import FromClause, Integer, Text, and_, or_
+from sqlalchemy import FromClause, Integer, Text, and_, func, or_
 
 from memory.database.expressions import Condition, Expression, any_of_opaque, has_row
-from memory.database.tables import ENTRIES, LINKS, ORIGINS, PLACES
+from memory.database.tables import ENTRIES, LINKS, ORIGINS, PLACES, VERSIONS
 
 _PLACES, _CIRCLES = any_of_opaque("a_places", Integer), any_of_opaque("a_circles", Text)
 _HIDING = ("replaces", "publishes", "absorbs")
 _seen, _origin, _link = PLACES.alias("seen"), ORIGINS.alias("origin"), LINKS.alias("hiding")
 _made_from, _newer = ENTRIES.alias("made_from"), ENTRIES.alias("newer")
+_copied, _published, _original = VERSIONS.alias("copied"), VERSIONS.alias("published"), ENTRIES.alias("original")
 
 
 def sees(places: FromClause) -> Condition:
@@ -38,6 +39,14 @@ def usable(entries: FromClause, version_id: Expression | None = None) -> Conditi
     return sees_id(entries.c.place_id) & ~has_barred_origin
 
 
+# A copy stands in for its original only until something else is written at its address.
+_IS_STILL_THAT_COPY = has_row(
+    _copied,
+    _copied.c.id == _newer.c.version_id,
+    func.coalesce(_copied.c.corrects, _copied.c.id) == _link.c.new_version_id,
+)
+
+
 def current(entries: FromClause) -> Condition:
     """True for an entry that is usable, not forgotten, and not replaced by an item that this audience can see."""
     is_replaced = has_row(
@@ -45,9 +54,17 @@ def current(entries: FromClause) -> Condition:
         _link.c.old_version_id == entries.c.version_id,
         _link.c.relation.in_(_HIDING),
         _newer.c.forgotten_at.is_(None),
+        (_link.c.relation != "publishes") | _IS_STILL_THAT_COPY,
         usable(_newer),
     )
     return and_(entries.c.forgotten_at.is_(None), usable(entries), ~is_replaced)
 
 
 IS_USABLE, IS_CURRENT = usable(ENTRIES), current(ENTRIES)
+# True for a version of an entry that is a withdrawn copy, unless the audience may see its original.
+IS_WITHDRAWN = has_row(
+    _published.join(_original, _original.c.id == _published.c.item_id),
+    _published.c.id == VERSIONS.c.copy_of,
+    ENTRIES.c.forgotten_at.is_not(None) | _original.c.forgotten_at.is_not(None),
+    ~sees_id(_original.c.place_id),
+)

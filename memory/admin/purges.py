@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime
 
-from sqlalchemy import FromClause, delete, select
+from sqlalchemy import FromClause, Integer, delete, select
 
 from memory.access import audit, people, places
 from memory.content import erasure
@@ -37,7 +37,14 @@ class _Purge:
 
 
 _IN_PLACE = ENTRIES.c.place_id == param("place_id")
-_PERSON = _Purge("author_id", lambda said: _IN_PLACE & (said.c.author_id == param("person_id")))
+
+
+def _is_by_person(said: FromClause) -> Condition:
+    writers = [said.c.author_id, said.c.corrected_by] if said is VERSIONS else [said.c.author_id]
+    return _IN_PLACE & param("person_id", Integer).in_(writers)
+
+
+_PERSON = _Purge("author_id", _is_by_person)
 _PLACE = _Purge(
     "place_id",
     lambda said: (_IN_PLACE | (said.c.source_place_id == param("place_id"))) & (said.c.said_at <= param("at")),

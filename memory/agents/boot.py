@@ -10,7 +10,7 @@ from memory.database.expressions import Condition, param
 from memory.database.session import Reader
 from memory.database.statements import Read
 from memory.database.tables import ENTRIES
-from memory.values import kinds
+from memory.values import caveats, kinds
 from memory.values.audience import Audience
 from memory.values.entries import Item
 from memory.values.records import ORGANISATION_ID
@@ -43,6 +43,7 @@ def brief(entry: Item) -> Brief:
         date=entry.said_at.date().isoformat(),
         url=entry.url,
         inferred=entry.inferred,
+        caveats=caveats.of(entry),
     )
 
 
@@ -68,11 +69,10 @@ async def gather(session: Reader, audience: Audience, request: BootRequest) -> B
     full = False
     for section in SECTIONS:
         count, listing = _statements(section, request.feature_name is not None)
-        values = {"topic": request.feature_name, **audience.bindings}
-        total = await session.one(count, **values)
+        total = await session.one(count, topic=request.feature_name, **audience.bindings)
         total = min(total, 1) if section in _LATEST_ONLY else total
         limit = 0 if full else min(total, left // 50 + 1)
-        for entry in await session.all(listing, limit=limit, skip=0, **values):
+        for entry in await listing.all(session, audience, topic=request.feature_name, limit=limit, skip=0):
             if (item := fitted(brief(entry), min(left, most))) is None:
                 break
             found.append(item)
@@ -89,7 +89,7 @@ async def gather(session: Reader, audience: Audience, request: BootRequest) -> B
 
 
 @functools.cache
-def _statements(section: str, has_topic: bool) -> tuple[Read[int], Read[Item]]:
+def _statements(section: str, has_topic: bool) -> tuple[Read[int], rows.Listing[Item]]:
     """One that counts a section's items, and one that lists them."""
     where: list[Condition] = [ENTRIES.c.context_type.in_(SECTIONS[section])]
     if has_topic:

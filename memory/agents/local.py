@@ -12,6 +12,7 @@ from memory.errors import NotFoundError, UnavailableError
 from memory.store import Store
 from memory.text import masking, periods, words
 from memory.text.strings import one_line
+from memory.values import caveats
 from memory.values.audience import Audience
 from memory.values.entries import Entry, Hit, Item
 from memory.values.filters import Filters
@@ -128,9 +129,19 @@ def _described(entry: Entry) -> dict[str, Any]:
         url=entry.source.url,
     )
     common = {"id": entry.id, "author": entry.author, "said_at": entry.said_at, "source": source}
+    common["caveats"] = caveats.of(entry)
     if isinstance(entry, Item):
         names = {"feature_name": entry.topic, "context_type": entry.context_type, "context_key": entry.key}
-        return common | names | {"updated_at": entry.stored_at, "inferred": entry.inferred, "done": entry.closed}
+        return (
+            common
+            | names
+            | {
+                "updated_at": entry.stored_at,
+                "inferred": entry.inferred,
+                "done": entry.closed,
+                "corrected_by": entry.corrected_by,
+            }
+        )
     names = {"feature_name": entry.topic, "context_type": entry.kind, "context_key": entry.message_id}
     return common | names | {"updated_at": entry.said_at, "inferred": False, "done": False}
 

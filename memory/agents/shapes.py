@@ -18,6 +18,7 @@ from memory.values.records import DEFAULT_TOPIC, LONGEST_NAME
 DEEPEST = 64
 LONGEST_SNIPPET = 180
 DEFAULT_BUDGET, SMALLEST_BUDGET, LARGEST_BUDGET = 4000, 100, 200_000
+_CAVEATS = "What to know before relying on it, such as that it may be outdated."
 Shape = TypeVar("Shape", bound=BaseModel)
 
 
@@ -189,6 +190,8 @@ class Described(BaseModel):
     updated_at: datetime
     source: Source | None
     inferred: bool = Field(description="The bot read this from a thread, and nobody has confirmed it.")
+    corrected_by: str | None = Field(default=None, description="Who gave it these words, if they are a correction.")
+    caveats: list[str] = Field(default=[], description=_CAVEATS)
     done: bool = Field(description="A task or question that is closed, or a handoff that is accepted.")
 
 
@@ -227,6 +230,7 @@ class Brief(BaseModel):
     date: str
     url: str | None
     inferred: bool
+    caveats: list[str] = Field(default=[], exclude_if=lambda caveats: not caveats, description=_CAVEATS)
 
 
 class Boot(BaseModel):

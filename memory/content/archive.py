@@ -132,6 +132,22 @@ async def has_seen(session: Reader, place_id: int, message_id: str) -> bool:
     return await session.one(_HAS_SEEN, place_id=place_id, message_id=message_id)
 
 
+_WAS_READ_AS_DECISION = Read[bool](
+    select(
+        has_row(
+            VERSIONS.join(ENTRIES, ENTRIES.c.id == VERSIONS.c.item_id),
+            *_FROM_THE_MESSAGE,
+            VERSIONS.c.method == "inferred",
+            ENTRIES.c.context_type == kinds.DECISION,
+        )
+    )
+)
+
+
+async def was_read_as_decision(session: Reader, place_id: int, message_id: str) -> bool:
+    return await session.one(_WAS_READ_AS_DECISION, place_id=place_id, message_id=message_id)
+
+
 _IS_OLD = IS_MESSAGE, ENTRIES.c.said_at < NOW - interval("age")
 _PLACE_WITH_OLD = Read[int](
     select(PLACES.c.id).where(has_row(ENTRIES, ENTRIES.c.place_id == PLACES.c.id, *_IS_OLD)).limit(1)

@@ -55,7 +55,7 @@ async def thread(
     session: Reader, audience: Audience, place_id: int, thread_id: str, limit: int
 ) -> list[ArchivedMessage]:
     """A thread's first message and its last `limit` replies, oldest first."""
-    return await session.all(_THREAD, place_id=place_id, thread_id=thread_id, limit=limit, **audience.bindings)
+    return await _THREAD.all(session, audience, place_id=place_id, thread_id=thread_id, limit=limit)
 
 
 async def between(
@@ -63,12 +63,12 @@ async def between(
 ) -> list[ArchivedMessage]:
     """The last `limit` messages of a place in a period, whatever their thread, oldest first."""
     span = {"since": since, "until": until, "limit": limit, "skip": 0}
-    return (await session.all(_BETWEEN, place_id=place_id, **span, **audience.bindings))[::-1]
+    return (await _BETWEEN.all(session, audience, place_id=place_id, **span))[::-1]
 
 
 async def unthreaded(
     session: Reader, audience: Audience, place_id: int, span: timedelta, limit: int
 ) -> list[ArchivedMessage]:
     """The latest top-level messages that people haven't replied to in a thread, oldest first."""
-    found = await session.all(_UNTHREADED, place_id=place_id, limit=limit, skip=0, **audience.bindings)
+    found = await _UNTHREADED.all(session, audience, place_id=place_id, limit=limit, skip=0)
     return [line for line in found if line.said_at > found[0].said_at - span][::-1]

@@ -3,10 +3,10 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import delete, or_, select, union, update
+from sqlalchemy import delete, select, union, update
 
 from memory.access import audit, permissions
-from memory.content import archive, read, write
+from memory.content import archive, links, read, settling
 from memory.database.expressions import Condition, any_of, equal, param
 from memory.database.session import Session
 from memory.database.statements import Read, Write
@@ -84,7 +84,9 @@ IS_FROM_MESSAGE = (
     VERSIONS.c.copy_of.is_(None),
 )
 _SAVED_FROM = Read[tuple[int, int]](
-    select(VERSIONS.c.id, VERSIONS.c.item_id).where(*IS_FROM_MESSAGE).order_by(VERSIONS.c.id)
+    select(VERSIONS.c.id, VERSIONS.c.item_id)
+    .where(*IS_FROM_MESSAGE, VERSIONS.c.corrects.is_(None))
+    .order_by(VERSIONS.c.id)
 )
 
 
@@ -119,7 +121,7 @@ _REJECTED_INFERENCES = Read(
 )
 _gone = (
     delete(VERSIONS)
-    .where(or_(VERSIONS.c.id == any_of("ids"), VERSIONS.c.copy_of == any_of("ids")))
+    .where(VERSIONS.c.id.in_(links.with_dependants(any_of("ids"))))
     .returning(VERSIONS.c.item_id)
     .cte("gone")
 )
@@ -133,7 +135,7 @@ _SET_PURGED = Write[None](update(ENTRIES).where(ENTRIES.c.id == param("item_id")
 
 
 async def drop_versions(session: Session, version_ids: list[int]) -> None:
-    """Deletes versions and their published copies. In each item, the latest survivor becomes current."""
+    """Deletes versions, their corrections and their copies. In each item, the latest survivor becomes current."""
     if not version_ids:
         return
     # Once a forgotten inference is gone, only a tombstone keeps the next reading of its thread from reviving it.
@@ -142,12 +144,13 @@ async def drop_versions(session: Session, version_ids: list[int]) -> None:
     for place_id, item_id in await session.returning(_DROP_VERSIONS, ids=version_ids):
         await session.lock(place_id)
         await after_purge(session, place_id, item_id)
+        await settling.withdraw_stale_copies(session, item_id, None)
 
 
 async def after_purge(session: Session, place_id: int, item_id: int) -> None:
     """Some of the item's text has gone, so what was made from the item goes too."""
     await session.run(_SET_PURGED, item_id=item_id)
-    await write.settle(session, item_id)
+    await settling.settle(session, item_id)
     await purge_made_from(session, Origin(place_id, item_id=item_id))
 
 

@@ -28,7 +28,7 @@ _EVEN_RETIRED = rows.items(_entry.id == any_of("ids"), order=[_entry.said_at], r
 
 async def get(session: Reader, audience: Audience, entry_id: int) -> Entry:
     """An item, even a forgotten or replaced one, or a searchable message."""
-    if 0 < entry_id <= _LARGEST_ID and (found := await session.first(_GET, entry_id=entry_id, **audience.bindings)):
+    if 0 < entry_id <= _LARGEST_ID and (found := await _GET.first(session, audience, entry_id=entry_id)):
         return found
     raise NotFoundError(entry_id)
 
@@ -40,17 +40,17 @@ async def item(session: Reader, audience: Audience, item_id: int) -> Item:
 
 async def among(session: Reader, audience: Audience, ids: list[int]) -> list[Entry]:
     """Those of these items and searchable messages that are current for the audience."""
-    return await session.all(_AMONG, ids=ids, **audience.bindings) if ids else []
+    return await _AMONG.all(session, audience, ids=ids) if ids else []
 
 
 async def items_among(session: Reader, audience: Audience, ids: list[int], filters: Filters = Filters()) -> list[Item]:
     """Those of these items that are current for the audience."""
-    return await session.all(_ITEMS_AMONG(filters), ids=ids, **filters.bindings, **audience.bindings) if ids else []
+    return await _ITEMS_AMONG(filters).all(session, audience, ids=ids, **filters.bindings) if ids else []
 
 
 async def even_retired(session: Reader, audience: Audience, ids: list[int]) -> list[Item]:
     """Those of these items that the audience may use, forgotten and replaced ones too, oldest first."""
-    return await session.all(_EVEN_RETIRED, ids=ids, **audience.bindings) if ids else []
+    return await _EVEN_RETIRED.all(session, audience, ids=ids) if ids else []
 
 
 _HISTORY = rows.versions(_entry.id == param("item_id"))
@@ -68,16 +68,16 @@ _MADE_FROM = rows.messages(
 async def history(session: Reader, audience: Audience, item_id: int) -> list[Entry]:
     """An item's versions, newest first. A message has only itself."""
     entry = await get(session, audience, item_id)
-    return [*await session.all(_HISTORY, item_id=item_id, **audience.bindings)] if isinstance(entry, Item) else [entry]
+    return [*await _HISTORY.all(session, audience, item_id=item_id)] if isinstance(entry, Item) else [entry]
 
 
 async def version(session: Reader, audience: Audience, version_id: int) -> Item | None:
-    return await session.first(_VERSION, version_id=version_id, **audience.bindings)
+    return await _VERSION.first(session, audience, version_id=version_id)
 
 
 async def made_from(session: Reader, audience: Audience, inferred: Item) -> list[ArchivedMessage]:
     """The first archived messages that an inferred item was made from."""
-    return await session.all(_MADE_FROM, version_id=inferred.version_id, limit=50, skip=0, **audience.bindings)
+    return await _MADE_FROM.all(session, audience, version_id=inferred.version_id, limit=50, skip=0)
 
 
 _LATEST_ITEMS = per_filters(lambda matches: rows.items(matches, order=NEWEST_FIRST, paged=True))
@@ -89,11 +89,11 @@ _LATEST_MESSAGES = per_filters(
 
 
 async def latest_items(session: Reader, audience: Audience, filters: Filters, limit: int, skip: int = 0) -> list[Item]:
-    return await session.all(_LATEST_ITEMS(filters), limit=limit, skip=skip, **filters.bindings, **audience.bindings)
+    return await _LATEST_ITEMS(filters).all(session, audience, limit=limit, skip=skip, **filters.bindings)
 
 
 async def latest_messages(session: Reader, audience: Audience, filters: Filters, limit: int) -> list[ArchivedMessage]:
-    return await session.all(_LATEST_MESSAGES(filters), limit=limit, skip=0, **filters.bindings, **audience.bindings)
+    return await _LATEST_MESSAGES(filters).all(session, audience, limit=limit, skip=0, **filters.bindings)
 
 
 _key = func.lower(_entry.context_key)
@@ -122,14 +122,15 @@ _AT_ADDRESS = rows.items(
 async def with_keys(session: Reader, audience: Audience, keys: list[str], filters: Filters, limit: int) -> list[Item]:
     """Items named by `key` or by `topic/key`."""
     bare = [*keys, *(key.partition("/")[2] for key in keys if "/" in key)]
-    values = filters.bindings | audience.bindings
-    return await session.all(_WITH_KEYS(filters), keys=keys, bare=bare, limit=limit, skip=0, **values)
+    return await _WITH_KEYS(filters).all(
+        session, audience, keys=keys, bare=bare, limit=limit, skip=0, **filters.bindings
+    )
 
 
 async def at_address(session: Reader, audience: Audience, topic: str, context_type: str, key: str) -> Item:
     """Several places can hold the same three names. The organisation's item comes first, then the latest."""
     names = {"key": key, "context_type": context_type, "topic": topic}
-    if found := await session.first(_AT_ADDRESS, **names, limit=1, skip=0, **audience.bindings):
+    if found := await _AT_ADDRESS.first(session, audience, **names, limit=1, skip=0):
         return found
     raise NotFoundError("at that address")
 
@@ -153,9 +154,9 @@ _SAVED_IN_THREAD = rows.items(
 
 async def rules(session: Reader, audience: Audience, place_id: int) -> list[Item]:
     """The place's own rules, then the organisation's."""
-    return await session.all(_RULES, place_id=place_id, **audience.bindings)
+    return await _RULES.all(session, audience, place_id=place_id)
 
 
 async def saved_in_thread(session: Reader, audience: Audience, place_id: int, thread_id: str) -> list[Item]:
     """Items saved from a thread, its decisions and handoffs first."""
-    return await session.all(_SAVED_IN_THREAD, place_id=place_id, thread_id=thread_id, **audience.bindings)
+    return await _SAVED_IN_THREAD.all(session, audience, place_id=place_id, thread_id=thread_id)

@@ -43,19 +43,13 @@ class _Link(NamedTuple):
 
 
 _link, _SELECT = LINKS.c, select(*columns_for(_Link, LINKS))
-_CONTRADICTING = Read(_SELECT.where(_link.old_version_id == any_of("ids"), _link.relation == "contradicts"), _Link)
 _AFTER = Read(_SELECT.where(*equal(LINKS, "old_version_id"), _link.relation != "coexists"), _Link)
 _BEHIND = Read(_SELECT.where(_link.new_id == any_of("ids"), _link.relation.in_(("replaces", "absorbs"))), _Link)
-_COPIES = Read[tuple[int, int]](
-    select(ENTRIES.c.id, _link.new_id).where(
-        ENTRIES.c.version_id == _link.old_version_id, _link.relation == "publishes", ENTRIES.c.id == any_of("ids")
-    )
-)
 _item, _own = given_arrays(VERSIONS.c.item_id), VERSIONS.alias("own")
 _recent = (
     select(_own.c.id)
     .where(_own.c.item_id == _item.c.item_id)
-    .order_by(_own.c.said_at.desc())
+    .order_by(_own.c.said_at.desc(), _own.c.id.desc())
     .limit(_MOST_VERSIONS)
     .correlate(_item)
     .lateral("recent")
@@ -65,28 +59,15 @@ _UNFORGOTTEN_VERSIONS = rows.versions(VERSIONS.c.id == any_of("ids"), ENTRIES.c.
 
 
 async def newer_first(session: Reader, audience: Audience, hits: list[Hit], filters: Filters) -> list[Hit]:
-    """Marks each item that a newer one seems to contradict, and puts the newer one ahead of it."""
-    version_ids = [hit.entry.version_id for hit in hits if isinstance(hit.entry, Item)]
-    found = await session.all(_CONTRADICTING, ids=version_ids) if version_ids else []
-    if not found:
-        return hits
-    pairs = [(link.new_id, link.old_version_id) for link in found]
-    # A published copy stands in for its original.
-    copies = await session.all(_COPIES, ids=[new_id for new_id, _ in pairs])
-    pairs += [(copy, old) for new_id, old in pairs for original, copy in copies if original == new_id]
-    visible = await read.items_among(session, audience, [new_id for new_id, _ in pairs])
-    wanted = await read.items_among(session, audience, [one.id for one in visible], filters)
+    """Puts each item that seems to contradict a hit ahead of that hit."""
+    doubting = await read.items_among(session, audience, [hit.doubted_by for hit in hits if hit.doubted_by], filters)
     hits = list(hits)
-    for later in sorted(visible, key=lambda one: one.said_at):
-        doubted = []
-        for n, hit in enumerate(hits):
-            if isinstance(hit.entry, Item) and (later.id, hit.entry.version_id) in pairs:
-                hits[n] = replace(hit, entry=replace(hit.entry, doubted_by=later.id))
-                doubted.append(n)
+    for later in sorted(doubting, key=lambda one: one.said_at):
+        doubted = next(n for n, hit in enumerate(hits) if hit.doubted_by == later.id)
         own = next((n for n, hit in enumerate(hits) if hit.entry.id == later.id), len(hits))
-        if doubted and own > doubted[0] and later in wanted:
+        if own > doubted:
             moved = hits.pop(own) if own < len(hits) else Hit(later, 0, later.text)
-            hits.insert(doubted[0], replace(moved, score=hits[doubted[0]].score, close=hits[doubted[0]].close))
+            hits.insert(doubted, replace(moved, score=hits[doubted].score, close=hits[doubted].close))
     return hits
 
 
@@ -102,18 +83,19 @@ async def past(session: Reader, audience: Audience, found: Sequence[Entry]) -> d
     pasts = {item.id: Past() for item in found if isinstance(item, Item) and item.context_type != kinds.HANDOFF}
     if not pasts:
         return {}
-    versions = await session.all(_RECENT_VERSIONS, item_id=list(pasts), **audience.bindings)
+    versions = await _RECENT_VERSIONS.all(session, audience, item_id=list(pasts))
     for item_id, behind in pasts.items():
         own = [version for version in versions if version.id == item_id]
         same = [version for version in own if fingerprint(version.text) == fingerprint(own[0].text)]
         behind.replaced, behind.times = [version for version in own if version not in same][:1], max(len(same), 1)
     if not (links := await session.all(_BEHIND, ids=list(pasts))):
         return pasts
-    for old in await session.all(
-        _UNFORGOTTEN_VERSIONS, ids=[link.old_version_id for link in links], **audience.bindings
-    ):
+    for old in await _UNFORGOTTEN_VERSIONS.all(session, audience, ids=[link.old_version_id for link in links]):
         for link in (link for link in links if link.old_version_id == old.version_id):
             behind = pasts[link.new_id]
+            # A link is repeated for a statement's corrections and copies, and is told once.
+            if any(one.id == old.id or (one.said_at, one.text) == (old.said_at, old.text) for one in behind.items):
+                continue
             if link.relation == "replaces":
                 behind.replaced.append(old)
             else:

@@ -2,23 +2,26 @@
 
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import datetime
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from sqlalchemy import FromClause, and_, case, cast, func, or_, select
+from sqlalchemy import FromClause, and_, case, cast, false, func, or_, select, union_all
 from sqlalchemy.dialects.postgresql import JSON
 
-from memory.access.visibility import IS_CURRENT, IS_USABLE, sees, usable
-from memory.database.expressions import AnySelect, Condition, Expression, param
+from memory.access.visibility import IS_CURRENT, IS_USABLE, IS_WITHDRAWN, sees, sees_id, usable
+from memory.database.expressions import AnySelect, Condition, Expression, any_of, has_row, param
+from memory.database.session import Reader
 from memory.database.statements import Read
-from memory.database.tables import ENTRIES, IS_ITEM, IS_MESSAGE, PEOPLE, PLACES, VERSIONS
+from memory.database.tables import ENTRIES, IS_ITEM, IS_MESSAGE, LINKS, PEOPLE, PLACES, VERSIONS
 from memory.index.passages import IS_SEARCHED
 from memory.text.strings import readable
 from memory.values import kinds
+from memory.values.audience import Audience
 from memory.values.entries import ArchivedMessage, Entry, Item, Method, Role, Source, Tier
 from memory.values.records import Address
 
-Found = TypeVar("Found")
+Found = TypeVar("Found", bound=Entry)
 _DONE_WORDS = ("done", "closed", "complete", "completed", "cancelled", "canceled", "resolved")
 _WITH_VERSION = ENTRIES.outerjoin(VERSIONS, VERSIONS.c.id == ENTRIES.c.version_id)
 
@@ -32,6 +35,27 @@ def data_field(name: str) -> Expression:
 _SAYS_DONE = or_(func.lower(data_field("status")).in_(_DONE_WORDS), data_field("done").in_(("true", "1", "1.0")))
 IS_CLOSED = ENTRIES.c.closed_at.is_not(None) | case((ENTRIES.c.context_type.in_(kinds.TO_DO), _SAYS_DONE), else_=False)
 
+_CHALLENGES = LINKS.c.relation.in_(("contradicts", "replaces"))
+_made, _made_item, _replacing = VERSIONS.alias("made"), ENTRIES.alias("made_item"), ENTRIES.alias("replacing")
+_IS_REPLACED = has_row(
+    LINKS.join(_replacing, _replacing.c.id == LINKS.c.new_id),
+    LINKS.c.old_version_id == _made.c.id,
+    LINKS.c.relation == "replaces",
+    _replacing.c.forgotten_at.is_(None),
+    sees_id(_replacing.c.place_id),
+)
+_IS_RETIRED = or_(_made_item.c.forgotten_at.is_not(None), _made_item.c.version_id != _made.c.id, _IS_REPLACED)
+# Tags are not in the archive, so this is about messages that were read or kept whole. Undo says that the reading was
+# wrong, and not the message.
+_IS_SUPERSEDED = has_row(
+    _made.join(_made_item, _made_item.c.id == _made.c.item_id),
+    _made.c.source_place_id == ENTRIES.c.place_id,
+    _made.c.message_id == ENTRIES.c.message_id,
+    _made.c.method.in_(("inferred", "message")),
+    ~_made.c.undone,
+    _made.c.corrects.is_not(None) | (_made.c.copy_of.is_(None) & _IS_RETIRED),
+)
+
 
 class _Row(NamedTuple):
     id: int
@@ -44,6 +68,9 @@ class _Row(NamedTuple):
     role: Role | None
     forgotten: bool
     closed: bool
+    is_challenged: bool
+    superseded: bool
+    corrected_by: str | None
     version_id: int | None
     context_data: str | None
     method: Method | None
@@ -81,7 +108,8 @@ def _item(row: _Row, *, past: bool = False) -> Item:
         version_id=row.version_id or 0,
         data=data,
         importance=row.importance,
-        inferred=row.method == "inferred",
+        inferred=row.method == "inferred" and row.corrected_by is None,
+        corrected_by=row.corrected_by,
         forgotten=row.forgotten,
         closed=row.closed,
     )
@@ -96,16 +124,23 @@ def _message(row: _Row) -> ArchivedMessage:
         message_id=row.context_key,
         thread_id=row.thread_id,
         role=row.role or "chat",
+        superseded=row.superseded,
     )
 
 
-def _select(joined: FromClause, said: FromClause) -> AnySelect:
+def _select(joined: FromClause, said: FromClause, *, of_messages: bool = False) -> AnySelect:
     """`said` supplies the author, time and source: the entry, or one of its versions."""
-    author, source = PEOPLE.alias("author"), PLACES.alias("source")
+    author, corrector, source = PEOPLE.alias("author"), PEOPLE.alias("corrector"), PLACES.alias("source")
     return select(
         *ENTRIES.c["id", "tier", "place_id", "feature_name", "context_type", "context_key", "text", "role"],
         ENTRIES.c.forgotten_at.is_not(None).label("forgotten"),
         IS_CLOSED.label("closed"),
+        has_row(LINKS, LINKS.c.old_version_id == VERSIONS.c.id, _CHALLENGES).label("is_challenged"),
+        (case((IS_MESSAGE, _IS_SUPERSEDED), else_=False) if of_messages else false()).label("superseded"),
+        select(corrector.c.name)
+        .where(corrector.c.id == VERSIONS.c.corrected_by)
+        .scalar_subquery()
+        .label("corrected_by"),
         VERSIONS.c.id.label("version_id"),
         *VERSIONS.c["context_data", "method"],
         *said.c["importance", "author_id", "said_at", "stored_at", "message_id", "thread_id", "url"],
@@ -121,44 +156,86 @@ def _select(joined: FromClause, said: FromClause) -> AnySelect:
     )
 
 
-_AS_THEY_STAND = _select(_WITH_VERSION, ENTRIES)
+_ITEMS, _ENTRIES = _select(_WITH_VERSION, ENTRIES), _select(_WITH_VERSION, ENTRIES, of_messages=True)
 _BY_VERSION = _select(ENTRIES.join(VERSIONS, VERSIONS.c.item_id == ENTRIES.c.id), VERSIONS).where(
-    IS_USABLE, usable(ENTRIES, VERSIONS.c.id), ~VERSIONS.c.undone
+    IS_USABLE, usable(ENTRIES, VERSIONS.c.id), ~VERSIONS.c.undone, ~IS_WITHDRAWN
+)
+_challenges = select(LINKS.c.old_version_id, LINKS.c.relation).where(
+    LINKS.c.old_version_id == any_of("ids"), _CHALLENGES
+)
+_publishing = LINKS.alias("publishing")
+_challenger = union_all(
+    _challenges.add_columns(LINKS.c.new_id),
+    # A published copy stands in for its original.
+    _challenges.add_columns(_publishing.c.new_id).where(
+        _publishing.c.old_version_id == LINKS.c.new_version_id, _publishing.c.relation == "publishes"
+    ),
+).subquery("challenger")
+_CHALLENGERS = Read[tuple[int, str, int]](
+    select(_challenger)
+    .where(
+        ENTRIES.c.id == _challenger.c.new_id,
+        ENTRIES.c.forgotten_at.is_(None),
+        case((_challenger.c.relation == "contradicts", IS_CURRENT), else_=IS_USABLE),
+    )
+    .order_by(ENTRIES.c.said_at, ENTRIES.c.id)
 )
 
 
-def _read(
-    build: Callable[[_Row], Found], where: Sequence[Condition], order: Sequence[Expression], retired: bool, paged: bool
-) -> Read[Found]:
-    statement = _AS_THEY_STAND.where(*where, IS_USABLE if retired else IS_CURRENT).order_by(*order)
-    if paged:
-        statement = statement.limit(param("limit")).offset(param("skip"))
-    return Read(statement, _Row).map(build)
+class Listing(Generic[Found]):
+    """A statement that can be run only with an audience, and whose items come with their caveats."""
+
+    def __init__(self, statement: AnySelect, build: Callable[[_Row], Found]) -> None:
+        self.statement = Read(statement, _Row)
+        self._build = build
+
+    async def all(self, session: Reader, audience: Audience, /, **values: object) -> list[Found]:
+        found = await session.all(self.statement, **values, **audience.bindings)
+        newest: dict[tuple[int | None, str], int] = {}
+        if ids := [row.version_id for row in found if row.is_challenged]:
+            challengers = await session.all(_CHALLENGERS, ids=ids, **audience.bindings)
+            newest = {(version_id, relation): new_id for version_id, relation, new_id in challengers}
+        return [self._with_caveats(row, newest) if row.is_challenged else self._build(row) for row in found]
+
+    async def first(self, session: Reader, audience: Audience, /, **values: object) -> Found | None:
+        return next(iter(await self.all(session, audience, **values)), None)
+
+    def _with_caveats(self, row: _Row, newest: dict[tuple[int | None, str], int]) -> Found:
+        item: Any = self._build(row)
+        doubted_by, replaced_by = (newest.get((row.version_id, one)) for one in ("contradicts", "replaces"))
+        marked: Found = replace(item, doubted_by=doubted_by, replaced_by=replaced_by)
+        return marked
+
+
+def _narrowed(
+    statement: AnySelect, where: Sequence[Condition], order: Sequence[Expression], retired: bool, paged: bool
+) -> AnySelect:
+    statement = statement.where(*where, (IS_USABLE & ~IS_WITHDRAWN) if retired else IS_CURRENT).order_by(*order)
+    return statement.limit(param("limit")).offset(param("skip")) if paged else statement
 
 
 def items(
     *where: Condition, order: Sequence[Expression] = (), retired: bool = False, paged: bool = False
-) -> Read[Item]:
+) -> Listing[Item]:
     """`retired` admits forgotten and replaced ones. `paged` adds the parameters `limit` and `skip`."""
-    return _read(_item, (IS_ITEM, *where), order, retired, paged)
+    return Listing(_narrowed(_ITEMS, (IS_ITEM, *where), order, retired, paged), _item)
 
 
 def count_items(*where: Condition) -> Read[int]:
     return Read[int](select(func.count()).select_from(_WITH_VERSION).where(IS_ITEM, *where, IS_CURRENT))
 
 
-def messages(*where: Condition, order: Sequence[Expression] = (), paged: bool = False) -> Read[ArchivedMessage]:
-    return _read(_message, (IS_MESSAGE, *where), order, False, paged)
+def messages(*where: Condition, order: Sequence[Expression] = (), paged: bool = False) -> Listing[ArchivedMessage]:
+    return Listing(_narrowed(_ENTRIES, (IS_MESSAGE, *where), order, False, paged), _message)
 
 
-def entries(*where: Condition, retired: bool = False) -> Read[Entry]:
+def entries(*where: Condition, retired: bool = False) -> Listing[Entry]:
     """Items and searchable messages."""
-    return _read(
-        lambda row: _item(row) if row.tier == "item" else _message(row), (IS_SEARCHED, *where), (), retired, False
-    )
+    statement = _narrowed(_ENTRIES, (IS_SEARCHED, *where), (), retired, False)
+    return Listing(statement, lambda row: _item(row) if row.tier == "item" else _message(row))
 
 
-def versions(*where: Condition) -> Read[Item]:
+def versions(*where: Condition) -> Listing[Item]:
     """Newest first. The item itself must be usable as well."""
     statement = _BY_VERSION.where(*where).order_by(VERSIONS.c.said_at.desc(), VERSIONS.c.id.desc())
-    return Read(statement, _Row).map(lambda row: _item(row, past=True))
+    return Listing(statement, lambda row: _item(row, past=True))

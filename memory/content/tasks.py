@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from sqlalchemy import update
 
 from memory.access import audit, permissions
-from memory.content import read
-from memory.database.expressions import param
+from memory.content import publishing, read
+from memory.database.expressions import any_of
 from memory.database.session import Session
 from memory.database.statements import Write
 from memory.database.tables import CLOCK, ENTRIES
@@ -16,7 +16,7 @@ from memory.values.details import Owner
 from memory.values.entries import Item
 from memory.values.records import Actor
 
-_UPDATE = update(ENTRIES).where(ENTRIES.c.id == param("item_id"))
+_UPDATE = update(ENTRIES).where(ENTRIES.c.id == any_of("ids"))
 _CLOSE, _REOPEN = Write[None](_UPDATE.values(closed_at=CLOCK)), Write[None](_UPDATE.values(closed_at=None))
 
 
@@ -52,8 +52,14 @@ async def close(session: Session, actor: Actor, item_id: int, *, handoff_version
     return Closing(item.place_id, is_handoff, item.closed)
 
 
+async def _with_twins(session: Session, item: Item) -> list[int]:
+    """A task and its published copy are one task."""
+    original = await publishing.original_of(session, item) or item.id
+    return [item.id, original, *await publishing.standing_copies(session, original)]
+
+
 async def mark_closed(session: Session, item: Item, person_id: int) -> None:
-    await session.run(_CLOSE, item_id=item.id)
+    await session.run(_CLOSE, ids=await _with_twins(session, item))
     action = "accepted" if item.context_type == kinds.HANDOFF else "closed"
     await audit.record(session, person_id, action, item.place_id, item.id)
 
@@ -62,5 +68,5 @@ async def reopen(session: Session, actor: Actor, item_id: int) -> None:
     item = await read.item(session, actor.audience, item_id)
     if Owner.of(item).id != actor.person.ref.id:
         permissions.check_change(actor, item)
-    await session.run(_REOPEN, item_id=item_id)
+    await session.run(_REOPEN, ids=await _with_twins(session, item))
     await audit.record(session, actor.person.id, "reopened", item.place_id, item_id)

@@ -5,15 +5,16 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import BigInteger, Boolean, and_, case, delete, func, insert, or_, select, update
+from sqlalchemy import BigInteger, Boolean, and_, case, func, or_, select, update
+from sqlalchemy.dialects.postgresql import insert
 
 from memory.access import audit, permissions
-from memory.database.expressions import columns_for, equal, has_row, param, params
+from memory.content import settling
+from memory.database.expressions import equal, has_row, param, params
 from memory.database.session import Reader, Session
 from memory.database.statements import Read, Write
 from memory.database.tables import ADDRESS, CLOCK, ENTRIES, IS_ITEM, LINKS, VERSIONS
 from memory.errors import InputError
-from memory.index import passages
 from memory.provenance import gaps, origins, tombstones
 from memory.text.masking import MASK, mask, mask_within
 from memory.text.strings import fingerprint, readable
@@ -42,6 +43,8 @@ class Draft:
     source: SaidIn | None = None
     method: Method = "direct"
     origins: frozenset[Origin] = field(default_factory=frozenset)
+    # Its tag says `--everyone`.
+    everyone: bool = False
 
     @property
     def weight(self) -> int:
@@ -63,6 +66,8 @@ class Saved:
     replaced_version_id: int | None = None
     # It holds a secret, which is stored masked.
     masked: bool = False
+    # The published copies that were withdrawn, since they hold its earlier words.
+    withdrawn: tuple[int, ...] = ()
 
     @property
     def is_fresh(self) -> bool:
@@ -77,6 +82,7 @@ class _Stored(NamedTuple):
     text: str
     author_id: int
     forgotten_at: datetime | None
+    is_copy: bool
 
 
 def validate(address: Address, data: dict[str, Any]) -> None:
@@ -96,7 +102,16 @@ def encode(data: dict[str, Any]) -> str:
 
 ADDRESS_NAMES = [column.key for column in ADDRESS]
 _IS_THE_ITEM = ENTRIES.c.id == param("item_id")
-_AT = Read(select(*columns_for(_Stored, ENTRIES)).where(*equal(ENTRIES, *ADDRESS_NAMES), IS_ITEM), _Stored)
+_IS_COPY = has_row(VERSIONS, VERSIONS.c.id == ENTRIES.c.version_id, VERSIONS.c.copy_of.is_not(None))
+_AT = Read(
+    select(*ENTRIES.c["id", "version_id", "text", "author_id", "forgotten_at"], _IS_COPY.label("is_copy")).where(
+        *equal(ENTRIES, *ADDRESS_NAMES), IS_ITEM
+    ),
+    _Stored,
+)
+_MOVE_ASIDE = Write[None](
+    update(ENTRIES).where(_IS_THE_ITEM).values(context_key=func.concat(ENTRIES.c.context_key, "~#", ENTRIES.c.id))
+)
 _ADD_ITEM = Write[int](
     insert(ENTRIES)
     .values(**params(*ADDRESS_NAMES, "author_id", "said_at"), tier="item", text="")
@@ -110,18 +125,22 @@ _REVIVE = Write[None](
 )
 
 
-async def _stored_at(session: Reader, address: Address) -> _Stored | None:
-    return await session.first(_AT, **vars(address))
-
-
-async def id_if_it_says(session: Reader, address: Address, text: str) -> int | None:
-    """The item at the address, if it stands and has exactly this text."""
-    found = await _stored_at(session, address)
-    return found.id if found and found.forgotten_at is None and found.text == text else None
-
-
 async def exists(session: Reader, address: Address) -> bool:
-    return await _stored_at(session, address) is not None
+    return await session.first(_AT, **vars(address)) is not None
+
+
+async def _occupant(session: Session, address: Address) -> _Stored | None:
+    """A withdrawn copy gives its address up, so that what is written there next can't bring its history back."""
+    found = await session.first(_AT, **vars(address))
+    if found and found.is_copy and found.forgotten_at is not None:
+        await session.run(_MOVE_ASIDE, item_id=found.id)
+        return None
+    return found
+
+
+async def make_room(session: Session, address: Address) -> bool:
+    """False if the address is in use."""
+    return await _occupant(session, address) is None
 
 
 async def save(session: Session, draft: Draft, *, needs_admin: bool = True) -> Saved | None:
@@ -144,7 +163,7 @@ async def put(session: Session, draft: Draft, *, changed_by: Person, copy_of: in
 
 async def _put(session: Session, draft: Draft, changed_by: Person, copy_of: int | None) -> Saved:
     address = draft.address
-    before = await _stored_at(session, address)
+    before = await _occupant(session, address)
     if before is None:
         (item_id,) = await session.returning(
             _ADD_ITEM, **vars(address), author_id=draft.author.id, said_at=draft.said_at
@@ -159,7 +178,7 @@ async def _put(session: Session, draft: Draft, changed_by: Person, copy_of: int 
         permissions.check_replace(changed_by, before.author_id)
     version_id = await _add_version(session, item_id, draft, copy_of)
     await session.run(_REVIVE, item_id=item_id, said_at=draft.said_at)
-    after = await _settle(session, item_id)
+    after = await settling.settle(session, item_id)
     assert after is not None
     await audit.record(session, changed_by.id, "shared" if copy_of else "saved", address.place_id, item_id)
     if after.version_id != version_id or after.forgotten_at is not None:
@@ -167,9 +186,10 @@ async def _put(session: Session, draft: Draft, changed_by: Person, copy_of: int 
     if before is None or before.forgotten_at is not None:
         return Saved(item_id, version_id, "new")
     if repeats:
-        await session.run(_KEEP_HIDDEN, old=before.version_id, new=version_id)
+        await keep_hidden(session, before.version_id, version_id)
         return Saved(item_id, version_id, "known")
-    return Saved(item_id, version_id, "replaced", before.version_id)
+    withdrawn = await settling.withdraw_stale_copies(session, item_id, changed_by.id)
+    return Saved(item_id, version_id, "replaced", before.version_id, withdrawn=withdrawn)
 
 
 _version, _forgotten = VERSIONS.c, param("forgotten", Boolean)
@@ -224,20 +244,26 @@ def _as_version(draft: Draft) -> dict[str, object]:
     }
 
 
-# What an item's row repeats of its current version.
-_REPEATED = ("importance", "author_id", "said_at", "source_place_id", "message_id", "thread_id", "url")
 _ADD_VERSION = Write[int](
-    insert(VERSIONS).values(params("item_id", "context_data", "method", "copy_of", *_REPEATED)).returning(_version.id)
+    insert(VERSIONS)
+    .values(params("item_id", "context_data", "method", "copy_of", *settling.REPEATED))
+    .returning(_version.id)
 )
 # Saying a published fact or a repeated failure again must not make it show twice.
 _KEEP_HIDDEN = Write[None](
-    insert(LINKS).from_select(
+    insert(LINKS)
+    .from_select(
         list(LINKS.c),
         select(LINKS.c.new_id, LINKS.c.new_version_id, param("new", BigInteger), LINKS.c.relation).where(
             LINKS.c.old_version_id == param("old"), LINKS.c.relation.in_(("publishes", "absorbs"))
         ),
     )
+    .on_conflict_do_nothing()
 )
+
+
+async def keep_hidden(session: Session, old_version_id: int, new_version_id: int) -> None:
+    await session.run(_KEEP_HIDDEN, old=old_version_id, new=new_version_id)
 
 
 async def _add_version(session: Session, item_id: int, draft: Draft, copy_of: int | None) -> int:
@@ -256,45 +282,7 @@ _MOVE = Write[None](update(ENTRIES).where(_IS_THE_ITEM, *equal(ENTRIES, "place_i
 
 
 async def overwrite(session: Session, item_id: int, version_id: int, draft: Draft) -> None:
-    """Gives a version other words and its item the draft's address, keeping no old text. `settle` must follow."""
+    """Gives a version other words and its item the draft's address, keeping no old text. It must be settled next."""
     draft = draft.masked()
     await session.run(_OVERWRITE, version_id=version_id, **_as_version(draft))
     await session.run(_MOVE, item_id=item_id, **vars(draft.address))
-
-
-_LATEST_VERSION = Read[tuple[int, str]](
-    select(_version.id, _version.context_data)
-    .where(*equal(VERSIONS, "item_id"))
-    .order_by(_version.undone, _version.said_at.desc(), _version.id.desc())
-    .limit(1)
-)
-_DELETE_ITEM = Write[None](delete(ENTRIES).where(_IS_THE_ITEM))
-_FOLLOW_VERSION = Write(
-    update(ENTRIES)
-    .where(_version.id == param("current"), ENTRIES.c.id == _version.item_id)
-    .values(
-        text=param("text"),
-        version_id=_version.id,
-        forgotten_at=func.coalesce(ENTRIES.c.forgotten_at, case((_version.undone, CLOCK))),
-        **{name: _version[name] for name in (*_REPEATED, "stored_at")},
-    )
-    .returning(*columns_for(_Stored, ENTRIES)),
-    _Stored,
-)
-
-
-async def settle(session: Session, item_id: int) -> None:
-    """Makes the item's row and its index follow its versions. An item with none left is deleted."""
-    await _settle(session, item_id)
-
-
-async def _settle(session: Session, item_id: int) -> _Stored | None:
-    if (latest := await session.first(_LATEST_VERSION, item_id=item_id)) is None:
-        await session.run(_DELETE_ITEM, item_id=item_id)
-        return None
-    version_id, data = latest
-    (item,) = await session.returning(_FOLLOW_VERSION, current=version_id, text=readable(json.loads(data)))
-    await passages.remove(session, item_id)
-    if item.forgotten_at is None:
-        await passages.add(session, [item_id])
-    return item

@@ -32,10 +32,10 @@ class Reader:
     async def stream(self, statement: Read[Row], /, **values: object) -> AsyncIterator[Row]:
         """Rows a batch at a time, so that memory stays flat. It needs a snapshot or a transaction."""
         async for record in self._connection.cursor(*_only_read(statement).bound(values), prefetch=1000):
-            yield statement.build(*record)
+            yield statement.row(*record)
 
     async def _fetch(self, statement: Statement[Row], values: dict[str, object]) -> list[Row]:
-        return [statement.build(*record) for record in await self._connection.fetch(*statement.bound(values))]
+        return [statement.row(*record) for record in await self._connection.fetch(*statement.bound(values))]
 
 
 class Session(Reader):

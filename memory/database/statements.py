@@ -12,7 +12,6 @@ from sqlalchemy import DDL, BindParameter, ClauseElement
 from sqlalchemy.dialects.postgresql.base import PGCompiler, PGDialect
 
 Row = TypeVar("Row")
-Mapped = TypeVar("Mapped")
 _PARAMETER = re.compile(r"(?<![:\w]):([a-z_]\w*)")
 _WRITES = re.compile(r"\b(?:INSERT|UPDATE|DELETE|CREATE|DROP|ALTER|LOCK|FOR (?:KEY )?SHARE|setval|pg_\w*advisory\w*)\b")
 
@@ -48,7 +47,6 @@ class Statement(Generic[Row]):
     def __init__(self, clause: ClauseElement, row: Callable[..., Row] = _plain) -> None:
         self.clause = clause
         self.row = row
-        self.build: Callable[..., Row] = row
 
     @functools.cached_property
     def compiled(self) -> tuple[str, tuple[str, ...]]:
@@ -72,12 +70,6 @@ class Read(Statement[Row]):
     def _check(self, sql: str) -> None:
         if found := _WRITES.search(sql):
             raise TypeError(f"A Read holds {found[0]}. Make it a Write.")
-
-    def map(self, convert: Callable[[Row], Mapped]) -> "Read[Mapped]":
-        """The same statement, with each typed row made into something else."""
-        mapped: Read[Any] = Read(self.clause, self.row)
-        mapped.build = lambda *columns: convert(self.build(*columns))
-        return mapped
 
 
 class Write(Statement[Row]):

@@ -93,11 +93,60 @@ PLACES = Table(
     _required("paused", Boolean, default=false()),
     _required("warnings", Boolean, default=true()),
     _required("introduced", Boolean, default=false()),
+    # The bot is known to have been a member, as it never was of a channel that was only imported.
+    _required("joined", Boolean, default=false()),
+    Column("opened_at", MOMENT),
     _required("details", JSONB, default="{}"),
     # Whether only full members can see it, as of `checked_at`.
     _required("members_only", Boolean, default=false()),
     *_freshness(),
     UniqueConstraint("platform", "tenant", "external_id"),
+)
+
+# When a server last knew that it was hearing a platform's events, and since when it has without a break.
+LISTENERS = Table(
+    "listeners",
+    METADATA,
+    Column("platform", Text, primary_key=True),
+    _required("since", MOMENT),
+    _required("heard_at", MOMENT),
+)
+
+# Places whose history is to be compared with the store, up to `until`.
+CATCH_UPS = Table(
+    "catch_ups",
+    METADATA,
+    Column("place_id", Integer, _part_of("places.id"), primary_key=True),
+    _required("missed_since", MOMENT),
+    _required("until", MOMENT),
+    # The bot was invited meanwhile.
+    _required("is_new", Boolean),
+)
+
+# A platform's long lists, which are read a page at a time: the pass under way, and the last one that was completed.
+LISTINGS = Table(
+    "listings",
+    METADATA,
+    *(Column(name, Text, primary_key=True) for name in ("platform", "tenant", "name")),
+    Column("cursor", Text),
+    Column("started_at", MOMENT),
+    _required("pages", Integer, default=literal(0)),
+    _required("seen", ARRAY(Text), default="{}"),
+    # When that pass had started, since it says nothing of what changed later.
+    Column("completed_at", MOMENT),
+    _required("last_pages", Integer, default=literal(0)),
+)
+
+# The platform's ids of a place's members, as read at `read_at` and changed by events since. Void without `read_at`.
+ROSTERS = Table(
+    "rosters",
+    METADATA,
+    Column("place_id", Integer, _part_of("places.id"), primary_key=True),
+    _required("members", ARRAY(Text), default="{}"),
+    Column("read_at", MOMENT),
+    _required("changed_at", MOMENT, default="-infinity"),
+    Column("tried_at", MOMENT),
+    Index("rosters_members", "members", postgresql_using="gin"),
 )
 
 # Times from which a place keeps nothing. A pause that goes on has no end, and an erasure has no start.
@@ -231,6 +280,9 @@ VERSIONS = Table(
     _required("undone", Boolean, default=false()),
     # When someone last said that it is still true.
     Column("confirmed_at", MOMENT),
+    # A correction repeats the date, author and source of the statement that it corrects, and goes when that goes.
+    Column("corrects", BigInteger, ForeignKey("versions.id")),
+    Column("corrected_by", Integer, ForeignKey("people.id")),
     CheckConstraint("importance BETWEEN 1 AND 5"),
     Index("versions_item", "item_id"),
     Index("versions_message", "source_place_id", "message_id"),
@@ -238,6 +290,7 @@ VERSIONS = Table(
 Index(
     "versions_thread", *VERSIONS.c["source_place_id", "thread_id"], postgresql_where=VERSIONS.c.thread_id.is_not(None)
 )
+Index("versions_corrections", VERSIONS.c.corrects, postgresql_where=VERSIONS.c.corrects.is_not(None))
 Index("versions_copy", VERSIONS.c.copy_of, postgresql_where=VERSIONS.c.copy_of.is_not(None))
 
 # How items at two addresses bear on each other. Bound to versions, so that saying the old one anew frees it.
@@ -346,7 +399,13 @@ VECTORS = Table(
     Index("vectors_place", "place_id", "is_item"),
 )
 
-UNEMBEDDED = Table("unembedded", METADATA, Column("passage_id", BigInteger, _part_of("passages.id"), primary_key=True))
+UNEMBEDDED = Table(
+    "unembedded",
+    METADATA,
+    Column("passage_id", BigInteger, _part_of("passages.id"), primary_key=True),
+    # When the embedder last refused this very text.
+    Column("refused_at", MOMENT),
+)
 
 # Events and other jobs. A finished row keeps only its identity, to recognise a retry.
 INBOX = Table(
@@ -375,7 +434,10 @@ INBOX = Table(
     Column("error", Text),
 )
 IS_PENDING = INBOX.c.state == "pending"
-Index("inbox_due", INBOX.c.priority, INBOX.c.id, postgresql_where=IS_PENDING)
+# Only the claim says `priority >= 0`, so no other statement can be planned to walk this index from end to end.
+Index("inbox_due", *INBOX.c["priority", "due_at", "id"], postgresql_where=IS_PENDING & (INBOX.c.priority >= 0))
+Index("inbox_leased", INBOX.c.ordering_key, postgresql_where=INBOX.c.lease.is_not(None))
+Index("inbox_barriers", INBOX.c.place_id, INBOX.c.id, postgresql_where=IS_PENDING & (INBOX.c.kind == "pause"))
 Index("inbox_order", INBOX.c.ordering_key, INBOX.c.id, postgresql_where=IS_PENDING)
 Index("inbox_suspect", INBOX.c.queue, INBOX.c.id, postgresql_where=IS_PENDING & (INBOX.c.lapses > 1))
 Index("inbox_text", INBOX.c.place_id, INBOX.c.message_id, postgresql_where=INBOX.c.payload.is_not(None))

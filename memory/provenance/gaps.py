@@ -11,7 +11,7 @@ from memory.access import audit
 from memory.database.expressions import Condition, Expression, equal, given_arrays, has_row, param, params
 from memory.database.session import Reader, Session
 from memory.database.statements import Read, Write
-from memory.database.tables import ENTRIES, GAPS, PEOPLE, PLACES
+from memory.database.tables import ENTRIES, GAPS, IS_MESSAGE, PEOPLE, PLACES
 from memory.values.records import Person
 
 
@@ -34,13 +34,29 @@ async def barred(session: Reader, place_id: int, said: list[tuple[int, datetime]
     return await session.all(_BARRED, place_id=place_id, author_id=authors, said_at=times)
 
 
+_WAS_PAUSED = Read[bool](
+    select(
+        has_row(
+            GAPS,
+            *equal(GAPS, "place_id"),
+            GAPS.c.starts <= param("at"),
+            func.coalesce(GAPS.c.ends > param("at"), true()),
+        )
+    )
+)
+
+
+async def was_paused(session: Reader, place_id: int, at: datetime) -> bool:
+    return await session.one(_WAS_PAUSED, place_id=place_id, at=at)
+
+
 _ADD = Write[None](insert(GAPS).values(params("place_id", "starts", "ends")))
 _END = Write[None](update(GAPS).where(*equal(GAPS, "place_id"), GAPS.c.ends.is_(None)).values(params("ends")))
 _SET_PAUSED = Write[None](
     update(PLACES).where(PLACES.c.id == param("place_id"), PLACES.c.paused != param("paused")).values(params("paused"))
 )
 _DROP_CHAT_SINCE = Write[None](
-    delete(ENTRIES).where(*equal(ENTRIES, "place_id"), ENTRIES.c.role == "chat", ENTRIES.c.said_at > param("since"))
+    delete(ENTRIES).where(*equal(ENTRIES, "place_id"), IS_MESSAGE, ENTRIES.c.said_at > param("since"))
 )
 
 
@@ -55,7 +71,7 @@ async def set_paused(session: Session, person: Person, place_id: int, paused: bo
         return False
     if paused:
         await session.run(_ADD, place_id=place_id, starts=at, ends=None)
-        # Threads run side by side, so a later message may have been handled first.
+        # Events can arrive out of order, so a later message may have been handled first.
         await session.run(_DROP_CHAT_SINCE, place_id=place_id, since=at)
     else:
         await session.run(_END, place_id=place_id, ends=at)

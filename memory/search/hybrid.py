@@ -17,7 +17,7 @@ from memory.search.candidates import Candidate, Finder
 from memory.text.masking import mask
 from memory.text.strings import storable
 from memory.values.audience import Audience
-from memory.values.entries import Entry, Hit
+from memory.values.entries import Entry, Hit, Item
 from memory.values.filters import Filters
 
 _DEPTH = 40
@@ -93,13 +93,14 @@ async def _rank(finder: Finder, by_words: set[int], legibility: float) -> tuple[
 async def _load(
     session: Reader, audience: Audience, asked: query.Query, ranked: _Ranked, before: dict[int, int], limit: int
 ) -> list[Hit]:
-    """Reads the best ones through the audience, which drops those that are replaced or no longer usable."""
+    """Reads the best ones through the audience, which drops those that are replaced, superseded or no longer usable."""
     found: dict[int, Entry] = {}
     for start in range(0, len(ranked), max(limit, 1)):
         if len(found) >= limit:
             break
         ids = [one.candidate.entry_id for _, one in ranked[start : start + limit]]
-        found |= {entry.id: entry for entry in await read.among(session, audience, ids)}
+        loaded = await read.among(session, audience, ids)
+        found |= {entry.id: entry for entry in loaded if isinstance(entry, Item) or not entry.superseded}
     kept = [pair for pair in ranked if pair[1].candidate.entry_id in found][:limit]
     hits = []
     for (score, one), close in zip(kept, ranking.closeness([one for _, one in kept], asked), strict=True):

@@ -64,8 +64,11 @@ class Item(_Authored):
     forgotten: bool = False
     # A task or question that is done, or a handoff that is accepted.
     closed: bool = False
-    # A newer item that seems to contradict it. Only search fills this in.
+    # Newer items that the audience can see: one that seems to contradict it, and one that someone said replaces it.
     doubted_by: int | None = None
+    replaced_by: int | None = None
+    # The name of whoever gave it these words, if that was a correction.
+    corrected_by: str | None = None
 
     @property
     def place_id(self) -> int:
@@ -107,6 +110,8 @@ class ArchivedMessage(_Authored):
     # The thread's first message. None for that message itself.
     thread_id: str | None
     role: Role
+    # An item that was made of it has been forgotten, corrected or replaced.
+    superseded: bool = False
 
     @property
     def kind(self) -> str:

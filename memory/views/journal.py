@@ -99,8 +99,7 @@ async def _log(session: Reader, audience: Audience, place: Place, count: int, pe
         if not line.from_bot
     ]
     chat = [line for line in lines if line.role == "chat"]
-    span = {"start": period.start, "stop": period.end, "limit": _MOST_ITEMS, "skip": 0}
-    values = {"place_id": place.id, **span, **audience.bindings}
+    values = {"place_id": place.id, "start": period.start, "stop": period.end, "limit": _MOST_ITEMS, "skip": 0}
     threads: dict[str, list[ArchivedMessage]] = {}
     for line in chat:
         threads.setdefault(line.thread, []).append(line)
@@ -111,8 +110,8 @@ async def _log(session: Reader, audience: Audience, place: Place, count: int, pe
         people=[name for name, _ in Counter(line.author for line in lines).most_common()],
         threads=[(thread[0], len(thread)) for thread in busiest],
         subjects=await _subjects(session, place, chat),
-        saved=await session.all(_SAVED, **values),
-        closed=await session.all(_CLOSED, **values),
+        saved=await _SAVED.all(session, audience, **values),
+        closed=await _CLOSED.all(session, audience, **values),
     )
 
 

@@ -32,4 +32,4 @@ async def of_kind(
 ) -> list[Item]:
     """Oldest first. With `of`, that person's come first, and from wherever they are."""
     values = {"context_type": context_type, "owner_id": of.ref.id if of else None, "limit": limit, "skip": 0}
-    return await session.all(_STILL_OPEN(filters), **values, **filters.bindings, **audience.bindings)
+    return await _STILL_OPEN(filters).all(session, audience, **values, **filters.bindings)

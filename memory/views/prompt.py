@@ -129,8 +129,6 @@ async def recall(
             await lookup.search(store, audience, f"{question} {previous[:500]}", limit=_HITS // 2, now=now)
         )
     found = [hit.entry for hit in (*hits, *best)]
-    doubted = {entry.id: entry for entry in found if isinstance(entry, Item) and entry.doubted_by}
-    named, state = ([doubted.get(entry.id, entry) for entry in some] for some in (named, state))
     async with store.reading() as session:
         return Recalled(
             rules, named, state, hits, best, await relations.past(session, audience, [*named, *state, *found])

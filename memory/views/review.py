@@ -19,7 +19,9 @@ from memory.values.records import Person, Place
 OLD = timedelta(days=180)
 # Tasks, questions and handoffs are closed, not confirmed.
 _IS_LASTING = ENTRIES.c.context_type.not_in((*kinds.TO_DO, kinds.HANDOFF))
-_IS_UNCONFIRMED = (VERSIONS.c.method == "inferred") & VERSIONS.c.confirmed_at.is_(None)
+_IS_UNCONFIRMED = (
+    (VERSIONS.c.method == "inferred") & VERSIONS.c.confirmed_at.is_(None) & VERSIONS.c.corrected_by.is_(None)
+)
 
 _older = ENTRIES.alias("older")
 _CONFLICTS = Read[tuple[int, int]](
@@ -61,12 +63,12 @@ async def conflicts(session: Reader, audience: Audience, limit: int) -> list[tup
 
 
 async def unconfirmed(session: Reader, audience: Audience, limit: int) -> list[Item]:
-    return await session.all(_UNCONFIRMED, limit=limit, skip=0, **audience.bindings)
+    return await _UNCONFIRMED.all(session, audience, limit=limit, skip=0)
 
 
 async def stale(session: Reader, audience: Audience, left: list[int], limit: int) -> list[Item]:
     """Old items, and those whose author is one of `left`. Confirming one sets it aside until it is old again."""
-    return await session.all(_STALE, left=left, limit=limit, skip=0, **audience.bindings)
+    return await _STALE.all(session, audience, left=left, limit=limit, skip=0)
 
 
 async def authors(session: Reader, audience: Audience) -> list[tuple[Person, Place]]:

@@ -12,7 +12,7 @@ from memory.database import tables
 from memory.database.expressions import Expression
 
 FORMAT = "teamlore-export"
-VERSION = 1
+VERSION = 2
 # The column behind each field that has another name.
 _RENAMED = {"standing": "status"}
 
@@ -51,12 +51,13 @@ KINDS = (
         "entry",
         tables.ENTRIES,
         "id place_id feature_name context_type context_key version_id text importance author_id said_at"
-        f" stored_at {_SOURCE} role forgotten_at closed_at purged_at",
+        f" stored_at {_SOURCE} role forgotten_at closed_at purged_at tier",
     ),
     Kind(
         "version",
         tables.VERSIONS,
-        f"id item_id context_data importance author_id said_at stored_at method {_SOURCE} copy_of undone confirmed_at",
+        f"id item_id context_data importance author_id said_at stored_at method {_SOURCE} copy_of undone confirmed_at"
+        " corrects corrected_by",
     ),
     Kind("link", tables.LINKS, "new_id new_version_id old_version_id relation"),
     Kind("origin", tables.ORIGINS, "entry_id version_id place_id item_id message_id author_id"),

@@ -7,7 +7,7 @@ from itertools import groupby, islice
 from typing import Any
 
 import asyncpg
-from sqlalchemy import BigInteger, Table, case, delete, func, or_, select, update
+from sqlalchemy import BigInteger, Table, delete, func, or_, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from memory.admin.backup import COUNTERS, FORMAT, KINDS, VERSION, Kind
@@ -33,10 +33,7 @@ def _inserting(kind: Kind) -> Write[None]:
     given = given_records(
         "records", *(column.label(name) for name, column in zip(kind.names, kind.columns, strict=True))
     )
-    values: dict[Any, Any] = dict(zip(kind.columns, given.c, strict=True))
-    if kind.table is ENTRIES:
-        values[ENTRIES.c.tier] = case((given.c.context_type == kinds.MESSAGE, "message"), else_="item")
-    statement = insert(kind.table).from_select(list(values), select(*values.values()))
+    statement = insert(kind.table).from_select(kind.columns, select(given))
     return Write[None](statement.on_conflict_do_nothing() if kind.table is TENANTS else statement)
 
 
@@ -57,7 +54,7 @@ _IS_IN_USE = Read[bool](
 )
 _EMPTY = [
     Write[None](delete(table))
-    for table in (tables.INBOX, tables.OUTBOX, tables.CHANGES, tables.API_KEYS, PEOPLE, PLACES)
+    for table in (tables.INBOX, tables.OUTBOX, tables.CHANGES, tables.API_KEYS, tables.LISTINGS, PEOPLE, PLACES)
 ]
 _FORGET_LISTINGS = Write[str](
     update(TENANTS).values(listed_at=None).returning(TENANTS.c.platform + ":" + TENANTS.c.tenant)
@@ -65,6 +62,12 @@ _FORGET_LISTINGS = Write[str](
 _CLOSE_PLACES = Write[None](
     update(PLACES).where(PLACES.c.platform + ":" + PLACES.c.tenant == any_of("connected")).values(open_to=None)
 )
+
+
+def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
+    """It had no tiers and no corrections."""
+    tier = "message" if record.get("context_type") == kinds.MESSAGE else "item"
+    return record | {"tier": tier, "corrects": None, "corrected_by": None}
 
 
 def is_export(first_line: str) -> bool:
@@ -80,6 +83,7 @@ class Restore:
             raise InputError(f"Line 1 is not an export's header. {_CURE}")
         if header["version"] > VERSION:
             raise InputError("This export is from a newer Teamlore. Upgrade this one to import it.")
+        self._version = header["version"]
         last_ids = header.get("last_ids")
         self._last_ids = last_ids if isinstance(last_ids, dict) else {}
 
@@ -104,6 +108,8 @@ class Restore:
                 return
             if (kind := _BY_NAME.get(str(record.get("type")))) is None:
                 raise InputError(f"Line {number} has an unknown type of record. {_CURE}")
+            if self._version < 2:
+                record = _from_version_1(record)
             if missing := [name for name in kind.names if name not in record]:
                 raise InputError(f"Line {number} lacks {', '.join(missing)}. {_CURE}")
             if kind.name == "version":

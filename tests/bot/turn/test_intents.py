@@ -7,7 +7,6 @@ from bot.chat import tags
 from bot.chat.commands import ARGUMENTS, Command, UnknownCommand
 from bot.chat.events import Message
 from bot.turn.intents import (
-    Decision,
     JournalQuestion,
     Proposal,
     Question,
@@ -32,7 +31,7 @@ def intents(text, paused=False, **fields):
     [
         ("the build is green", [Talk], []),
         ("remember: the gate code is 1234", [Tags], [SaveWhilePaused]),
-        ("decision: Stripe for payments", [Talk, Decision, Proposal], [SaveWhilePaused]),
+        ("decision: Stripe for payments", [Tags], [SaveWhilePaused]),
         ("let's raise the connection limit", [Talk, Proposal], []),
         ("@Teamlore forget 12", [Command], [Command]),
         ("@Teamlore forget it, what is the gate code?", [Talk, Question], [Question]),

@@ -9,10 +9,10 @@ import pytest
 
 from adapters.settings import Settings
 from memory.access import api_keys, people
-from memory.admin.backup import KINDS
+from memory.admin.backup import KINDS, VERSION
 from memory.admin.backup.export import export
 from memory.admin.backup.restore import Restore
-from memory.content import archive, curation, edits, erasure, write
+from memory.content import archive, curation, edits, erasure, publishing, write
 from memory.errors import InputError, TeamloreError
 from memory.store import Store
 from memory.values.audience import Audience
@@ -48,7 +48,7 @@ async def live(seeds, chance):
                     await seeds.message(place, text, at=at, message=message, thread=chance.choice([None, "m0"]))
                 case 5 | 6 | 7:
                     action = chance.choice(
-                        [curation.share, curation.share, curation.forget, curation.restore, erasure.erase]
+                        [publishing.share, publishing.share, curation.forget, curation.restore, erasure.erase]
                     )
                     async with seeds.store.transaction() as session:
                         await action(session, actor, number)
@@ -93,6 +93,10 @@ async def test_every_table_and_column_is_exported_or_known_to_be_rebuilt(databas
         "embedding_models",
         "memberships",
         "inbox",
+        "listeners",
+        "listings",
+        "rosters",
+        "catch_ups",
         "recurring_jobs",
         "web_tokens",
         "model_calls",
@@ -100,9 +104,7 @@ async def test_every_table_and_column_is_exported_or_known_to_be_rebuilt(databas
         "outbox",
         "alembic_version",
     }
-    asked_again = {"checked_at", "changed_at", "listed_at", "members_only"}
-    # Every entry that is not a message is an item.
-    rows.remove(("entries", "tier"))
+    asked_again = {"checked_at", "changed_at", "listed_at", "members_only", "joined", "opened_at"}
     assert {row for row in rows if row[0] not in rebuilt and row[1] not in asked_again} == {
         (kind.table.name, column.name) for kind in KINDS for column in kind.columns
     }
@@ -121,7 +123,7 @@ async def test_a_damaged_export_or_a_store_in_use_changes_nothing(seeds, new_dat
         f"Line {entry + 1}, a record of type entry, holds": [
             line.replace('"said_at": "', '"said_at": "x') for line in lines
         ],
-        "newer Teamlore": [lines[0].replace('"version": 1', '"version": 99'), *lines[1:]],
+        "newer Teamlore": [lines[0].replace(f'"version": {VERSION}', '"version": 99'), *lines[1:]],
     }
     async with Store.open(Settings(database_url=await new_database()), embed=False) as empty:
         async with empty.transaction() as session:

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from bot.chat import events
 from bot.turn import jobs
-from memory.content import archive, curation, edits, write
+from memory.content import archive, corrections, edits, write
 from memory.queue import inbox
 from memory.text.masking import MASK
 from memory.values.entries import as_data
@@ -25,7 +25,7 @@ async def test_no_writer_can_store_a_secret(seeds, store, database_url):
     await seeds.message(place, "harmless", message="edited")
     message = events.Message(place=place.ref, id="m", author=actor.person.ref, text="", said_at=now)
     async with store.transaction() as session:
-        await curation.correct(session, actor, saved.item_id, f"{TEXT} now", None)
+        await corrections.correct(session, actor, saved.item_id, f"{TEXT} now")
         await archive.rewrite(session, place, archive.Line("edited", None, actor.person.id, TEXT, now))
         source = write.SaidIn(place.id, "tagged")
         draft = write.Draft(Address(place.id, place.topic, "reference", "edited"), as_data(TEXT), actor.person, now)

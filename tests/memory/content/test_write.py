@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from memory.content import archive, curation, erasure, read
+from memory.content import archive, curation, erasure, publishing, read
 from memory.errors import InputError, NotAllowedError, NotFoundError
 from memory.values.audience import Audience
 from memory.views import lookup
@@ -62,7 +62,7 @@ async def test_a_published_copy_hides_its_original_only_from_those_who_see_it(se
     board = await seeds.place("board", public=False)
     ana = await seeds.actor(board)
     original = await seeds.item(board, "port 80", key="port")
-    copy = await change(seeds, curation.share, ana, original.item_id)
+    copy = await change(seeds, publishing.share, ana, original.item_id)
 
     async def ids(audience):
         return [hit.entry.id for hit in await lookup.search(store, audience, "port")]

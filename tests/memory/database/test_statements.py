@@ -30,7 +30,10 @@ _TYPES |= dict.fromkeys(("int2", "int4", "int8"), int)
 def declared_statements():
     for found in pkgutil.walk_packages(memory.__path__, "memory."):
         if not found.name.endswith((".env", ".bert_graph")):
-            values = vars(importlib.import_module(found.name)).items()
+            values = [
+                (name, getattr(one, "statement", one))
+                for name, one in vars(importlib.import_module(found.name)).items()
+            ]
             yield from ((f"{found.name}.{name}", one) for name, one in values if isinstance(one, Statement))
 
 

@@ -1,0 +1,34 @@
+"""Works out which messages gave a note its words, whatever its writer says it drew on."""
+
+from collections.abc import Iterable, Sequence
+
+from memory.text import words
+from memory.values.entries import Entry
+
+# Any note is framed in such words, so a message that happens to hold one gave it nothing.
+_FRAMING = frozenset(
+    words.of_text(
+        "team decide decided decision agree agreed choose chose chosen use using go going tried failed instead"
+    )
+)
+
+
+class Attribution:
+    def __init__(self, read: Iterable[Entry]) -> None:
+        """`read` is all that the writer of the notes was shown."""
+        self._read = [(entry, set(words.of_text(entry.text))) for entry in read]
+
+    def sources(self, text: str, stated: Entry, cited: Sequence[Entry]) -> list[Entry]:
+        """The message that states it, and then each that holds a word of it that those before don't."""
+        wanted = set(words.of_text(text)) - _FRAMING - _given_by(stated)
+        giving = [entry for entry in cited if wanted & _given_by(entry)]
+        wanted = wanted.difference(*map(_given_by, giving))
+        uncited = [(entry, held) for entry, held in self._read if wanted & held]
+        if wanted.difference(*(held for _, held in uncited)):
+            # Words that are nowhere were reworded or translated, and may stand for anything that was cited.
+            giving = list(cited)
+        return [stated, *(entry for entry in (*giving, *(entry for entry, _ in uncited)) if entry is not stated)]
+
+
+def _given_by(entry: Entry) -> set[str]:
+    return set(words.of_text(f"{entry.author} {entry.text}"))
