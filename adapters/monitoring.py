@@ -10,24 +10,23 @@ from aiohttp.typedefs import Handler
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from bot import metrics
-from memory.access import places
-from memory.errors import TeamloreError
+from memory.admin import health
+from memory.errors import TeamloreError, UnavailableError
 from memory.store import Store
 
-Check = Callable[[], Awaitable[bool]]
+# It raises one of our errors to say no.
+Check = Callable[[], Awaitable[None]]
 _PATIENCE_SECONDS = 3
 
 
 def mount(app: web.Application, store: Store, platform_checks: dict[str, Check]) -> None:
-    async def database() -> bool:
-        async with store.reading() as session:
-            await places.now(session)
-        return True
+    async def embedder() -> None:
+        if store.vectors.model is None:
+            raise UnavailableError("The embedding model is not loaded, or is not the store's.")
+        await store.vectors.probe()
 
-    async def embedder() -> bool:
-        return store.vectors.model is not None
-
-    checks = {"database": database, "embedder": embedder} | platform_checks
+    checks: dict[str, Check] = {"database": lambda: health.check_writable(store), "embedder": embedder}
+    checks |= platform_checks
 
     async def healthz(_: web.Request) -> web.Response:
         return web.json_response({"ok": True})
@@ -48,9 +47,10 @@ def mount(app: web.Application, store: Store, platform_checks: dict[str, Check])
 
 async def _passes(check: Check) -> bool:
     try:
-        return await asyncio.wait_for(check(), _PATIENCE_SECONDS)
+        await asyncio.wait_for(check(), _PATIENCE_SECONDS)
     except (TeamloreError, TimeoutError):
         return False
+    return True
 
 
 @web.middleware

@@ -6,8 +6,8 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from datetime import datetime
 from typing import Any
 
-from bot.chat.events import Mention, Message, ReadBack
-from bot.chat.platform import Memberships, Page, Part, Roster
+from bot.chat.events import CatchUp, Mention, Message, ReadBack
+from bot.chat.platform import Changes, Memberships, Page, Part, Presence, Roster
 from bot.chat.replies import Envelope
 from memory.access import people, places
 from memory.store import Store
@@ -63,6 +63,15 @@ class PlainPlatform:
 
     async def history(self, place: Place, request: ReadBack) -> Page:
         return Page()
+
+    async def presence(self, place: Place) -> Presence | None:
+        return None
+
+    async def changes(self, place: Place, request: CatchUp) -> Changes:
+        return Changes()
+
+    async def is_deleted(self, place: Place, message_id: str, thread_id: str | None) -> bool:
+        return False
 
     def working(self, message: Message) -> AbstractAsyncContextManager[None]:
         return nullcontext()

@@ -49,20 +49,24 @@ async def run(
 
             slack = await stack.enter_async_context(SlackService.open(bot, settings))
             slack.mount(app)
-            checks["slack"] = slack.is_ready
+            checks["slack"] = slack.check
             listeners.append(slack.listening())
             recurring += slack.chores
         if settings.teams_app_id or settings.teams_dev:
             from adapters.teams.service import TeamsService
 
-            (await stack.enter_async_context(TeamsService.open(bot, settings))).mount(app)
+            teams = await stack.enter_async_context(TeamsService.open(bot, settings))
+            teams.mount(app)
+            checks["teams"] = teams.check
+            recurring += teams.listening.chores
+            await teams.listening.resumed()
         api.mount(app, bot)
         pages.mount(app, bot, more_pages(bot))
         monitoring.mount(app, store, checks)
         worker = await stack.enter_async_context(Worker(bot).running())
-        await stack.enter_async_context(Scheduler(store, recurring).running())
         for listener in listeners:
             await stack.enter_async_context(listener)
+        await stack.enter_async_context(Scheduler(store, recurring).running())
         bot.url = await stack.enter_async_context(_listening(app, host, port))
         yield Server(bot, worker, bot.url)
 

@@ -46,7 +46,7 @@ class Store:
             stack.push_async_callback(database.close)
             await schema.prepare(database, set_up=set_up or server is not None)
             vectors = Vectors(database, embedders.choose(settings))
-            stack.push_async_callback(vectors.embedder.close)
+            stack.push_async_callback(vectors.close)
             if embed:
                 try:
                     await vectors.connect()
@@ -68,13 +68,16 @@ class Store:
         """Each statement commits by itself."""
         return self.database.writing()
 
+    def queueing(self) -> AbstractAsyncContextManager[Session]:
+        return self.database.queueing()
+
     @asynccontextmanager
     async def transaction(self, *, embed: bool = True) -> AsyncIterator[Session]:
-        """What it writes can be found by meaning as soon as it commits. Bulk writers embed afterwards instead."""
+        """What it writes is embedded once it has committed, with no lock held. Bulk writers embed later instead."""
         async with self.database.transaction() as session:
             yield session
-            if embed:
-                await self.vectors.embed_new(session)
+        if embed and session.new_passages:
+            await self.vectors.embed_new(session.new_passages)
 
     async def embed_waiting(self) -> int:
         """Embeds a round of the passages that have no vector yet, on every core. Returns how many."""

@@ -2,7 +2,9 @@
 
 import difflib
 from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
+
+import aiohttp
 
 from adapters import knowledge
 from adapters.settings import Settings
@@ -15,6 +17,10 @@ from memory.settings import environment
 from memory.store import Store
 
 
+def _say(verdict: str, name: str, detail: str) -> None:
+    print(display.printable(f"{verdict:4}  {name}: {detail}"), flush=True)
+
+
 class Doctor:
     def __init__(self) -> None:
         self.faults = 0
@@ -25,7 +31,7 @@ class Doctor:
         except TeamloreError as error:
             verdict, detail = "FAIL", str(error)
             self.faults += 1
-        print(display.printable(f"{verdict:4}  {name}: {detail}"), flush=True)
+        _say(verdict, name, detail)
         return verdict == "ok"
 
 
@@ -62,7 +68,17 @@ async def _settings() -> str:
 async def _server(settings: Settings) -> str:
     async with knowledge.connect(settings) as memory:
         await memory.search(shapes.parse(shapes.Search, {"query": ""}))
+    if failing := await _not_ready(f"{(settings.url or '').rstrip('/')}/readyz"):
+        raise SetupError(f"It answers, but is not ready ({', '.join(failing)}). Run this where it runs, to see why.")
     return "It answers, and takes the key. Run this where it runs, without TEAMLORE_URL, to check the rest."
+
+
+async def _not_ready(url: str) -> list[str]:
+    """Nothing if the route is kept off the public side."""
+    with suppress(aiohttp.ClientError, TimeoutError, ValueError):
+        async with aiohttp.request("GET", url, timeout=aiohttp.ClientTimeout(total=10)) as response:
+            return [name for name, passes in (await response.json()).items() if passes is False and name != "ok"]
+    return []
 
 
 async def _examine_store(doctor: Doctor, settings: Settings) -> None:
@@ -76,15 +92,46 @@ async def _examine_store(doctor: Doctor, settings: Settings) -> None:
 
         if await doctor.check("Database", database):
             (store,) = opened
+            await doctor.check("Writing", lambda: _writing(store))
             await doctor.check("Embedding model", lambda: _embedder(store))
             await doctor.check("Stored data", lambda: _stored(store))
             await doctor.check("Queue", lambda: _queue(store))
+            for name, warning in await _warnings(store):
+                _say("warn", name, warning)
             if settings.openai_model:
                 await doctor.check("Reranker", lambda: _reranker(store))
 
 
+async def _writing(store: Store) -> str:
+    await health.check_writable(store)
+    return "The database takes new data."
+
+
+async def _warnings(store: Store) -> list[tuple[str, str]]:
+    """What works, but needs a person's judgement."""
+    async with store.reading() as session:
+        edited, stale = await health.edited_copies(session), await health.stale_copies(session)
+        left, refused = await health.places_left(session), await health.refused_passages(session)
+    found = []
+    for ids, cause in (
+        (edited, "were rewritten by an edit of their message, and may hold words that nobody chose to publish"),
+        (stale, "no longer say what their originals do"),
+    ):
+        if ids:
+            listed = ", ".join(f"#{one}" for one in ids)
+            cure = "Read each with `/teamlore history ID`, and withdraw it with `/teamlore forget ID`."
+            found.append(("Shared items", f"These {cause}: {listed}. {cure}"))
+    if left:
+        cure = "If one was deleted, erase it with `teamlore erase --channel ID --yes`."
+        found.append(("Channels", f"The bot is no longer in {', '.join(left)}, so they are used nowhere else. {cure}"))
+    if refused:
+        found.append(("Embedding model", f"It refuses {refused:,} passages, which are found by their words alone."))
+    return found
+
+
 async def _embedder(store: Store) -> str:
     await store.vectors.connect()
+    await store.vectors.probe()
     return f"{store.vectors.embedder.name}, {(await store.vectors.embedder.embed(['a test'])).shape[1]} dimensions."
 
 

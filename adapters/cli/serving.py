@@ -1,6 +1,7 @@
 """`teamlore serve` and `teamlore demo`."""
 
 import asyncio
+import gc
 import logging
 import os
 import sys
@@ -22,6 +23,8 @@ logger = logging.getLogger(__name__)
 
 async def serve(settings: Settings, host: str, port: int) -> None:
     async with server.run(settings, host, port) as running:
+        # What starting up has built lasts, and walking it in each full collection would stall the event loop.
+        gc.freeze()
         platforms = ", ".join(running.bot.platforms) or "none"
         logger.info("Teamlore is listening on %s. Chat platforms: %s.", running.url, platforms)
         # Never into a log, which others may read.

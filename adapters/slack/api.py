@@ -3,15 +3,15 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
 import aiohttp
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
-from adapters.waiting import retry_after
-from bot.chat.platform import RateLimitedError, RefusedError, UnclearError
+from adapters.waiting import Pace, retry_after
+from bot.chat.platform import CredentialsError, RateLimitedError, RefusedError, UnclearError
 from memory.errors import UnavailableError
 
 Json = dict[str, Any]
@@ -19,6 +19,18 @@ Json = dict[str, Any]
 _PATIENCE_SECONDS = 5
 # Slack says that after these, some of the request may have taken effect.
 _UNCLEAR = {"internal_error", "fatal_error", "request_timeout", "service_unavailable"}
+_NO_CREDENTIALS = {"invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive"}
+BOT_TOKEN_CURE = "Copy SLACK_BOT_TOKEN again from the app's OAuth & Permissions page."
+# Calls a minute for background work, well within Slack's tiers of 20, 50 and 100.
+_BACKGROUND = {
+    "users.list": 14,
+    "conversations.list": 14,
+    "users.conversations": 10,
+    "conversations.info": 20,
+    "conversations.history": 35,
+    "conversations.replies": 35,
+    "conversations.members": 45,
+}
 
 
 def quiet_logger() -> logging.Logger:
@@ -36,13 +48,13 @@ class SlackApi:
         # What the bot token has been granted, as of `auth.test`.
         self.scopes: set[str] = set()
         self._paused_until: dict[str, float] = {}
+        self._pace = Pace()
 
     async def call(self, method: str, **arguments: Any) -> Json:
         """One attempt."""
         # Posts are limited per channel, and all else per method.
         limited = f"{method}/{arguments['channel']}" if method == "chat.postMessage" else method
-        if (wait := self._paused_until.get(limited, 0) - time.monotonic()) > 0:
-            raise RateLimitedError(wait)
+        self._check_pause(limited)
         try:
             response = await getattr(self.client, method.replace(".", "_"))(**arguments)
         except SlackApiError as error:
@@ -67,15 +79,37 @@ class SlackApi:
                 if error.seconds > _PATIENCE_SECONDS:
                     raise
                 await asyncio.sleep(error.seconds + 0.01)
+            except CredentialsError:
+                raise
             except UnavailableError:
                 await asyncio.sleep(pause)
         return await self.call(method, **arguments)
 
-    async def each(self, method: str, field: str, **arguments: Any) -> AsyncIterator[Any]:
+    async def in_background(self, method: str, **arguments: Any) -> Json:
+        """One attempt, if background work has any of its share left."""
+        self._check_pause(method)
+        self._pace.take(method, _BACKGROUND[method])
+        return await self.call(method, **arguments)
+
+    async def at_leisure(self, method: str, **arguments: Any) -> Json:
+        """A call for background work that has nothing else to do, and so sits out any limit."""
+        while True:
+            try:
+                return await self.in_background(method, **arguments)
+            except RateLimitedError as error:
+                await asyncio.sleep(error.seconds)
+
+    def _check_pause(self, limited: str) -> None:
+        if (wait := self._paused_until.get(limited, 0) - time.monotonic()) > 0:
+            raise RateLimitedError(wait)
+
+    async def each(
+        self, method: str, field: str, call: Callable[..., Awaitable[Json]] | None = None, /, **arguments: Any
+    ) -> AsyncIterator[Any]:
         """Every page's items. A short page is not the last: only an empty cursor is."""
         cursor = None
         while True:
-            page = await self.read(method, cursor=cursor, **arguments)
+            page = await (call or self.read)(method, cursor=cursor, **arguments)
             for item in page.get(field) or ():
                 yield item
             if not (cursor := next_cursor(page)):
@@ -108,8 +142,10 @@ def _sorted(method: str, error: SlackApiError) -> Exception:
         return RateLimitedError(retry_after(response.headers.get("Retry-After")))
     if status >= 500 or code is None or code in _UNCLEAR:
         return UnclearError(f"Slack failed on {method} ({code or f'HTTP {status}'}).")
+    if code in _NO_CREDENTIALS and method != "apps.connections.open":
+        return CredentialsError(f"Slack refused {method} ({code}). {BOT_TOKEN_CURE}")
     cure = " Update the app from `teamlore manifest slack` and reinstall it." if code == "missing_scope" else ""
-    return RefusedError(f"Slack refused {method} ({code}).{cure}")
+    return RefusedError(f"Slack refused {method} ({code}).{cure}", code)
 
 
 def _lost(what: str, error: Exception) -> UnavailableError:

@@ -6,11 +6,10 @@ import aiohttp
 
 from adapters.settings import Settings
 from adapters.slack import manifest
-from adapters.slack.api import SlackApi
+from adapters.slack.api import BOT_TOKEN_CURE, SlackApi
 from bot.chat.platform import RefusedError
 from memory.errors import SetupError
 
-BOT_TOKEN_CURE = "Copy SLACK_BOT_TOKEN again from the app's OAuth & Permissions page."
 APP_TOKEN_CURE = "SLACK_APP_TOKEN must be an app-level token with connections:write."
 
 

@@ -1,11 +1,11 @@
 """Applies announced changes of membership and privacy at once, ahead of anything waiting in the inbox.
 
-An announcement only ever closes a place or discards what was known, so a late or repeated one is harmless.
+An announcement opens no place, and one that comes out of order only discards what was known.
 """
 
 from adapters.slack import shapes
-from adapters.slack.payloads import PLATFORM, Workspace, place_kind
-from memory.access import people, places, tenants, web_tokens
+from adapters.slack.payloads import PLATFORM, Workspace, moment, place_kind
+from memory.access import people, places, rosters, tenants, web_tokens
 from memory.database.session import Session
 from memory.store import Store
 
@@ -39,7 +39,7 @@ async def note(store: Store, workspace: Workspace, callback: shapes.Callback) ->
         async with store.transaction() as session:
             await places.renumber(session, workspace.ref(event.old_channel_id), event.new_channel_id)
     elif (name in _ABOUT_A_PLACE or hinted) and event.channel:
-        async with store.writing() as session:
+        async with store.queueing() as session:
             await _place_changed(session, workspace, callback, event.channel, name)
 
 
@@ -47,6 +47,13 @@ async def _person_changed(session: Session, workspace: Workspace, user: shapes.U
     """Slack sends this for every change of a profile. Only a change of membership status matters."""
     now = workspace.profile_of(user)
     known = await people.find(session, now.ref)
+    if (
+        known is not None
+        and known.is_member
+        and now.status == "member"
+        and (known.admin, known.name) == (now.admin, now.name)
+    ):
+        return
     await people.announce_change(session, now.ref)
     if known is not None and known.status != now.status:
         await tenants.announce_change(session, PLATFORM, workspace.id)
@@ -66,8 +73,19 @@ async def _place_changed(
     if name in _ABOUT_A_PLACE or close:
         await places.announce_change(session, place.id, close=close)
     if callback.is_ext_shared_channel or name == "channel_shared":
-        await places.set_members_only(session, place.id, False, await places.now(session))
+        await places.set_members_only(session, place.id, False, now := await places.now(session))
+        await places.set_shared(session, place.id, True, now)
+    if isinstance(event, shapes.MemberMoved):
+        await _move(session, place.id, event)
     if name in ("channel_convert_to_public", "channel_rename"):
         await tenants.expire_listing(session, PLATFORM, workspace.id)
     if name in _BOT_REMOVED or (isinstance(event, shapes.MemberMoved) and event.user in workspace.bot_ids):
         await places.set_removed(session, place.id, name != "member_joined_channel")
+
+
+async def _move(session: Session, place_id: int, event: shapes.MemberMoved) -> None:
+    if event.user and event.event_ts:
+        joined = event.type == "member_joined_channel"
+        await rosters.move(session, place_id, event.user, joined=joined, at=moment(event.event_ts))
+    else:
+        await rosters.void(session, place_id)

@@ -6,12 +6,12 @@ from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from datetime import datetime, timedelta
 
 from adapters import waiting
-from adapters.slack import blocks, markup
+from adapters.slack import blocks, history, markup
 from adapters.slack.api import Json, SlackApi, next_cursor
 from adapters.slack.directory import Directory
 from adapters.slack.payloads import HOME, PLATFORM, POST_TYPE
-from bot.chat.events import Message, ReadBack
-from bot.chat.platform import Memberships, Page, Part, RefusedError, Roster
+from bot.chat.events import CatchUp, Message, ReadBack
+from bot.chat.platform import Changes, Memberships, Page, Part, Presence, RefusedError, Roster
 from bot.chat.replies import Envelope
 from memory.access import people, places
 from memory.errors import TeamloreError, UnavailableError
@@ -41,7 +41,7 @@ class Slack:
             async with self._store.reading() as session:
                 person = await people.find(session, workspace.ref(user))
             with suppress(UnavailableError):
-                names[user] = (person or await self._directory.person(workspace.ref(user))).name
+                names[user] = (person or await (await self._directory.known()).users.person(user)).name
         for channel in markup.mentioned(message.text, "#"):
             async with self._store.reading() as session:
                 place = await places.find(session, workspace.ref(channel))
@@ -52,24 +52,49 @@ class Slack:
         return Message.model_validate(vars(message) | {"text": text, "mentions": mentions})
 
     async def place(self, place: Place) -> Place:
-        return place if place.ref.id.startswith(HOME) else await self._directory.place(place)
+        if place.ref.id.startswith(HOME) or "described" in place.details:
+            return place
+        try:
+            return await (await self._directory.known()).channels.describe(place)
+        except RefusedError:
+            # A command can come from a conversation that the bot is not in. It stays private.
+            return place
 
     async def person(self, ref: Ref, place: Place) -> Person:
-        return await self._directory.person(ref)
+        return await (await self._directory.known()).users.person(ref.id)
 
     async def roster(self, place: Place) -> Roster:
-        return await self._directory.roster(place)
+        known = await self._directory.known()
+        if await known.channels.is_shared(place):
+            return Roster(shared=True)
+        return Roster(await known.users.statuses(await known.members.of_place(place)))
 
     async def circles(self, place: Place | None) -> frozenset[str]:
-        return await self._directory.circles()
+        known = await self._directory.known()
+        await known.channels.require_public()
+        return frozenset({known.workspace.circle})
 
     async def memberships(self, person: Person, place: Place, *, afresh: bool) -> Memberships:
-        return await self._directory.memberships(person.ref, afresh=afresh)
+        return Memberships(await (await self._directory.known()).members.places_of(person, afresh=afresh))
+
+    async def presence(self, place: Place) -> Presence | None:
+        return await (await self._directory.known()).channels.presence(place)
+
+    async def changes(self, place: Place, request: CatchUp) -> Changes:
+        return await history.changes(self._api, await self._directory.workspace(), place, request)
+
+    async def is_deleted(self, place: Place, message_id: str, thread_id: str | None) -> bool:
+        return await history.is_deleted(self._api, place, message_id, thread_id)
 
     async def _messages(self, place: Place, raws: Sequence[Json]) -> list[Message]:
         workspace = await self._directory.workspace()
         found = (workspace.message(place.ref.id, raw, place.kind) for raw in raws)
-        return [await self.resolve(message) for message in found if message]
+        resolved = []
+        for message in filter(None, found):
+            resolved.append(await self.resolve(message))
+            # A long thread must not hold up acknowledgements.
+            await asyncio.sleep(0)
+        return resolved
 
     async def thread(self, place: Place, thread_id: str) -> Sequence[Message] | None:
         try:

@@ -1,9 +1,10 @@
 """Connects Slack to the bot through Bolt, over HTTP or Socket Mode."""
 
 import asyncio
+import json
 import logging
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import aiohttp
 from aiohttp import web
@@ -13,13 +14,14 @@ from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.request.payload_utils import to_action, to_message, to_step, to_view
 
-from adapters.parsing import PayloadError
+from adapters.parsing import PayloadError, peek
 from adapters.settings import Settings
 from adapters.slack import checkup, intake, shapes
-from adapters.slack.api import Json, SlackApi, quiet_logger
-from adapters.slack.directory import POLL_EVERY, Directory
+from adapters.slack.api import BOT_TOKEN_CURE, Json, SlackApi, quiet_logger
+from adapters.slack.directory import Directory
 from adapters.slack.platform import Slack
-from bot.chat.platform import RefusedError
+from bot.chat.platform import CredentialsError, RateLimitedError, RefusedError
+from bot.runtime.listening import Listening
 from bot.runtime.scheduler import Chore
 from bot.tracebacks import describe
 from bot.turn.bot import Bot
@@ -35,6 +37,9 @@ class SlackService:
         self._api = api
         self._socket: AsyncSocketModeHandler | None = None
         self.directory = Directory(api, bot.store)
+        self._listening = Listening(bot, Slack.name, self.check)
+        # Whether the next connection follows one that Slack ended in good order, so that nothing was missed.
+        self._expects_hello = False
         secret = settings.slack_signing_secret
         # Bolt acknowledges before a listener runs, and drops events when its own authorisation fails. So there
         # are no listeners: `before_authorize` runs right after the signature check, commits, and answers.
@@ -57,7 +62,9 @@ class SlackService:
             try:
                 await service.directory.workspace()
             except RefusedError as error:
-                raise SetupError(f"{error} {checkup.BOT_TOKEN_CURE}") from None
+                raise SetupError(f"{error} {BOT_TOKEN_CURE}") from None
+            except CredentialsError as error:
+                raise SetupError(str(error)) from None
             except UnavailableError as error:
                 logger.warning("Starting without Slack, and trying again. %s", error)
             bot.platforms[Slack.name] = Slack(api, service.directory, bot.store)
@@ -65,7 +72,7 @@ class SlackService:
 
     @property
     def chores(self) -> list[Chore]:
-        return [Chore("list Slack's channels", POLL_EVERY / 4, self.directory.list_channels)]
+        return [*self._listening.chores, *self.directory.chores]
 
     def mount(self, app: web.Application) -> None:
         if self._settings.slack_signing_secret:
@@ -74,9 +81,12 @@ class SlackService:
     @asynccontextmanager
     async def listening(self) -> AsyncIterator[None]:
         tasks = []
+        # With nothing to miss before, there is nothing to miss until the first connection either.
+        self._expects_hello = not await self._listening.resumed()
         try:
             if token := self._settings.slack_app_token:
                 self._socket = AsyncSocketModeHandler(self._bolt, token.get_secret_value(), logger=quiet_logger())
+                self._socket.client.on_message_listeners.append(self._on_frame)
                 self._socket.client.wss_uri = await self._first_socket(token.get_secret_value())
                 tasks.append(asyncio.create_task(self._socket.client.connect()))  # type: ignore[no-untyped-call]
             yield
@@ -96,9 +106,24 @@ class SlackService:
         except UnavailableError:
             return None
 
-    async def is_ready(self) -> bool:
+    async def _on_frame(self, frame: aiohttp.WSMessage) -> None:
+        # An envelope is far longer, and is the SDK's to read.
+        with suppress(ValueError, UnavailableError):
+            match peek(json.loads(frame.data), "type") if len(frame.data) < 1000 else None:
+                case "disconnect":
+                    self._expects_hello = True
+                case "hello" if self._expects_hello:
+                    self._expects_hello = False
+                case "hello":
+                    await self._listening.resumed()
+
+    async def check(self) -> None:
+        """Raises unless Slack takes the token, and the socket is connected."""
         await self.directory.workspace()
-        return self._socket is None or await self._socket.client.is_connected()
+        with suppress(RateLimitedError):
+            await self._api.call("auth.test")
+        if self._socket is not None and not await self._socket.client.is_connected():
+            raise UnavailableError("The connection to Slack's Socket Mode is down.")
 
     async def _over_http(self, request: web.Request) -> web.Response:
         if not request.headers.get("X-Slack-Request-Timestamp", "").isdecimal():

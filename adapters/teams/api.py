@@ -14,7 +14,7 @@ import requests
 
 from adapters.settings import Settings, is_loopback
 from adapters.waiting import retry_after
-from bot.chat.platform import RateLimitedError, RefusedError, UnclearError
+from bot.chat.platform import CredentialsError, RateLimitedError, RefusedError, UnclearError
 from memory.errors import UnavailableError
 
 Json = dict[str, Any]
@@ -23,6 +23,7 @@ GRAPH = "https://graph.microsoft.com/.default"
 # Teams' limits on posts to one conversation, as (posts, seconds), with a margin for the network.
 _LIMITS = ((7, 1.2), (8, 2.2), (60, 30.5), (1800, 3601))
 _PATIENCE_SECONDS = 3
+_NO_CREDENTIALS = ("invalid_client", "unauthorized_client")
 
 
 class NotThereError(RefusedError):
@@ -52,7 +53,7 @@ class Tokens:
                     f"Microsoft's sign-in failed ({type(error).__name__}). Check the network and TEAMS_TENANT_ID."
                 ) from None
         if "access_token" not in result:
-            raise UnavailableError(
+            raise (CredentialsError if result.get("error") in _NO_CREDENTIALS else UnavailableError)(
                 f"Microsoft gave no token ({result.get('error')}). Check TEAMS_APP_ID and TEAMS_APP_PASSWORD."
             )
         return str(result["access_token"])
@@ -96,6 +97,8 @@ class TeamsApi:
                 if error.seconds > _PATIENCE_SECONDS:
                     raise
                 await asyncio.sleep(error.seconds)
+            except CredentialsError:
+                raise
             except UnavailableError:
                 await asyncio.sleep(pause)
         return await self._request("GET", url, scope, query)
@@ -157,4 +160,6 @@ class TeamsApi:
         if status == 412:
             raise UnavailableError("Teams was busy with that conversation.")
         if status >= 300:
-            raise (NotThereError if status == 404 else RefusedError)(f"Teams refused the request with HTTP {status}.")
+            raise (NotThereError if status == 404 else RefusedError)(
+                f"Teams refused the request with HTTP {status}.", str(status)
+            )

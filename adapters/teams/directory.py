@@ -8,7 +8,7 @@ from adapters.teams import payloads
 from adapters.teams.api import NotThereError, TeamsApi, path
 from adapters.teams.membership import CHANNEL_TYPES
 from adapters.teams.payloads import PLATFORM, Json
-from bot.chat.platform import Memberships, RefusedError, Roster
+from bot.chat.platform import Memberships, Presence, RefusedError, Roster
 from memory.access import people, places
 from memory.errors import UnavailableError
 from memory.store import Store
@@ -16,6 +16,7 @@ from memory.text.strings import storable
 from memory.values.records import Person, Place, Ref
 
 _LOOKUPS_AT_ONCE = 8
+_NOT_A_MEMBER = ("403", "404")
 
 
 def address(place: Place, *segments: str) -> str:
@@ -117,20 +118,48 @@ class Directory:
                 return members
             query["continuationToken"] = page["continuationToken"]
 
+    async def presence(self, place: Place) -> Presence | None:
+        """A private or shared channel need not be in its team's list, so nothing is concluded about one."""
+        if place.kind == "group":
+            return await self._answers_for(place, "conversations", place.ref.id, "pagedmembers")
+        if place.open_to is None or "team_id" not in place.details:
+            return None
+        try:
+            listed = await self._api.get(address(place, "teams", place.details["team_id"], "conversations"))
+        except RefusedError as error:
+            return "left" if error.code in _NOT_A_MEMBER else None
+        ids = {channel.get("id") for channel in listed.get("conversations") or ()}
+        if place.ref.id in ids:
+            return "present"
+        # Erasing can't be undone, so the channel itself must say that it is gone too.
+        try:
+            await self._api.get(address(place, "conversations", place.ref.id, "pagedmembers"), pageSize="50")
+        except RefusedError as error:
+            return "deleted" if ids and isinstance(error, NotThereError) else None
+        return None
+
+    async def _answers_for(self, place: Place, *segments: str) -> Presence | None:
+        try:
+            await self._api.get(address(place, *segments), pageSize="50")
+        except RefusedError as error:
+            return "left" if error.code in _NOT_A_MEMBER else None
+        return "present"
+
     async def memberships(self, person: Person, place: Place) -> Memberships:
         """Their teams' standard channels and their group chats. Never a private channel: its roster is unconfirmed."""
         async with self._store.reading() as session:
             known = [one for one in await places.having(session, PLATFORM, person.ref.tenant, {}) if not one.removed]
         teams = {one.open_to: one for one in sorted(known, key=lambda one: -one.id) if one.open_to}
         groups = [one for one in known if one.kind == "group"]
-        present = await self._presence(person, [*teams.values(), *groups])
+        present, failure = await self._joined(person, [*teams.values(), *groups])
         circles = {circle for circle, one in teams.items() if circle and one.id in present}
         own = {one.id for one in known if one.open_to in circles} | (present & {one.id for one in groups})
         own |= {place.id} if place.kind == "direct" else set()
-        return Memberships(frozenset(own), frozenset(circles))
+        return Memberships(frozenset(own), frozenset(circles), failure)
 
-    async def _presence(self, person: Person, candidates: list[Place]) -> set[int]:
-        """The ids of those places whose team or chat has this person in it."""
+    async def _joined(self, person: Person, candidates: list[Place]) -> tuple[set[int], UnavailableError | None]:
+        """The ids of those places whose team or chat has this person in it, and why there may be more."""
+        failures: list[UnavailableError] = []
         async with self._store.reading() as session:
             present = await people.memberships(session, person.id)
             read_at = await places.now(session)
@@ -140,7 +169,8 @@ class Directory:
                 await self.member(place, place.details.get("team_id", place.ref.id), person.ref.id)
             except RefusedError:
                 return {place.id: False}
-            except UnavailableError:
+            except UnavailableError as error:
+                failures.append(error)
                 return {}
             return {place.id: True}
 
@@ -148,4 +178,4 @@ class Directory:
         if fresh := {place_id: found for answer in answers for place_id, found in answer.items()}:
             async with self._store.writing() as session:
                 await people.record_memberships(session, person.id, fresh, read_at)
-        return {place_id for place_id, found in (present | fresh).items() if found}
+        return {place_id for place_id, found in (present | fresh).items() if found}, next(iter(failures), None)

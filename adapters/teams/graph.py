@@ -3,17 +3,20 @@
 import logging
 import time
 
-from adapters.parsing import PayloadError, parse
+from adapters.parsing import PayloadError, parse, peek
 from adapters.teams import payloads, shapes
 from adapters.teams.api import GRAPH, NotThereError, TeamsApi, path
 from adapters.teams.payloads import Json
-from bot.chat.events import Message, ReadBack
-from bot.chat.platform import LONGEST_THREAD, Page, RefusedError
+from adapters.waiting import Pace
+from bot.chat.events import CatchUp, Deleted, Message, ReadBack
+from bot.chat.platform import LONGEST_THREAD, Changes, Page, RefusedError
 from memory.values.records import Place
 
 _PAGE = "?$top=50"
 # After a refusal, how long Graph is not asked again about that place.
 _REFUSAL_HOLDS_SECONDS = 300
+# Graph allows an app about one call a second for each channel or chat.
+_BACKGROUND_PER_MINUTE = 45
 logger = logging.getLogger(__name__)
 
 
@@ -23,6 +26,7 @@ class Graph:
         self._url = url.rstrip("/")
         self._app_id = app_id
         self._refused_until: dict[int, float] = {}
+        self._pace = Pace()
 
     def _messages_of(self, place: Place) -> str:
         if place.kind == "group":
@@ -68,6 +72,44 @@ class Graph:
         threads = [one.id for one in recent if one.id] if place.kind == "channel" and not request.thread_id else []
         # The most recently active come first, so a page with nothing recent is the end.
         return Page(messages, threads, page.get("@odata.nextLink") if recent or not dated else None)
+
+    async def changes(self, place: Place, request: CatchUp) -> Changes:
+        """Threads come by their latest change, so the first page without a recent one is the last that is read."""
+        thread_id, is_top = request.thread_id, place.kind == "channel" and request.thread_id is None
+        self._pace.take(place.ref.id, _BACKGROUND_PER_MINUTE)
+        replies = f"/{path(thread_id)}/replies" if thread_id else ""
+        first = f"{self._messages_of(place)}{replies}{_PAGE}{'&$expand=replies' if is_top else ''}"
+        page = await self._get(place, request.cursor or first)
+        raws = page.get("value") or ()
+        entries = list(map(_entry, raws))
+        threads = [
+            one.id
+            for one, raw in zip(entries, raws, strict=True)
+            if is_top and one.id and _has_new_replies(one, raw, request)
+        ]
+        goes_on = (
+            thread_id
+            or threads
+            or any(one.changed_since(request.since) or not one.created_date_time for one in entries)
+        )
+        return Changes(
+            messages=self._read(place, entries),
+            listed=[one.id for one in entries if one.id],
+            deleted=[
+                Deleted(place=place.ref, message_id=one.id, thread_id=thread_id, at=one.deleted_date_time)
+                for one in entries
+                if one.id and one.deleted_date_time
+            ],
+            threads=threads,
+            cursor=page.get("@odata.nextLink") if goes_on else None,
+        )
+
+
+def _has_new_replies(first: shapes.GraphEntry, raw: object, request: CatchUp) -> bool:
+    replies = peek(raw, "replies")
+    if not isinstance(replies, list) or peek(raw, "replies@odata.nextLink"):
+        return first.changed_since(request.earliest)
+    return any(_entry(reply).changed_since(request.since) for reply in replies)
 
 
 def _entry(raw: object) -> shapes.GraphEntry:

@@ -27,7 +27,7 @@ def _has_bot(change: shapes.Change, members: tuple[shapes.Account, ...]) -> bool
 
 
 async def note(store: Store, where: Conversation, activity: shapes.Activity) -> None:
-    async with store.writing() as session:
+    async with store.queueing() as session:
         place = await places.ensure(session, where.place, where.kind)
         details = _details(where, activity)
         if changed := {name for name, value in details.items() if place.details.get(name) != value}:

@@ -11,8 +11,8 @@ from adapters.teams.api import TeamsApi
 from adapters.teams.directory import Directory, address
 from adapters.teams.graph import Graph
 from adapters.teams.payloads import PLATFORM, Json
-from bot.chat.events import Mention, Message, ReadBack
-from bot.chat.platform import Memberships, Page, Part, RefusedError, Roster
+from bot.chat.events import CatchUp, Mention, Message, ReadBack
+from bot.chat.platform import Changes, Memberships, Page, Part, Presence, RefusedError, Roster
 from bot.chat.replies import Envelope
 from memory.access import people, places
 from memory.content import archive
@@ -98,6 +98,18 @@ class Teams:
 
     async def history(self, place: Place, request: ReadBack) -> Page:
         return await self._graph.history(place, request) if self._graph else Page()
+
+    async def presence(self, place: Place) -> Presence | None:
+        return await self._directory.presence(place)
+
+    async def changes(self, place: Place, request: CatchUp) -> Changes:
+        if self._graph is None:
+            raise RefusedError("History can't be read without Graph.")
+        return await self._graph.changes(place, request)
+
+    async def is_deleted(self, place: Place, message_id: str, thread_id: str | None) -> bool:
+        """Graph lists what was deleted, so absence says nothing."""
+        return False
 
     def working(self, message: Message) -> AbstractAsyncContextManager[None]:
         async def type_on(finished: asyncio.Event) -> None:

@@ -11,11 +11,12 @@ from aiohttp import web
 from adapters.parsing import PayloadError
 from adapters.settings import Settings
 from adapters.teams import shapes, verification
-from adapters.teams.api import TeamsApi, Tokens
+from adapters.teams.api import CONNECTOR, TeamsApi, Tokens
 from adapters.teams.graph import Graph
 from adapters.teams.intake import Intake
 from adapters.teams.platform import Teams
 from adapters.teams.verification import UnverifiedError, Verifier
+from bot.runtime.listening import Listening
 from bot.tracebacks import describe
 from bot.turn.bot import Bot
 
@@ -23,10 +24,12 @@ logger = logging.getLogger(__name__)
 
 
 class TeamsService:
-    def __init__(self, bot: Bot, verifier: Verifier | None) -> None:
+    def __init__(self, bot: Bot, verifier: Verifier | None, tokens: Tokens | None = None) -> None:
         """With no verifier it is in development mode."""
         self._bot = bot
         self._verifier = verifier
+        self._tokens = tokens
+        self.listening = Listening(bot, Teams.name, self.check)
 
     @classmethod
     @asynccontextmanager
@@ -42,7 +45,12 @@ class TeamsService:
             with closing(Tokens(settings)) as tokens:
                 api = TeamsApi(http, tokens)
                 bot.platforms[Teams.name] = Teams(api, Graph(api, settings.teams_graph_url, app_id), bot.store)
-                yield cls(bot, Verifier(http, settings.teams_openid_url, app_id, tenant))
+                yield cls(bot, Verifier(http, settings.teams_openid_url, app_id, tenant), tokens)
+
+    async def check(self) -> None:
+        """Raises unless Microsoft gives the bot a token."""
+        if self._tokens is not None:
+            await self._tokens.get(CONNECTOR)
 
     def mount(self, app: web.Application) -> None:
         app.router.add_post("/api/messages", self._receive)

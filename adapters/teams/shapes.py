@@ -81,6 +81,12 @@ class GraphEntry(CamelCase):
 
     id: Loose[Key] = None
     created_date_time: Loose[Moment] = None
+    last_modified_date_time: Loose[Moment] = None
+    deleted_date_time: Loose[Moment] = None
+
+    def changed_since(self, moment: datetime) -> bool:
+        times = self.created_date_time, self.last_modified_date_time, self.deleted_date_time
+        return any(time is not None and time >= moment for time in times)
 
 
 class GraphAuthor(CamelCase):

@@ -8,7 +8,7 @@ from bot.llm import citations, prompts
 from bot.llm.client import Completion, LanguageModel, ModelError, PromptTooLongError
 from bot.turn import cards, delivery
 from bot.turn.evidence import Context, Evidence, Recollection, is_citable
-from bot.turn.turn import Turn
+from bot.turn.turn import PARTIAL, Turn
 from memory.values import caveats, kinds
 from memory.values.entries import ArchivedMessage, Entry, Item
 from memory.views import budget
@@ -22,7 +22,7 @@ _LIMITED = (
     "I can't be sure that only full members see this, so I used only what was said here. "
     "/recall or a direct message can see more."
 )
-_PARTIAL = "I could see only part of this thread."
+_PART_OF_THREAD = "I could see only part of this thread."
 logger = logging.getLogger(__name__)
 
 
@@ -46,9 +46,11 @@ async def answer(turn: Turn, question: str) -> None:
 
 
 def _shortcomings(turn: Turn, evidence: Evidence, recalled: Recollection) -> list[str]:
-    notes = [] if recalled.thread_is_whole else [_PARTIAL]
+    notes = [] if recalled.thread_is_whole else [_PART_OF_THREAD]
     if not evidence.audience.organisation and turn.person.is_member and turn.place.kind != "direct":
         notes.append(_LIMITED)
+    elif evidence.audience.is_partial:
+        notes.append(PARTIAL)
     return notes
 
 

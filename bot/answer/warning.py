@@ -39,7 +39,7 @@ async def consider(turn: Turn, proposal: Proposal) -> None:
     store, place = turn.bot.store, turn.place
     if not place.warnings:
         return
-    evidence = await turn.evidence(private=False)
+    evidence = await turn.evidence(private=False, waits=False)
     with evidence.sifting() as keep:
         near = await evidence.search_items(proposal.proposed, Filters(kinds.FAILURE), limit=_CANDIDATES, now=turn.now)
         measured = [(await _measure(store, proposal.proposed, item), item) for item in near]

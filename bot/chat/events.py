@@ -66,6 +66,8 @@ class Message(Frozen):
 class Said(Frozen):
     type: Literal["said"] = "said"
     message: Message
+    # It was found by catching up, too long after it was said for an answer to be of use.
+    late: bool = False
 
 
 class Edited(Frozen):
@@ -127,6 +129,27 @@ class ReadBack(Frozen):
     cursor: str | None = None
 
 
+class CatchUp(Frozen):
+    """One page of a place's top level, or of a thread in it, is due to be compared with the store."""
+
+    type: Literal["catch_up"] = "catch_up"
+    place: Ref
+    # A thread that began after `earliest` is looked at, and so is every message from `since` to `until`.
+    earliest: datetime
+    since: datetime
+    until: datetime
+    # From then on, what is not in the store is handled as if it had just arrived.
+    missed_since: datetime
+    # The bot was invited meanwhile.
+    is_new: bool = False
+    step: int = 0
+    thread_id: str | None = None
+    cursor: str | None = None
+    # The ids on this listing's earlier pages, and the threads that come next.
+    seen: tuple[str, ...] = ()
+    threads: tuple[str, ...] = ()
+
+
 class Reread(Frozen):
     """A thread, or a place's unthreaded talk, is due to be read for decisions and failures."""
 
@@ -151,7 +174,7 @@ class Post(Frozen):
     thread_id: str | None = None
 
 
-Event = Said | Edited | Deleted | Clicked | Kept | Invited | PlaceDeleted | ReadBack | Reread | Looked | Post
+Event = Said | Edited | Deleted | Clicked | Kept | Invited | PlaceDeleted | ReadBack | CatchUp | Reread | Looked | Post
 FromPerson = Said | Edited | Clicked | Kept | Looked
 EVENTS: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
 

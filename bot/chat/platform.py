@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
-from bot.chat.events import Message, ReadBack
+from bot.chat.events import CatchUp, Deleted, Message, ReadBack
 from bot.chat.replies import Envelope
 from memory.errors import TeamloreError, UnavailableError
 from memory.values.records import MembershipStatus, Person, Place, Ref
@@ -23,6 +23,14 @@ class RateLimitedError(UnavailableError):
 
 class RefusedError(TeamloreError):
     """The platform said no, and would again."""
+
+    def __init__(self, message: str, code: str | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class CredentialsError(UnavailableError):
+    """The platform no longer takes the bot's token or secret. That says nothing of any person, place or message."""
 
 
 class UnclearError(UnavailableError):
@@ -42,6 +50,8 @@ class Memberships:
     places: frozenset[int] = frozenset()
     # Those that they are in by name, as in a team in Teams, whether or not they are a full member.
     circles: frozenset[str] = frozenset()
+    # Why there may be more.
+    failure: UnavailableError | None = None
 
 
 @dataclass(frozen=True)
@@ -52,6 +62,24 @@ class Page:
     # Those of them that have replies.
     threads: Sequence[str] = ()
     cursor: str | None = None
+
+
+@dataclass(frozen=True)
+class Changes:
+    """One page of what a place or a thread holds now."""
+
+    # As an event would bring them: not yet resolved, and without Teamlore's own.
+    messages: Sequence[Message] = ()
+    # The ids of all that is there, whether or not it could be read.
+    listed: Sequence[str] = ()
+    # What the platform itself marks as deleted.
+    deleted: Sequence[Deleted] = ()
+    # Threads that may have changed.
+    threads: Sequence[str] = ()
+    cursor: str | None = None
+
+
+Presence = Literal["present", "left", "deleted"]
 
 
 @dataclass(frozen=True)
@@ -82,7 +110,10 @@ class Platform(Protocol):
         """Who can see a place now. This and the next two report facts: `bot.turn.audiences` decides from them."""
 
     async def circles(self, place: Place | None) -> frozenset[str]:
-        """The circles that every full member is in. With a place, every full member who is in that place."""
+        """The circles that every full member is in. With a place, every full member who is in that place.
+
+        Raises UnavailableError while it isn't known which places are open to them.
+        """
 
     async def memberships(self, person: Person, place: Place, *, afresh: bool) -> Memberships:
         """What someone has joined. `place` is where they were last known, and `afresh` rules out a kept answer."""
@@ -97,6 +128,15 @@ class Platform(Protocol):
         """Whether `history` can read what was said before the bot came."""
 
     async def history(self, place: Place, request: ReadBack) -> Page: ...
+
+    async def presence(self, place: Place) -> Presence | None:
+        """Whether the bot is still in the place. None if the platform doesn't say for certain."""
+
+    async def changes(self, place: Place, request: CatchUp) -> Changes:
+        """Within the platform's rate limits. Raises RefusedError if the place can't be read."""
+
+    async def is_deleted(self, place: Place, message_id: str, thread_id: str | None) -> bool:
+        """For a message that `changes` did not list. False unless it is certain."""
 
     def working(self, message: Message) -> AbstractAsyncContextManager[None]:
         """Shows that an answer is on its way, for as long as it is entered."""

@@ -40,7 +40,7 @@ class Confirmation:
         """Relatives are looked for before the save, so that no lock is held meanwhile."""
         if not drafts:
             return cls(Evidence(turn.bot, Audience.alone(turn.place.id)), turn.zone)
-        evidence = await turn.evidence(private=turn.message.unseen)
+        evidence = await turn.evidence(private=turn.message.unseen, waits=False)
         # The save itself may purge what it shows, and that must not hold its confirmation back.
         evidence.read_at = None
         return cls(evidence, turn.zone, await related.find(turn.bot.store, evidence, drafts))

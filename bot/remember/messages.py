@@ -64,7 +64,7 @@ async def edited(turn: Turn, tagged: tags.Tagged, *, undeleted: bool) -> None:
         if fate.outdates(message.edited_at) or fate.edited_at == message.edited_at:
             return
         written = await drafts.follow_edit(session, place, turn.person, message, tagged)
-        if drafts.is_archived(bot.settings, message):
+        if drafts.is_archived(bot.settings, message) and not turn.paused:
             await archive.add(session, place, [drafts.line(message, turn.person.id, tagged.rest)])
         await bot.after_rest(session, place, message.thread_id)
         if written.saved:

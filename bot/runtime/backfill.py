@@ -45,17 +45,25 @@ async def read_back(bot: Bot, event: ReadBack) -> None:
     except RefusedError:
         # The bot has been removed again, or the thread deleted.
         return
-    by_author = {message.author: message for message in page.messages}
-    authors = {ref: await actors.identify(bot, place, one, needs_status=False) for ref, one in by_author.items()}
-    for message in page.messages:
-        if tags.of(message).tags:
-            authors[message.author] = await actors.identify(bot, place, message, needs_status=True)
-    async with bot.store.transaction(embed=False) as session:
-        await keep(session, bot.settings, place, [(message, authors[message.author]) for message in page.messages])
+    await keep_read(bot, place, page.messages)
+    async with bot.store.transaction() as session:
         for thread_id in page.threads:
             await bot.enqueue(session, event.model_copy(update={"thread_id": thread_id, "cursor": None}))
         if page.cursor:
             await bot.enqueue(session, event.model_copy(update={"cursor": page.cursor}))
+
+
+async def keep_read(bot: Bot, place: Place, messages: Sequence[Message]) -> None:
+    """Keeps messages that were read from the platform."""
+    if not messages:
+        return
+    by_author = {message.author: message for message in messages}
+    authors = {ref: await actors.identify(bot, place, one, needs_status=False) for ref, one in by_author.items()}
+    for message in messages:
+        if tags.of(message).tags:
+            authors[message.author] = await actors.identify(bot, place, message, needs_status=True)
+    async with bot.store.transaction(embed=False) as session:
+        await keep(session, bot.settings, place, [(message, authors[message.author]) for message in messages])
 
 
 async def keep(

@@ -10,7 +10,7 @@ from bot.chat.commands import Command, UnknownCommand
 from bot.chat.replies import Reply
 from bot.commands import buttons
 from bot.remember import messages
-from bot.runtime import backfill
+from bot.runtime import backfill, catch_up
 from bot.turn import actors, delivery, intents
 from bot.turn.bot import Bot
 from bot.turn.turn import PAUSED, Turn, begin
@@ -19,8 +19,8 @@ from memory.queue.inbox import Job
 _UNLISTED = "I am not switched on for this channel. An admin can add it to TEAMLORE_CHANNELS."
 
 
-async def on_message(turn: Turn, tagged: tags.Tagged) -> None:
-    for intent in intents.read_intents(turn.message, tagged, turn.now, paused=turn.place.paused):
+async def on_message(turn: Turn, tagged: tags.Tagged, *, late: bool) -> None:
+    for intent in intents.read_intents(turn.message, tagged, turn.now, paused=turn.paused, late=late):
         match intent:
             case Command():
                 await commands.run(turn, intent)
@@ -49,7 +49,7 @@ async def on_event(bot: Bot, job: Job, event: events.Event) -> None:
         return
     match event:
         case events.Said():
-            await on_message(*await _begin_message(bot, job, event.message))
+            await on_message(*await _begin_message(bot, job, event.message), late=event.late)
         case events.Edited():
             await messages.edited(*await _begin_message(bot, job, event.message), undeleted=event.undeleted)
         case events.Deleted():
@@ -73,15 +73,17 @@ async def on_event(bot: Bot, job: Job, event: events.Event) -> None:
             await messages.place_deleted(bot, event)
         case events.ReadBack():
             await backfill.read_back(bot, event)
+        case events.CatchUp():
+            await catch_up.step(bot, event, job.started_at)
         case events.Post():
-            await delivery.deliver(bot, event)
+            await delivery.deliver(bot, job, event)
         case _:
             assert_never(event)
 
 
 async def _is_unlisted(bot: Bot, job: Job, event: events.Event) -> bool:
     """In a place that is not on the allow-list, only what removes text is acted on."""
-    if isinstance(event, events.Deleted | events.PlaceDeleted | events.Post):
+    if isinstance(event, events.Deleted | events.PlaceDeleted | events.Post | events.CatchUp):
         return False
     if bot.settings.allows(await actors.locate(bot, events.place_of(event))):
         return False

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 
 from bot import metrics
 from bot.chat import events
-from bot.chat.platform import RateLimitedError
+from bot.chat.platform import CredentialsError, RateLimitedError
 from bot.runtime import dispatch, watchdog
 from bot.tracebacks import describe
 from bot.turn.bot import Bot
@@ -77,7 +77,7 @@ class Worker:
             is_last = self._stopping and not self._running
             try:
                 if room > 0:
-                    async with self._bot.store.writing() as session:
+                    async with self._bot.store.queueing() as session:
                         stopped_at = stopped_at or (await places.now(session) if self._stopping else None)
                         jobs = await inbox.claim(session, self._bot.queues, room, stopped_at)
                     for job in jobs:
@@ -102,7 +102,7 @@ class Worker:
             await asyncio.sleep(inbox.LEASE.total_seconds() / 4)
             if self._running:
                 with suppress(TeamloreError):
-                    async with self._bot.store.writing() as session:
+                    async with self._bot.store.queueing() as session:
                         await inbox.renew(session, [job for job, _ in self._running.values()])
 
     async def _run(self, job: inbox.Job) -> None:
@@ -120,11 +120,15 @@ class Worker:
             metrics.JOBS.labels(kind, await self._settle(job, failure)).inc()
 
     async def _settle(self, job: inbox.Job, failure: Exception | None) -> str:
-        async with self._bot.store.writing() as session:
+        async with self._bot.store.queueing() as session:
             if failure is None:
                 await inbox.finish(session, job)
                 return "done"
             cause = describe(failure)
+            if isinstance(failure, CredentialsError):
+                logger.error("Job %s is parked until the platform takes the credentials again. %s", job.id, cause)
+                await inbox.park(session, job, inbox.NO_CREDENTIALS + cause)
+                return "parked"
             if isinstance(failure, RateLimitedError):
                 await inbox.postpone(session, job, failure.seconds, cause, counts=False)
             elif job.attempts < (_TRIES_FOR_AN_OUTAGE if isinstance(failure, UnavailableError) else _TRIES_FOR_A_FAULT):

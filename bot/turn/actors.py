@@ -3,21 +3,23 @@
 from dataclasses import replace
 
 from bot.chat.events import Message
-from bot.chat.platform import RefusedError
+from bot.chat.platform import RateLimitedError, RefusedError
 from bot.turn import audiences
 from bot.turn.bot import Bot
 from memory.access import people, places
 from memory.errors import UnavailableError
 from memory.values.records import Actor, Person, Place, Ref
 
-# After this many tries, a platform that can't say who someone is no longer holds their message up.
-_TRIES_FOR_STATUS = 3
-
 
 async def locate(bot: Bot, ref: Ref, name: str | None = None) -> Place:
     async with bot.store.writing() as session:
         place = await places.ensure(session, ref)
-    place = await bot.platforms[ref.platform].place(place)
+    try:
+        place = await bot.platforms[ref.platform].place(place)
+    except RateLimitedError:
+        # A command brings its channel's name along, and the channel stays private until it can be looked up.
+        if not name:
+            raise
     if place.name is None and name:
         async with bot.store.writing() as session:
             return await places.describe(session, place.id, name=name)
@@ -29,7 +31,7 @@ async def _look_up(bot: Bot, ref: Ref, place: Place) -> Person:
     return replace(person, admin=person.admin or bot.settings.is_listed_admin(person))
 
 
-async def identify(bot: Bot, place: Place, message: Message, *, needs_status: bool, attempts: int = 1) -> Person:
+async def identify(bot: Bot, place: Place, message: Message, *, needs_status: bool) -> Person:
     """The author. Their membership status is looked up afresh only when it will be acted on."""
     async with bot.store.reading() as session:
         known = await people.find(session, message.author)
@@ -37,7 +39,8 @@ async def identify(bot: Bot, place: Place, message: Message, *, needs_status: bo
         try:
             return await _look_up(bot, message.author, place)
         except UnavailableError:
-            if needs_status and attempts < _TRIES_FOR_STATUS:
+            # To go on would be to treat a member as a guest.
+            if needs_status:
                 raise
     if known is None:
         async with bot.store.writing() as session:

@@ -35,7 +35,7 @@ class Bot:
 
     async def receive(self, event: events.Event) -> None:
         """Commits an event. Only when this returns may it be acknowledged."""
-        async with self.store.writing() as session:
+        async with self.store.queueing() as session:
             await self.enqueue(session, event)
         self.wake.set()
 

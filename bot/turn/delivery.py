@@ -17,6 +17,7 @@ from memory.database.session import Session
 from memory.errors import UnavailableError
 from memory.provenance import origins
 from memory.queue import outbox
+from memory.queue.inbox import Job
 from memory.values.records import Origin, Place, Ref
 
 _CHANGED = "What I was about to show, or who can see it, changed just now, so I held my reply back. Please ask again."
@@ -47,7 +48,7 @@ async def add(
         await bot.enqueue(session, Post(place=place.ref, reply_id=reply_id, thread_id=envelope.thread_id))
 
 
-async def deliver(bot: Bot, event: Post) -> None:
+async def deliver(bot: Bot, job: Job, event: Post) -> None:
     async with bot.store.reading() as session:
         unsent = await outbox.unsent(session, event.reply_id)
         if unsent is None:
@@ -55,7 +56,7 @@ async def deliver(bot: Bot, event: Post) -> None:
         place = await places.get(session, unsent.place_id)
     platform = bot.platforms[place.ref.platform]
     envelope = Envelope.model_validate(json.loads(unsent.routing) | json.loads(unsent.payload or "{}"))
-    if unsent.payload is None or not await _still_allowed(bot, place, envelope, unsent):
+    if unsent.payload is None or not await _still_allowed(bot, job, place, envelope, unsent):
         async with bot.store.transaction() as session:
             await _end(session, unsent, "withheld")
             if envelope.answers is not None:
@@ -82,11 +83,13 @@ async def _end(session: Session, unsent: outbox.Unsent, ending: outbox.Ending) -
         metrics.REPLY_SECONDS.observe((datetime.now(UTC) - unsent.made_at).total_seconds())
 
 
-async def _still_allowed(bot: Bot, place: Place, envelope: Envelope, unsent: outbox.Unsent) -> bool:
+async def _still_allowed(bot: Bot, job: Job, place: Place, envelope: Envelope, unsent: outbox.Unsent) -> bool:
     if not unsent.made_from:
         return True
     elsewhere = [origin for origin in unsent.made_from if origin.place_id != place.id]
-    audience = await audiences.of_reply(bot, place, envelope.asker, private=envelope.private) if elsewhere else None
+    audience = (
+        await audiences.of_reply(bot, place, envelope.asker, private=envelope.private, job=job) if elsewhere else None
+    )
     async with bot.store.writing() as session:
         if audience is not None and not await origins.visible(session, audience, elsewhere):
             return False

@@ -58,17 +58,21 @@ class SaveWhilePaused:
 
 Asking = Question | StatusQuestion | JournalQuestion
 Intent = Command | UnknownCommand | Tags | Talk | Proposal | Asking | SaveWhilePaused
+_NEVER_TOO_LATE = Command("pause"), Command("resume")
 
 
-def read_intents(message: Message, tagged: Tagged, now: datetime, *, paused: bool) -> list[Intent]:
-    """Saving comes first, so that a model that fails or hangs stops no save."""
+def read_intents(message: Message, tagged: Tagged, now: datetime, *, paused: bool, late: bool = False) -> list[Intent]:
+    """Saving comes first, so that a model that fails or hangs stops no save.
+
+    What comes `late` is kept, and can still pause or resume, but gets no answer and changes nothing else.
+    """
     has_tags, text = bool(tagged.tags or tagged.faults), tagged.rest
     if message.to_bot and not has_tags and (command := commands.find(text)):
-        return [command]
+        return [] if late and command not in _NEVER_TOO_LATE else [command]
     if paused and has_tags:
         return [SaveWhilePaused()]
     intents: list[Intent] = [] if paused else [Tags(tagged) if has_tags else Talk(tagged)]
-    if message.from_bot:
+    if message.from_bot or late:
         return intents
     if not (paused or message.unseen) and (proposed := proposals.find(text)):
         intents.append(Proposal(text, proposed))

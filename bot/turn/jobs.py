@@ -1,9 +1,10 @@
 """How each event is filed in the inbox."""
 
+import re
 from typing import NamedTuple, assert_never
 
 from bot.chat import events
-from memory.queue.inbox import NewJob, Priority
+from memory.queue.inbox import BARRIER, NewJob, Priority
 from memory.values.records import Place, PlaceKind
 
 
@@ -14,6 +15,14 @@ class _Filing(NamedTuple):
     # The message whose text it holds.
     message_id: str | None = None
     priority: Priority = Priority.EVENT
+    # Unless given, the event's type.
+    kind: str | None = None
+
+
+def _may_pause_or_resume(message: events.Message) -> bool:
+    """Its mention of the bot is still in the platform's markup, so this goes by its few words."""
+    said = re.findall(r"\w+", message.text[:200].lower())
+    return message.to_bot and len(said) <= 4 and not {"pause", "resume"}.isdisjoint(said)
 
 
 def _filing(event: events.Event, kind: PlaceKind) -> _Filing:
@@ -22,6 +31,11 @@ def _filing(event: events.Event, kind: PlaceKind) -> _Filing:
         return thread_id or (message_id if kind == "channel" else "")
 
     match event:
+        case events.Said(message=message) if _may_pause_or_resume(message):
+            return _Filing(f"create/{message.id}", BARRIER, message.id, kind=BARRIER)
+        case events.Said(message=message, late=True):
+            ordering_key = conversation(message.id, message.thread_id)
+            return _Filing(f"create/{message.id}", ordering_key, message.id, Priority.BACKGROUND)
         case events.Said(message=message) | events.Clicked(message=message) | events.Looked(message=message):
             return _Filing(f"create/{message.id}", conversation(message.id, message.thread_id), message.id)
         case events.Edited(message=message):
@@ -38,6 +52,8 @@ def _filing(event: events.Event, kind: PlaceKind) -> _Filing:
             return _Filing(f"gone/{event.at}", "gone")
         case events.ReadBack():
             return _Filing(f"read/{event.until}/{event.thread_id}/{event.cursor}", "read", priority=Priority.BACKGROUND)
+        case events.CatchUp():
+            return _Filing(f"catch_up/{event.until}/{event.step}", "catch_up", priority=Priority.BACKGROUND)
         case events.Reread():
             return _Filing(f"reread/{event.after}", f"reread/{event.thread_id}", priority=Priority.BACKGROUND)
         case events.Post():
@@ -52,7 +68,7 @@ def job_for(event: events.Event, place: Place, queue: str) -> NewJob:
     filing, message = _filing(event, place.kind), events.spoken(event)
     return NewJob(
         identity=f"{place.id}/{filing.identity}",
-        kind=event.type,
+        kind=filing.kind or event.type,
         priority=filing.priority,
         queue=queue,
         ordering_key=f"{queue}/{place.id}/{filing.ordering_key}",

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import BigInteger, Integer, func, or_, select, update
 from sqlalchemy.dialects.postgresql import insert
 
-from memory.access.places import REF_PARAMS, is_fresh, is_ref
-from memory.database.expressions import any_of, columns_for, equal, given_arrays, given_records, param, params
+from memory.access.listeners import is_kept
+from memory.access.places import REF_PARAMS, TRUSTED_FOR, is_fresh, is_ref
+from memory.database.expressions import any_of, columns_for, equal, given_arrays, given_records, interval, param, params
 from memory.database.session import Reader, Session
 from memory.database.statements import Read, Write
 from memory.database.tables import CLOCK, MEMBERSHIPS, MOMENT, PEOPLE, PLACES
@@ -54,14 +55,9 @@ _CALLED = Read(
     ),
     _person,
 )
-_TRUSTED = Read(
-    _SELECT.where(
-        *equal(PEOPLE, "platform", "tenant"),
-        PEOPLE.c.external_id == any_of("ids"),
-        is_fresh(PEOPLE.c.checked_at, PEOPLE.c.changed_at),
-    ),
-    _person,
-)
+_AMONG = _SELECT.where(*equal(PEOPLE, "platform", "tenant"), PEOPLE.c.external_id == any_of("ids"))
+_TRUSTED = Read(_AMONG.where(is_fresh(PEOPLE.c.checked_at, PEOPLE.c.changed_at, interval("within"))), _person)
+_KEPT = Read(_AMONG.where(is_kept(PEOPLE.c.checked_at), PEOPLE.c.checked_at >= PEOPLE.c.changed_at), _person)
 
 
 async def get(session: Reader, person_id: int) -> Person:
@@ -81,9 +77,17 @@ async def find(session: Reader, ref: Ref) -> Person | None:
     return await session.first(_FIND, **vars(ref))
 
 
-async def trusted(session: Reader, platform: str, tenant: str, external_ids: list[str]) -> dict[str, Person]:
+async def trusted(
+    session: Reader, platform: str, tenant: str, external_ids: list[str], within: timedelta = TRUSTED_FOR
+) -> dict[str, Person]:
     """Those of these people whose status is recent enough to act on."""
-    found = await session.all(_TRUSTED, platform=platform, tenant=tenant, ids=external_ids)
+    found = await session.all(_TRUSTED, platform=platform, tenant=tenant, ids=external_ids, within=within)
+    return {person.ref.id: person for person in found}
+
+
+async def kept(session: Reader, platform: str, tenant: str, external_ids: list[str]) -> dict[str, Person]:
+    """Those whose status may be acted on when the platform can't be asked."""
+    found = await session.all(_KEPT, platform=platform, tenant=tenant, ids=external_ids)
     return {person.ref.id: person for person in found}
 
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Boolean, FromClause, Text, case, cast, func, select, update
+from sqlalchemy import Boolean, FromClause, Text, all_, case, cast, func, select, update
 from sqlalchemy.dialects.postgresql import JSONB, insert
 
 from memory.access.visibility import sees, sees_id
-from memory.database.expressions import Condition, Expression, any_of, columns_for, equal, param, params
+from memory.database.expressions import Condition, Expression, any_of, columns_for, equal, has_row, param, params
 from memory.database.session import Reader, Session
 from memory.database.statements import Read, Write
 from memory.database.tables import CLOCK, FORMER_IDS, PLACES
@@ -27,9 +27,9 @@ def is_ref(table: FromClause) -> list[Condition]:
     return [table.c[name] == value for name, value in REF_PARAMS.items()]
 
 
-def is_fresh(checked_at: Expression, changed_at: Expression) -> Condition:
+def is_fresh(checked_at: Expression, changed_at: Expression, within: Expression | timedelta = TRUSTED_FOR) -> Condition:
     """True of what was read lately, and since the last change that was announced."""
-    return checked_at >= func.greatest(changed_at, CLOCK - TRUSTED_FOR)
+    return checked_at >= func.greatest(changed_at, CLOCK - within)
 
 
 def _place(
@@ -45,9 +45,13 @@ def _place(
     paused: bool,
     warnings: bool,
     details: dict[str, Any],
+    joined: bool,
+    shared: bool | None,
 ) -> Place:
     ref = Ref(platform, tenant, external_id)
-    return Place(id, ref, kind, name, topic or DEFAULT_TOPIC, open_to, removed, paused, warnings, details)
+    return Place(
+        id, ref, kind, name, topic or DEFAULT_TOPIC, open_to, removed, paused, warnings, details, joined, shared
+    )
 
 
 _COLUMNS = columns_for(_place, PLACES)
@@ -102,6 +106,33 @@ _HAVING = Read(_SELECT.where(*_IN_TENANT, PLACES.c.details.contains(param("detai
 
 async def ids(session: Reader, platform: str, tenant: str, external_ids: list[str]) -> frozenset[int]:
     return frozenset(await session.all(_IDS, platform=platform, tenant=tenant, ids=external_ids))
+
+
+_AMONG = Read(_SELECT.where(*_IN_TENANT, PLACES.c.external_id == any_of("ids")), _place)
+_JOINED_BESIDES = Read[int](
+    select(PLACES.c.id).where(
+        *_IN_TENANT,
+        PLACES.c.joined | PLACES.c.introduced,
+        PLACES.c.kind != "direct",
+        ~PLACES.c.removed,
+        PLACES.c.external_id != all_(param("ids")),
+    )
+)
+_ANY_ON = Read[bool](select(has_row(PLACES, *equal(PLACES, "platform"), PLACES.c.joined | PLACES.c.introduced)))
+
+
+async def among(session: Reader, platform: str, tenant: str, external_ids: list[str]) -> list[Place]:
+    return await session.all(_AMONG, platform=platform, tenant=tenant, ids=external_ids)
+
+
+async def joined_besides(session: Reader, platform: str, tenant: str, external_ids: list[str]) -> list[int]:
+    """The channels and groups that the bot is thought to be in, other than these."""
+    return await session.all(_JOINED_BESIDES, platform=platform, tenant=tenant, ids=external_ids)
+
+
+async def any_on(session: Reader, platform: str) -> bool:
+    """Whether the bot has ever been in a place there."""
+    return await session.one(_ANY_ON, platform=platform)
 
 
 async def having(session: Reader, platform: str, tenant: str, details: Mapping[str, Any]) -> list[Place]:
@@ -166,7 +197,7 @@ _CLOSE = Write[None](
 )
 _OPEN = Write[None](
     _UPDATE.where(PLACES.c.open_to.is_distinct_from(param("open_to")), PLACES.c.changed_at <= param("read_at")).values(
-        params("open_to")
+        **params("open_to"), opened_at=param("read_at")
     )
 )
 _ANNOUNCE = Write[None](_UPDATE.values(changed_at=CLOCK, open_to=case((~param("close", Boolean), PLACES.c.open_to))))
@@ -210,6 +241,26 @@ _INTRODUCE = Write[None](_UPDATE.where(~PLACES.c.introduced).values(introduced=T
 
 async def set_removed(session: Session, place_id: int, removed: bool) -> None:
     await session.run(_SET_REMOVED, place_id=place_id, removed=removed)
+
+
+_is_current = PLACES.c.changed_at <= param("read_at")
+_SET_JOINED = Write[None](_UPDATE.values(joined=True))
+_SET_PRESENCE = Write[None](_UPDATE.where(_is_current).values(**params("removed"), joined=True))
+_SET_SHARED = Write[None](_UPDATE.where(_is_current | param("shared", Boolean)).values(shared=param("shared", Boolean)))
+
+
+async def set_joined(session: Session, place_id: int) -> None:
+    await session.run(_SET_JOINED, place_id=place_id)
+
+
+async def set_presence(session: Session, place_id: int, *, present: bool, read_at: datetime) -> None:
+    """Records whether the bot is in the place, unless a change was announced after the platform was asked."""
+    await session.run(_SET_PRESENCE, place_id=place_id, removed=not present, read_at=read_at)
+
+
+async def set_shared(session: Session, place_id: int, shared: bool, read_at: datetime) -> None:
+    """Shared always holds. Not shared doesn't if a change was announced after the platform was asked."""
+    await session.run(_SET_SHARED, place_id=place_id, shared=shared, read_at=read_at)
 
 
 async def set_warnings(session: Session, place_id: int, warnings: bool) -> None:

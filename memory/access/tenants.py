@@ -37,6 +37,7 @@ _SET_LISTED = Write[None](update(TENANTS).where(*_IS_TENANT).values(params("list
 _CLOSE_UNLISTED = Write[None](
     update(PLACES)
     .where(*_IN_TENANT, PLACES.c.open_to.is_not(None), PLACES.c.external_id != all_(param("external_id")))
+    .where(PLACES.c.opened_at.is_(None) | (PLACES.c.opened_at < param("listed_at")))
     .values(open_to=None, changed_at=func.greatest(PLACES.c.changed_at, param("listed_at")))
 )
 _listed = given_arrays(PLACES.c.external_id, PLACES.c.name)
@@ -56,13 +57,18 @@ async def listed_within(session: Reader, platform: str, tenant: str, age: timede
     return bool(await session.first(_LISTED_WITHIN, platform=platform, tenant=tenant, age=age))
 
 
-async def record_listing(
+async def open_listed(
     session: Session, platform: str, tenant: str, circle: str, public: Mapping[str, str], read_at: datetime
 ) -> None:
-    """Opens the places in `public`, which maps ids to names, and closes every other."""
-    values = {"platform": platform, "tenant": tenant, "external_id": list(public), "listed_at": read_at}
+    """`public` maps ids to names."""
+    listed = {"external_id": list(public), "name": list(public.values()), "listed_at": read_at}
+    await session.run(_OPEN_LISTED, platform=platform, tenant=tenant, circle=circle, **listed)
+
+
+async def close_unlisted(session: Session, platform: str, tenant: str, public: list[str], read_at: datetime) -> None:
+    """After a whole listing, which began at `read_at`. It says nothing of a channel that was opened since."""
+    values = {"platform": platform, "tenant": tenant, "external_id": public, "listed_at": read_at}
     await session.run(_CLOSE_UNLISTED, **values)
-    await session.run(_OPEN_LISTED, **values, circle=circle, name=list(public.values()))
     await session.run(_SET_LISTED, **values)
 
 

@@ -1,18 +1,19 @@
 """Writing the archive: messages of the places that the bot was invited to."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import Integer, Text, delete, literal, or_, select, update
+from sqlalchemy import Integer, Text, delete, literal, or_, select, union, update
 from sqlalchemy.dialects.postgresql import insert
 
-from memory.database.expressions import NOW, equal, given_arrays, has_row, interval, param, params
+from memory.database.expressions import NOW, any_of, equal, given_arrays, has_row, interval, param, params
 from memory.database.session import Reader, Session
 from memory.database.statements import Read, Write
 from memory.database.tables import CLOCK, ENTRIES, IS_MESSAGE, OUTBOX, PASSAGES, PLACES, TOMBSTONES, VERSIONS
 from memory.index import passages
 from memory.provenance import gaps, origins, tombstones
+from memory.text import offloading
 from memory.text.masking import mask
 from memory.values import kinds
 from memory.values.entries import Role
@@ -63,14 +64,12 @@ async def add(session: Session, place: Place, lines: Sequence[Line]) -> list[int
     """Archives those that are neither here already nor barred by a tombstone or a gap, and returns their ids."""
     await session.lock(place.id)
     fates = await tombstones.on_messages(session, place.id, [line.message_id for line in lines])
-    lines = [
-        replace(line, text=mask(line.text))
-        for line in lines
-        if line.text and not fates[line.message_id].bars(line.edited_at)
-    ]
+    lines = [line for line in lines if line.text and not fates[line.message_id].bars(line.edited_at)]
     if not lines:
         return []
     columns = {name: [getattr(line, name) for line in lines] for name in _GIVEN}
+    texts = [line.text for line in lines]
+    columns["text"] = await offloading.by_size(sum(map(len, texts)), lambda: list(map(mask, texts)))
     added = await session.returning(_ADD, place_id=place.id, topic=place.topic, **columns)
     await passages.add(session, added)
     return added
@@ -130,6 +129,45 @@ async def unlist(session: Session, place_id: int, message_id: str) -> None:
 async def has_seen(session: Reader, place_id: int, message_id: str) -> bool:
     """Whether a message ever arrived here, even if it was all tags or has been erased."""
     return await session.one(_HAS_SEEN, place_id=place_id, message_id=message_id)
+
+
+_archived = select(ENTRIES.c.message_id, ENTRIES.c.thread_id).where(
+    *equal(ENTRIES, "place_id"), IS_MESSAGE, ENTRIES.c.role != "answer"
+)
+_saved_from = select(VERSIONS.c.message_id, VERSIONS.c.thread_id).where(
+    VERSIONS.c.source_place_id == param("place_id"), VERSIONS.c.message_id.is_not(None), VERSIONS.c.copy_of.is_(None)
+)
+_STORED_BETWEEN = Read[tuple[str, str | None]](
+    union(
+        _archived.where(ENTRIES.c.said_at.between(param("since"), param("until"))),
+        _saved_from.where(VERSIONS.c.said_at.between(param("since"), param("until"))),
+    )
+)
+_KNOWN = Read[str](
+    union(
+        _archived.with_only_columns(ENTRIES.c.message_id).where(ENTRIES.c.message_id == any_of("ids")),
+        _saved_from.with_only_columns(VERSIONS.c.message_id).where(VERSIONS.c.message_id == any_of("ids")),
+        select(TOMBSTONES.c.subject).where(*equal(TOMBSTONES, "place_id"), TOMBSTONES.c.subject == any_of("ids")),
+    )
+)
+_SAYS = Read[bool](select(ENTRIES.c.text == param("text")).where(*_IS_THE_MESSAGE))
+
+
+async def stored_between(
+    session: Reader, place_id: int, since: datetime, until: datetime
+) -> list[tuple[str, str | None]]:
+    """The id and thread of each message of that time whose words are held, in the archive or as an item."""
+    return await session.all(_STORED_BETWEEN, place_id=place_id, since=since, until=until)
+
+
+async def known(session: Reader, place_id: int, message_ids: list[str]) -> set[str]:
+    """Those of these messages that have left a trace."""
+    return set(await session.all(_KNOWN, place_id=place_id, ids=message_ids))
+
+
+async def says(session: Reader, place_id: int, message_id: str, text: str) -> bool | None:
+    """Whether that is its archived text. None if it is not in the archive."""
+    return await session.first(_SAYS, place_id=place_id, message_id=message_id, text=mask(text))
 
 
 _WAS_READ_AS_DECISION = Read[bool](

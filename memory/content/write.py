@@ -16,6 +16,7 @@ from memory.database.statements import Read, Write
 from memory.database.tables import ADDRESS, CLOCK, ENTRIES, IS_ITEM, LINKS, VERSIONS
 from memory.errors import InputError
 from memory.provenance import gaps, origins, tombstones
+from memory.text import offloading
 from memory.text.masking import MASK, mask, mask_within
 from memory.text.strings import fingerprint, readable
 from memory.values import kinds
@@ -152,7 +153,7 @@ async def save(session: Session, draft: Draft, *, needs_admin: bool = True) -> S
 
 async def put(session: Session, draft: Draft, *, changed_by: Person, copy_of: int | None = None) -> Saved | None:
     """Saves a draft that its caller has checked. Every new version comes through here, and is masked here."""
-    draft = draft.masked()
+    draft = await offloading.by_size(len(encode(draft.data)), draft.masked)
     await session.lock(draft.address.place_id)
     if await tombstones.erased_since(session, draft.address, draft.said_at):
         return None

@@ -12,9 +12,11 @@ from urllib.parse import parse_qsl, urlencode
 
 import asyncpg
 from pgvector.asyncpg import register_vector
+from sqlalchemy import func, select
 
 from memory.database.catalog import PGVECTOR_SCHEMA, SCHEMA
 from memory.database.session import Reader, Session
+from memory.database.statements import Write
 from memory.errors import SetupError, UnavailableError
 
 _SERVER_SETTINGS = {
@@ -38,9 +40,17 @@ _FOREIGN_OPTIONS = {
 }
 # Connection lost, rolled back by a deadlock, out of resources, shutting down.
 _PASSING_STATES = ("08", "40", "53", "57")
+_CANT_WRITE = {
+    "53100": "The database's disk is full. Free some space there, or lower TEAMLORE_ARCHIVE_DAYS.",
+    "25006": "The database is read-only, as some hosts make one whose disk is full. Make it writable again.",
+}
 _FAILURES = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError)
 _to_json = functools.partial(json.dumps, default=datetime.isoformat)
-_CONNECTIONS = 16
+_CONNECTIONS, _QUEUE_CONNECTIONS = 12, 4
+# The inbox swings between empty and long faster than its statistics follow, so the planner is left no choice.
+_BY_INDEX_ONLY = Write[None](
+    select(*(func.set_config(f"enable_{way}", "off", False) for way in ("seqscan", "bitmapscan", "sort")))
+)
 _PATIENCE_SECONDS = 30
 
 
@@ -68,6 +78,11 @@ async def _set_codecs(connection: Any) -> None:
         await register_vector(connection, schema=schema)
 
 
+async def _set_up_for_queue(connection: Any) -> None:
+    await _set_codecs(connection)
+    await Session(connection).run(_BY_INDEX_ONLY)
+
+
 async def _keep_as_is(_: Any) -> None:
     """No session changes its connection's settings, so the pool's usual reset would be a wasted round trip."""
 
@@ -76,6 +91,7 @@ class Database:
     def __init__(self, dsn: str) -> None:
         self._dsn = dsn
         self._pool: Any = None
+        self._queue_pool: Any = None
 
     async def connect(self, *_: Any, **options: Any) -> Any:
         try:
@@ -92,14 +108,11 @@ class Database:
             ) from None
 
     async def open(self) -> None:
-        self._pool = await asyncpg.create_pool(
-            min_size=0,
-            max_size=_CONNECTIONS,
-            connect=self.connect,
-            init=_set_codecs,
-            reset=_keep_as_is,
-            statement_cache_size=400,
+        pool = functools.partial(
+            asyncpg.create_pool, min_size=0, connect=self.connect, reset=_keep_as_is, statement_cache_size=400
         )
+        self._pool = await pool(max_size=_CONNECTIONS, init=_set_codecs)
+        self._queue_pool = await pool(max_size=_QUEUE_CONNECTIONS, init=_set_up_for_queue)
 
     @asynccontextmanager
     async def reading(self) -> AsyncIterator[Reader]:
@@ -125,30 +138,50 @@ class Database:
             yield Session(connection)
 
     @asynccontextmanager
-    async def _connection(self) -> AsyncIterator[Any]:
+    async def queueing(self) -> AsyncIterator[Session]:
+        """As `writing`, for acknowledging and claiming, on connections that no slow work can use up."""
+        async with self._connection(self._queue_pool) as connection:
+            yield Session(connection)
+
+    @asynccontextmanager
+    async def rehearsal(self) -> AsyncIterator[Session]:
+        """A transaction that is rolled back."""
+        async with self._connection() as connection:
+            await (transaction := connection.transaction()).start()
+            try:
+                yield Session(connection)
+            finally:
+                await transaction.rollback()
+
+    @asynccontextmanager
+    async def _connection(self, pool: Any = None) -> AsyncIterator[Any]:
+        pool = pool or self._pool
         try:
             async with asyncio.timeout(_PATIENCE_SECONDS):
-                connection = await self._pool.acquire()
+                connection = await pool.acquire()
         except _FAILURES as error:
             raise UnavailableError("The database is too busy. Try again shortly.") from error
         try:
             yield connection
         except _FAILURES as error:
-            if _is_lost(connection) or str(getattr(error, "sqlstate", "")).startswith(_PASSING_STATES):
+            if (state := str(getattr(error, "sqlstate", ""))) in _CANT_WRITE:
+                raise UnavailableError(_CANT_WRITE[state]) from error
+            if _is_lost(connection) or state.startswith(_PASSING_STATES):
                 raise UnavailableError("The database dropped the request. Try again shortly.") from error
             raise
         finally:
             # A connection that fails on its way back is closed by the pool.
             with suppress(*_FAILURES):
-                await self._pool.release(connection)
+                await pool.release(connection)
 
     async def reconnect(self) -> None:
         """Connections made before the schema was set up know nothing of its types."""
-        await self._pool.expire_connections()
+        for pool in (self._pool, self._queue_pool):
+            await pool.expire_connections()
 
     async def close(self) -> None:
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._pool.close(), 5)
+            await asyncio.wait_for(asyncio.gather(self._pool.close(), self._queue_pool.close()), 5)
 
 
 def _is_lost(connection: Any) -> bool:

@@ -43,7 +43,7 @@ class Session(Reader):
 
     def __init__(self, connection: Any) -> None:
         super().__init__(connection)
-        # Passages written in this transaction, to be embedded before it commits.
+        # Passages written in this transaction, to be embedded once it has committed.
         self.new_passages: list[int] = []
 
     async def run(self, statement: Write[Any], /, **values: object) -> int:

@@ -96,6 +96,8 @@ PLACES = Table(
     # The bot is known to have been a member, as it never was of a channel that was only imported.
     _required("joined", Boolean, default=false()),
     Column("opened_at", MOMENT),
+    # Whether it is shared with another organisation, if the platform has said.
+    Column("shared", Boolean),
     _required("details", JSONB, default="{}"),
     # Whether only full members can see it, as of `checked_at`.
     _required("members_only", Boolean, default=false()),
@@ -110,6 +112,9 @@ LISTENERS = Table(
     Column("platform", Text, primary_key=True),
     _required("since", MOMENT),
     _required("heard_at", MOMENT),
+    # Of the latest break, start or lost connection.
+    Column("missed_since", MOMENT),
+    Column("resumed_at", MOMENT),
 )
 
 # Places whose history is to be compared with the store, up to `until`.
@@ -121,6 +126,8 @@ CATCH_UPS = Table(
     _required("until", MOMENT),
     # The bot was invited meanwhile.
     _required("is_new", Boolean),
+    # The `until` that is under way.
+    Column("started", MOMENT),
 )
 
 # A platform's long lists, which are read a page at a time: the pass under way, and the last one that was completed.
@@ -146,6 +153,8 @@ ROSTERS = Table(
     Column("read_at", MOMENT),
     _required("changed_at", MOMENT, default="-infinity"),
     Column("tried_at", MOMENT),
+    # The time of the latest event, by the platform's clock.
+    Column("moved_at", MOMENT),
     Index("rosters_members", "members", postgresql_using="gin"),
 )
 

@@ -17,9 +17,14 @@ from memory.settings import DEFAULT_EMBEDDING_MODEL, StoreSettings
 
 Matrix = NDArray[np.float32]
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx", "model.safetensors")
+_MAYBE_THE_TEXT = (400, 413, 422, 500)
 _LONGEST_INPUT = 256
 # Small batches keep memory flat, and let a question in between two of an import's.
 _TOKENS_PER_BATCH = 512
+
+
+class RefusedTextError(UnavailableError):
+    """The endpoint answered with an error that one of the texts may be to blame for."""
 
 
 class Embedder(Protocol):
@@ -132,7 +137,8 @@ class RemoteEmbedder:
             vectors = np.array([by_position[position] for position in range(len(texts))], dtype=np.float32)
             return _normalised(np.asarray_chkfinite(vectors))
         except Exception as error:  # a server that is only nearly compatible can fail in any way
-            raise UnavailableError(
+            about_the_text = isinstance(error, ValueError) or getattr(error, "status_code", None) in _MAYBE_THE_TEXT
+            raise (RefusedTextError if about_the_text else UnavailableError)(
                 f"The embeddings endpoint failed ({type(error).__name__}). "
                 "Check TEAMLORE_EMBEDDING_URL, TEAMLORE_EMBEDDING_KEY and TEAMLORE_EMBEDDING_MODEL."
             ) from error

@@ -10,7 +10,7 @@ from memory.database.session import Session
 from memory.database.statements import Read, Write
 from memory.database.tables import ENTRIES, IS_ITEM, PASSAGES, PEOPLE, PLACES, UNEMBEDDED, VERSIONS
 from memory.index import glossary, traits
-from memory.text import words
+from memory.text import offloading, words
 from memory.text.strings import is_fingerprint, split
 from memory.values.entries import SEARCHED_ROLES
 from memory.values.records import DEFAULT_TOPIC
@@ -78,7 +78,9 @@ def _passages(entry: _Indexable) -> Iterator[dict[str, object]]:
 
 
 async def add(session: Session, entry_ids: list[int]) -> None:
-    if passages := [one for entry in await session.all(_INDEXABLE, ids=entry_ids) for one in _passages(entry)]:
+    entries = await session.all(_INDEXABLE, ids=entry_ids)
+    size = sum(len(entry.text) for entry in entries)
+    if passages := await offloading.by_size(size, lambda: [one for entry in entries for one in _passages(entry)]):
         session.new_passages += await session.returning(_ADD, passages=passages)
 
 

@@ -2,25 +2,29 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Coroutine, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from typing import NamedTuple
+from datetime import timedelta
+from typing import Any, NamedTuple
 
 from pgvector import HalfVector
-from sqlalchemy import Integer, SmallInteger, Text, delete, func, select
+from sqlalchemy import Integer, Text, delete, func, select, true, update
 from sqlalchemy.dialects.postgresql import insert
 
 from memory.database.connection import Database
-from memory.database.expressions import any_of, columns_for, count_of, equal, given_arrays, has_row, param
-from memory.database.session import Reader, Session
+from memory.database.expressions import NOW, any_of, columns_for, count_of, equal, given_arrays, has_row, param
+from memory.database.session import Reader
 from memory.database.statements import Read, Write
 from memory.database.tables import EMBEDDING_MODELS, ENTRIES, PASSAGES, UNEMBEDDED, VECTORS
 from memory.errors import UnavailableError
 from memory.index import background, glossary, hnsw
-from memory.index.embedders import Embedder, LocalEmbedder, Matrix
+from memory.index.embedders import Embedder, LocalEmbedder, Matrix, RefusedTextError
 
 # A save or a question waits no longer than this for a vector.
 PATIENCE_SECONDS = 5
+_CALLS_AT_ONCE = 2
+_RETRY_REFUSED = timedelta(hours=1)
 logger = logging.getLogger(__name__)
 
 
@@ -54,13 +58,39 @@ PASSAGE_TEXT = select(
     PASSAGES.c.id, func.substr(ENTRIES.c.text, PASSAGES.c.start + 1, PASSAGES.c.stop - PASSAGES.c.start).label("text")
 ).join(ENTRIES)
 _BY_ID = Read(PASSAGE_TEXT.where(PASSAGES.c.id == any_of("ids")), Passage)
+_IS_DUE = UNEMBEDDED.c.refused_at.is_(None) | (UNEMBEDDED.c.refused_at < NOW - _RETRY_REFUSED)
 _share = (
-    select(UNEMBEDDED)
-    .where(UNEMBEDDED.c.passage_id % param("shares") == param("share"))
+    select(UNEMBEDDED.c.passage_id)
+    .where(UNEMBEDDED.c.passage_id % param("shares") == param("share"), _IS_DUE)
     .order_by(UNEMBEDDED.c.passage_id.desc())
     .limit(param("batch"))
 )
 _WAITING = Read(PASSAGE_TEXT.where(PASSAGES.c.id.in_(_share)), Passage)
+_COUNT_WAITING = Read[int](select(count_of(UNEMBEDDED, _IS_DUE)))
+_SET_REFUSED = Write[None](update(UNEMBEDDED).where(*equal(UNEMBEDDED, "passage_id")).values(refused_at=NOW))
+# The model's row is held meanwhile, so that a move to another model misses none of these passages.
+_held = (
+    select(_model.id, _model.active)
+    .where(_model.id == param("model_id"))
+    .with_for_update(read=True, key_share=True)
+    .cte("held")
+)
+_given = given_arrays(VECTORS.c.passage_id, VECTORS.c.embedding)
+# A passage that has been erased meanwhile gets no vector.
+_alive = (
+    select(PASSAGES.c.id, _held.c.id.label("model_id"), PASSAGES.c.place_id, PASSAGES.c.is_item, _given.c.embedding)
+    .select_from(_given.join(PASSAGES, PASSAGES.c.id == _given.c.passage_id).join(_held, true()))
+    .with_for_update(read=True, key_share=True, of=PASSAGES, skip_locked=True)
+    .cte("alive")
+)
+_STORE = Write[bool](
+    select(_held.c.active).add_cte(
+        insert(VECTORS).from_select(list(VECTORS.c), select(_alive)).on_conflict_do_nothing().cte("added"),
+        delete(UNEMBEDDED)
+        .where(UNEMBEDDED.c.passage_id.in_(select(_alive.c.id)), has_row(_held, _held.c.active))
+        .cte("no_longer_waiting"),
+    )
+)
 
 
 class Vectors:
@@ -70,6 +100,11 @@ class Vectors:
         # None until the embedder has loaded, and for as long as the store uses another model.
         self.model: Model | None = None
         self._background: Matrix | None = None
+        self._is_hanging = self._probing = False
+        self._turns = asyncio.Semaphore(_CALLS_AT_ONCE)
+        self._next_ids: list[int] = []
+        self._next: asyncio.Task[None] | None = None
+        self._tasks: set[asyncio.Task[None]] = set()
 
     async def connect(self) -> None:
         """Loads the embedder. The first model to reach a store becomes the store's."""
@@ -111,24 +146,68 @@ class Vectors:
         found = await self._try([text, *others])
         return None if found is None else (found[1:] @ found[0]).tolist()
 
-    async def _try(self, texts: Sequence[str]) -> Matrix | None:
-        if self.model is None:
-            return None
+    async def probe(self) -> None:
+        """Raises UnavailableError unless the embedder answers now."""
         try:
             async with asyncio.timeout(PATIENCE_SECONDS):
-                found = await self.embedder.embed(texts)
-        except (UnavailableError, TimeoutError) as error:
-            logger.warning("Going by words alone. %s", str(error) or "The embedder timed out.")
-            return None
-        return found if found.shape[1] == self.model.dimensions else None
+                await self.embedder.embed(["size"])
+        except TimeoutError:
+            raise UnavailableError("The embedder does not answer. Check TEAMLORE_EMBEDDING_URL.") from None
+        self._is_hanging = False
 
-    async def embed_new(self, session: Session) -> None:
-        """Embeds what this transaction wrote. If that fails, `catch_up` does it later."""
-        if not session.new_passages or self.model is None:
+    def _is_usable(self) -> bool:
+        """Once the embedder has kept someone waiting, nobody waits for it again until it has answered a probe."""
+        if self._is_hanging and not self._probing:
+            self._probing = True
+            self._spawn(self._recover())
+        return self.model is not None and not self._is_hanging
+
+    async def _recover(self) -> None:
+        with suppress(UnavailableError):
+            await self.probe()
+        if self._is_hanging:
+            await asyncio.sleep(1)
+        self._probing = False
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    @asynccontextmanager
+    async def _briefly(self) -> AsyncIterator[None]:
+        """What fails or takes too long is given up. Words serve meanwhile, and `catch_up` makes it good."""
+        try:
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                yield
+        except (UnavailableError, TimeoutError) as error:
+            self._is_hanging |= isinstance(error, TimeoutError)
+            logger.warning("Going by words alone. %s", str(error) or "The embedder timed out.")
+
+    async def _try(self, texts: Sequence[str]) -> Matrix | None:
+        if self._is_usable():
+            async with self._briefly():
+                found = await self.embedder.embed(texts)
+                return found if self.model and found.shape[1] == self.model.dimensions else None
+        return None
+
+    async def embed_new(self, passage_ids: list[int]) -> None:
+        """Writers that come while others are being served share one call, which is what makes a backlog cheap."""
+        if not self._is_usable():
             return
-        rows = await session.all(_BY_ID, ids=session.new_passages)
-        if rows and (found := await self._try(_texts(rows))) is not None:
-            await write(session, self.model, rows, found)
+        self._next_ids += passage_ids
+        self._next = self._next or self._spawn(self._embed_next())
+        await asyncio.shield(self._next)
+
+    async def _embed_next(self) -> None:
+        async with self._turns:
+            ids, self._next_ids, self._next = self._next_ids, [], None
+            if self.model is None or not self._is_usable():
+                return
+            async with self._briefly():
+                async with self._database.reading() as session:
+                    rows = await session.all(_BY_ID, ids=ids)
+                await self.embed_rows(self.model, rows)
 
     async def catch_up(self, batch: int = 128, *, share: tuple[int, int] = (0, 1)) -> int:
         """Embeds one batch of what is waiting, and returns its size. Callers that run together take a share each."""
@@ -139,18 +218,36 @@ class Vectors:
         return len(rows) if rows and await self.embed_rows(self.model, rows) else 0
 
     async def embed_rows(self, model: Model, rows: Sequence[Passage]) -> bool:
-        found = await self.embedder.embed(_texts(rows))
+        """False if the store has since left this model. A text that is refused holds up no other."""
+        try:
+            found = await self.embedder.embed([glossary.spell_out(row.text) for row in rows]) if rows else None
+        except RefusedTextError:
+            # If it refuses anything at all, no text is to blame.
+            await self.probe()
+            if len(rows) > 1:
+                return all(
+                    [await self.embed_rows(model, half) for half in (rows[: len(rows) // 2], rows[len(rows) // 2 :])]
+                )
+            logger.warning("The embedder refuses passage %s, which is found by its words alone.", rows[0].id)
+            async with self._database.writing() as session:
+                await session.run(_SET_REFUSED, passage_id=rows[0].id)
+            return True
+        if found is None:
+            return True
         if found.shape[1] != model.dimensions:
             raise UnavailableError(
                 f"{model.name} now gives {found.shape[1]} dimensions, not {model.dimensions}. "
                 "Serve the new model under a name of its own, and run `teamlore reindex`."
             )
-        async with self._database.transaction() as session:
-            return await write(session, model, rows, found)
+        given = {"passage_id": [row.id for row in rows], "embedding": list(map(HalfVector, found))}
+        async with self._database.writing() as session:
+            return bool(await session.returning(_STORE, model_id=model.id, **given))
 
-
-def _texts(rows: Sequence[Passage]) -> list[str]:
-    return [glossary.spell_out(row.text) for row in rows]
+    async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self.embedder.close()
 
 
 async def models(session: Reader) -> list[Model]:
@@ -158,37 +255,5 @@ async def models(session: Reader) -> list[Model]:
     return await session.all(_MODELS)
 
 
-_COUNT_WAITING = Read[int](select(count_of(UNEMBEDDED)))
-_HOLD_MODEL = Write[bool](
-    select(_model.active).where(_model.id == param("model_id")).with_for_update(read=True, key_share=True)
-)
-_given = given_arrays(VECTORS.c.passage_id, VECTORS.c.embedding)
-_ADD_VECTORS = Write[None](
-    insert(VECTORS)
-    .from_select(
-        list(VECTORS.c),
-        select(
-            PASSAGES.c.id, param("model_id", SmallInteger), PASSAGES.c.place_id, PASSAGES.c.is_item, _given.c.embedding
-        )
-        .where(PASSAGES.c.id == _given.c.passage_id)
-        .with_for_update(read=True, key_share=True, of=PASSAGES, skip_locked=True),
-    )
-    .on_conflict_do_nothing()
-)
-_embedded = select(VECTORS.c.passage_id).where(VECTORS.c.passage_id == any_of("ids"), *equal(VECTORS, "model_id"))
-_STOP_WAITING = Write[None](delete(UNEMBEDDED).where(UNEMBEDDED.c.passage_id.in_(_embedded)))
-
-
 async def waiting(session: Reader) -> int:
     return await session.one(_COUNT_WAITING)
-
-
-async def write(session: Session, model: Model, rows: Sequence[Passage], found: Matrix) -> bool:
-    """False if the store has since left this model. A passage erased meanwhile gets no vector."""
-    if (active := await session.returning_first(_HOLD_MODEL, model_id=model.id)) is None:
-        return False
-    ids = [row.id for row in rows]
-    await session.run(_ADD_VECTORS, model_id=model.id, passage_id=ids, embedding=list(map(HalfVector, found)))
-    if active:
-        await session.run(_STOP_WAITING, ids=ids, model_id=model.id)
-    return True

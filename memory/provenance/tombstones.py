@@ -18,7 +18,7 @@ from memory.values.records import Address
 # An address is `erased`.
 Kind = Literal["deleted", "edited", "withheld", "erased"]
 # A platform dates an edit a little earlier on the message than in the event that announces it.
-_ANNOUNCING = timedelta(seconds=3)
+ANNOUNCING = timedelta(seconds=3)
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class MessageFate:
 
     def bars(self, edited_at: datetime | None) -> bool:
         """Whether such a copy must stay out of the archive and of prompts."""
-        return self.withheld or self.outdates(edited_at and edited_at + _ANNOUNCING)
+        return self.withheld or self.outdates(edited_at and edited_at + ANNOUNCING)
 
 
 def subject_of(address: Address) -> str:

@@ -34,6 +34,10 @@ from memory.database.tables import CLOCK, INBOX, IS_PENDING, OUTBOX
 LEASE = timedelta(seconds=15)
 # The kind of job that waits for a conversation to rest. Any other is due from the moment that it is added.
 REST = "rest"
+# The kind of job that all later ones of its place wait for, since it decides whether they are kept.
+BARRIER = "pause"
+# How the error of a job begins that was parked because the platform refused the credentials.
+NO_CREDENTIALS = "Credentials: "
 # Slack may retry an event for a day.
 _KEEP_IDENTITIES = timedelta(days=7)
 
@@ -71,6 +75,8 @@ class Job:
     attempts: int
     lapses: int
     started_at: datetime
+    # How long ago it came, if it has had to be put off.
+    held_up_for: timedelta
 
 
 class Parked(NamedTuple):
@@ -132,26 +138,33 @@ async def after_rest(
     await session.run(_AFTER_REST, **names, payload=payload, after=after, at_most=at_most)
 
 
+# Each subquery asks for an order that one index alone can give, so in a queueing session there is just one plan.
 _CLAIM = handwritten.write(
-    f"""WITH next AS MATERIALIZED (
-            SELECT id FROM inbox job WHERE state = 'pending' AND queue = ANY(:queues) AND due_at <= now()
-            AND NOT EXISTS (SELECT FROM inbox other
-                            WHERE other.state = 'pending' AND other.ordering_key = job.ordering_key
-                            AND (other.id < job.id OR (other.lease IS NOT NULL AND other.due_at > now())))
-            AND (coalesce(received_at <= :received_by, true) OR priority = {Priority.REPLY})
-            AND (lapses <= 1 OR id = (SELECT min(id) FROM inbox
-                                      WHERE state = 'pending' AND lapses > 1 AND queue = ANY(:queues)))
-            ORDER BY priority, id LIMIT :limit FOR UPDATE SKIP LOCKED)
-        UPDATE inbox SET lease = gen_random_uuid(), due_at = now() + CAST(:lease AS interval),
+    f"""UPDATE inbox SET lease = gen_random_uuid(), due_at = now() + CAST(:lease AS interval),
             attempts = attempts + 1, lapses = lapses + CAST(lease IS NOT NULL AS integer)
-        FROM next WHERE inbox.id = next.id
-        RETURNING inbox.id, kind, lease, payload, attempts, lapses, clock_timestamp() AS started_at""",
+        WHERE id = ANY(ARRAY(
+            SELECT id FROM inbox job
+            WHERE state = 'pending' AND priority >= 0 AND due_at <= now() AND queue = ANY(:queues)
+            AND (coalesce(received_at <= :received_by, true) OR priority = {Priority.REPLY})
+            AND id = (SELECT id FROM inbox WHERE state = 'pending' AND ordering_key >= job.ordering_key
+                      ORDER BY ordering_key, id LIMIT 1)
+            AND NOT coalesce((SELECT bool_or(due_at > now()) FROM inbox
+                              WHERE lease IS NOT NULL AND ordering_key = job.ordering_key), false)
+            AND (priority = {Priority.REPLY} OR NOT coalesce((
+                SELECT place_id = job.place_id AND id < job.id FROM inbox
+                WHERE state = 'pending' AND kind = '{BARRIER}' AND place_id >= job.place_id
+                ORDER BY place_id, id LIMIT 1), false))
+            AND (lapses <= 1 OR id = (SELECT id FROM inbox WHERE state = 'pending' AND lapses > 1
+                                      AND queue = ANY(:queues) ORDER BY queue, id LIMIT 1))
+            ORDER BY priority, due_at, id LIMIT :limit FOR UPDATE SKIP LOCKED))
+        RETURNING id, kind, lease, payload, attempts, lapses, clock_timestamp() AS started_at,
+            CASE WHEN error IS NULL THEN interval '0' ELSE now() - received_at END AS held_up_for""",
     Job,
 )
 
 
 async def claim(session: Session, queues: list[str], limit: int, received_by: datetime | None = None) -> list[Job]:
-    """`received_by` leaves out later jobs, but for replies.
+    """It needs a queueing session. `received_by` leaves out later jobs, but for replies.
 
     Jobs that were running when a process died, twice, then run one at a time, to tell which is to blame.
     """
@@ -160,9 +173,9 @@ async def claim(session: Session, queues: list[str], limit: int, received_by: da
 
 
 _RENEW = Write[None](
-    update(INBOX).where(_job.id == any_of("ids"), _job.lease == any_of("leases"), IS_PENDING).values(due_at=NOW + LEASE)
+    update(INBOX).where(_job.id == any_of("ids"), _job.lease == any_of("leases")).values(due_at=NOW + LEASE)
 )
-_held = update(INBOX).where(_job.id == param("job_id"), _job.lease == param("held_by"), IS_PENDING)
+_held = update(INBOX).where(_job.id == param("job_id"), _job.lease == param("held_by"))
 _FINISH = Write[None](_held.values(_DONE))
 _POSTPONE = Write[None](
     _held.values(
@@ -200,6 +213,11 @@ _COUNT_PARKED = Read[int](select(count_of(INBOX, IS_PARKED, _job.queue == any_of
 _parked = select(*columns_for(Parked, INBOX)).where(IS_PARKED).cte("parked")
 _unpark = update(INBOX).where(_job.id == _parked.c.id).returning(*_parked.c)
 _RETRY_PARKED = Write(_unpark.values(state="pending", attempts=0, lapses=0, due_at=NOW), Parked)
+_RETRY_AFTER_CREDENTIALS = Write[None](
+    update(INBOX)
+    .where(IS_PARKED, *equal(INBOX, "queue"), _job.error.like(f"{NO_CREDENTIALS}%"))
+    .values(state="pending", attempts=0, lapses=0, due_at=NOW)
+)
 _DISCARD_PARKED = Write(_unpark.values(_DONE), Parked)
 
 
@@ -215,6 +233,10 @@ async def parked(session: Reader, queues: list[str]) -> int:
 async def retry_parked(session: Session, *, discard: bool) -> list[Parked]:
     """Queues every parked job again, or drops it."""
     return sorted(await session.returning(_DISCARD_PARKED if discard else _RETRY_PARKED))
+
+
+async def retry_after_credentials(session: Session, queue: str) -> None:
+    await session.run(_RETRY_AFTER_CREDENTIALS, queue=queue)
 
 
 def _discarding(*conditions: Condition) -> Write[None]:

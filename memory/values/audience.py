@@ -18,6 +18,8 @@ class Audience:
 
     places: frozenset[int] = frozenset()
     circles: frozenset[str] = frozenset()
+    # The platform could not be asked, so they may be able to see more than this.
+    is_partial: bool = False
 
     @classmethod
     def alone(cls, place_id: int) -> "Audience":

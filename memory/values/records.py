@@ -41,6 +41,10 @@ class Place:
     warnings: bool
     # What the adapter needs to reach the place again. It holds no one's words.
     details: dict[str, Any] = field(default_factory=dict, compare=False)
+    # The bot is known to have been a member.
+    joined: bool = False
+    # With another organisation. None if the platform hasn't said.
+    shared: bool | None = None
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from memory.database.expressions import Condition, Expression, any_of, count_of,
 from memory.database.session import Reader
 from memory.database.statements import Read
 from memory.database.tables import ENTRIES, IS_ITEM, PLACES, WORD_COUNTS
-from memory.text import words
+from memory.text import offloading, words
 from memory.text.periods import Period
 from memory.values import kinds
 from memory.values.audience import Audience
@@ -115,8 +115,8 @@ async def _log(session: Reader, audience: Audience, place: Place, count: int, pe
     )
 
 
-async def _subjects(session: Reader, place: Place, lines: list[ArchivedMessage]) -> list[tuple[str, ArchivedMessage]]:
-    """Words that came up often in the period, and less often in the place as a whole."""
+def _word_uses(lines: list[ArchivedMessage]) -> tuple[dict[str, tuple[str, ArchivedMessage]], dict[str, set[int]]]:
+    """For each word: how and where it was first written, and the messages that hold it."""
     names = {word for name in {line.author for line in lines} for word in words.of_text(name)}
     first: dict[str, tuple[str, ArchivedMessage]] = {}
     uses: dict[str, set[int]] = {}
@@ -126,6 +126,12 @@ async def _subjects(session: Reader, place: Place, lines: list[ArchivedMessage])
             if len(token) > 2 and word and not token.isdigit() and word not in _CHATTER and word not in names:
                 first.setdefault(word, (token, line))
                 uses.setdefault(word, set()).add(line.id)
+    return first, uses
+
+
+async def _subjects(session: Reader, place: Place, lines: list[ArchivedMessage]) -> list[tuple[str, ArchivedMessage]]:
+    """Words that came up often in the period, and less often in the place as a whole."""
+    first, uses = await offloading.by_size(sum(len(line.text) for line in lines), lambda: _word_uses(lines))
     often = sorted((word for word in uses if len(uses[word]) > 1), key=lambda word: -len(uses[word]))[:200]
     held = dict(await session.all(_WORD_COUNTS, place_id=place.id, codes=[0, *map(words.code, often)]))
     often.sort(key=lambda word: -len(uses[word]) * math.log(1 + held.get(0, 1) / max(held.get(words.code(word), 1), 1)))

@@ -1,4 +1,4 @@
-from memory.access.places import ORGANISATION_ID
+from memory.values.records import ORGANISATION_ID
 from tests.fakes.model import records
 from tests.support import eventually, sql, tables_holding
 

@@ -102,7 +102,7 @@ async def test_deleting_a_message_takes_what_was_inferred_from_it(chat, team, da
 
 async def test_editing_a_decision_line_rewrites_it_at_once(chat, team, database_url):
     await chat.edit(await chat.say(team.ana, team.dev, "decision: we use sqs"), "decision: we use kafka")
-    assert (await sql(database_url, DECISIONS), len(chat.posts)) == ([("we use kafka\nwho: Ana",)], 1)
+    assert (await sql(database_url, DECISIONS), len(chat.posts)) == ([("we use kafka",)], 1)
 
 
 async def test_no_bot_decides_and_a_failure_keeps_its_date(chat, team, database_url):

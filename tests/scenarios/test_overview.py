@@ -30,7 +30,10 @@ async def test_a_task_is_open_until_it_is_closed(chat, team, model):
 
 async def test_the_journal_tells_a_day_with_links(chat, team, model, database_url):
     thread = await team.discuss(
-        team.dev, "the importer drops rows", "the importer chokes on tabs", "decision: we rewrite the importer"
+        team.dev,
+        "the importer drops rows",
+        "the importer chokes on tabs",
+        "still broken\ndecision: we rewrite the importer",
     )
     await chat.say(team.bo, team.dev, "remember failure: a regex made it worse\nremember task: write the parser")
     await chat.say(team.bo, team.ops, "remember decision: we buy more disks")
@@ -118,7 +121,7 @@ async def test_an_interrupted_answer_resumes_after_a_restart(chat, team, model, 
 async def test_all_of_it_works_in_the_terminal(database_url):
     # A terminal has only text, so each reply is known by its data, or by a button that only it offers.
     lines = {
-        "decision: label jobs use SQS": "inferred",
+        "decision: label jobs use SQS": "decision · ana",
         "/2": "Forget it",
         "/3 label jobs use SQS FIFO": "label jobs use SQS FIFO",
         "remember failure: running kafka on spot instances lost pings. use reserved": "failure · ana",

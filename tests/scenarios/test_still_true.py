@@ -52,4 +52,4 @@ async def test_wrong_corrects_an_item_in_place(chat, team, model):
     await chat.click(team.bo, form.post, "Save", form=NEW)
     await chat.ask(team.bo, team.dev, "when is retro?")
     (record,) = records(model.prompts[-1], "MEMORY")
-    assert (record["id"], record["text"], record["author"], OLD in record["notes"][0]) == (said.item, NEW, "Bo", True)
+    assert (record["id"], record["text"], record["author"], OLD in record["notes"][0]) == (said.item, NEW, "Ana", True)

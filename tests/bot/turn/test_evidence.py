@@ -67,7 +67,9 @@ def test_no_query_that_the_rest_of_the_bot_can_reach_returns_text():
     for found in pkgutil.walk_packages(bot.__path__, "bot."):
         if found.name not in ("bot.turn.evidence", "bot.turn.transcript"):
             for value in vars(importlib.import_module(found.name)).values():
-                members = vars(value).values() if isinstance(value, ModuleType) else [value]
+                members = [value]
+                if isinstance(value, ModuleType):
+                    members = [one for one in vars(value).values() if inspect.getmodule(one) is value]
                 reachable.update(one for one in members if inspect.iscoroutinefunction(one))
     queries = [one for one in reachable if one.__module__.startswith("memory.") and not one.__name__.startswith("_")]
     holds_text = re.compile(r"\b(?:Item|ArchivedMessage|Hit|_Stored)\b")

@@ -74,8 +74,8 @@ async def test_a_published_copy_hides_its_original_only_from_those_who_see_it(se
     await change(seeds, curation.restore, ana, original.item_id)
     assert await ids(Audience.shared()) == [copy.item_id]
     await seeds.item(board, "port 81", key="port")
-    assert await seeds.found("port", ana.audience) == ["port 81", "port 80"]
-    assert await seeds.found("port") == ["port 80"]
+    assert await seeds.found("port", ana.audience) == ["port 81"]
+    assert await seeds.found("port") == []
 
 
 async def test_expiry_takes_old_messages_and_leaves_their_items(seeds, store):

@@ -2,7 +2,7 @@ import importlib
 import inspect
 import pkgutil
 import typing
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from uuid import UUID
 
 import pytest
@@ -23,6 +23,7 @@ _TYPES = {
     "date": date,
     "uuid": UUID,
     "float8": float,
+    "interval": timedelta,
 }
 _TYPES |= dict.fromkeys(("int2", "int4", "int8"), int)
 

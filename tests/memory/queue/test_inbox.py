@@ -11,7 +11,7 @@ def job(name, priority=Priority.EVENT):
 
 
 async def test_jobs_of_one_key_run_in_order_and_a_parked_one_does_not_block_them(store, database_url):
-    async with store.writing() as session:
+    async with store.queueing() as session:
         for name in ("a1", "a2", "b1", "a1"):
             await inbox.add(session, job(name))
         first = await inbox.claim(session, ["q"], 10)
