@@ -1,6 +1,5 @@
 """An item's page, and the changes that any page's buttons make."""
 
-import difflib
 import re
 from itertools import groupby, islice, zip_longest
 
@@ -11,6 +10,7 @@ from memory.access import audit
 from memory.content import corrections, curation, links, publishing, read, relations, tasks
 from memory.database.session import Session
 from memory.errors import InputError
+from memory.text import differences
 from memory.values.entries import Entry, Item
 
 _MOST_VERSIONS = 20
@@ -22,7 +22,7 @@ def _marked(version: Entry, before: Entry | None) -> list[tuple[str, bool]]:
     new, old = (re.findall(r"\s+|\S+", one.text) for one in (version, before or version))
     if max(len(new), len(old)) > _MOST_COMPARED:
         return [(version.text, False)]
-    runs = difflib.SequenceMatcher(None, old, new).get_opcodes()
+    runs = differences.Matcher(old, new).get_opcodes()
     return [("".join(new[start:stop]), change != "equal") for change, _, _, start, stop in runs if start < stop]
 
 

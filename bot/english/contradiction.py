@@ -5,12 +5,11 @@ says that something changed, or gives the same thing another value. Sibling fact
 one saying which thing and the other its value. This is a guess, so it only ever leads to a question.
 """
 
-import difflib
 import re
 from itertools import takewhile
 
 from bot.english import speech
-from memory.text import words
+from memory.text import differences, words
 
 _CHANGE = re.compile(
     r"\b(?:no longer|any ?more|now|from now on|instead|moved?|moving|switch(?:ed|ing)|changed?|replac(?:ed|es)|renamed|"
@@ -86,9 +85,7 @@ def seems_to(new: str, old: str, similarity: float) -> bool:
         )
     if _name_siblings(new_words, old_words):
         return False
-    matcher = difflib.SequenceMatcher(
-        None, [one.lower() for one in first], [one.lower() for one in second], autojunk=False
-    )
+    matcher = differences.Matcher([one.lower() for one in first], [one.lower() for one in second], autojunk=False)
     slots = [(i, first[i:j], second[k:m]) for change, i, j, k, m in matcher.get_opcodes() if change != "equal"]
     if len(slots) == 1:
         start, was, now = slots[0]

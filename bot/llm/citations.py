@@ -5,10 +5,10 @@ from collections.abc import Collection
 
 _CODE = r"```.*?(?:```|\Z)|`[^`\n]+`"
 _LIST = r"#?\d{1,18}(?: ?[,;] ?#?\d{1,18})*"
+# It gives up where the next link's begins, so that unclosed ones are not each read to the end.
+_TARGET = r"\((?:(?!\]\()[^)\s])*\)"
 # `items[0]` is no citation, and nor is the label of a Markdown link.
-_CITATION = re.compile(
-    rf"{_CODE}|(?P<space> ?)(?:(?<!\w)|(?=\[#))\[\^?(?P<ids>{_LIST})\](?P<link>\([^)\s]*\))?", re.DOTALL
-)
+_CITATION = re.compile(rf"{_CODE}|(?P<space> ?)(?:(?<!\w)|(?=\[#))\[\^?(?P<ids>{_LIST})\](?:{_TARGET})?", re.DOTALL)
 _URL = re.compile(r"https?://[^\s<>|`\"“”]+")
 
 

@@ -75,5 +75,5 @@ def mask_within(value: Any, name: str = "") -> Any:
     if not isinstance(value, str):
         return value
     # The name is put in front only to be matched, and is never masked itself.
-    lead = f"{found[0]}=" if (found := re.search(rf"(?i){_NAME}$", name)) else ""
+    lead = f"{found[0]}=" if (found := re.search(rf"(?i){_NAME}$", name[-40:])) else ""
     return mask(lead + value).removeprefix(lead)

@@ -4,16 +4,27 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Iterator
-from typing import Any
+from itertools import pairwise
+from typing import Any, Literal
 
 # Bookkeeping, which would only be noise in a search or a prompt.
 _UNREAD = ("importance", "context_pointers", "owner_id")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+# A run of what may be combining marks, or may decompose into them. No script stacks so many on one letter.
+_MARKS = re.compile(r"(?:[^\w\s\x00-\x7f]|[\uff9e\uff9f]){64}")
 
 
 def storable(text: str) -> str:
     """Text that PostgreSQL accepts."""
     return _UNSTORABLE.sub("\ufffd", text).replace("\r\n", "\n")
+
+
+def normalised(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
+    """Python sorts a run of combining marks in quadratic time, so a very long one is normalised in pieces."""
+    if text.isascii():
+        return text
+    cuts = [0, *(found.end() for found in _MARKS.finditer(text)), len(text)]
+    return "".join(unicodedata.normalize(form, text[start:stop]) for start, stop in pairwise(cuts))
 
 
 def clip(text: str, limit: int) -> str:
@@ -30,7 +41,7 @@ def digest(*parts: str) -> str:
 
 def fingerprint(text: str) -> str:
     """The same for two spellings that differ only in case, spacing or a closing full stop."""
-    return digest(" ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".!。 "))[:16]
+    return digest(" ".join(normalised("NFKC", text).casefold().split()).rstrip(".!。 "))[:16]
 
 
 def is_fingerprint(key: str) -> bool:

@@ -6,11 +6,12 @@ Stored passages depend on it: a change to what `of_text` yields needs a migratio
 
 import functools
 import re
-import unicodedata
 import zlib
 from collections.abc import Iterator
 
 import Stemmer
+
+from memory.text.strings import normalised
 
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff々"
 _HIRAGANA = "\u3041-\u309f"
@@ -24,7 +25,7 @@ _LETTER = r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff])"
 _TOKEN = re.compile(rf"{_LETTER}+(?:(?:[.\-']|_+){_LETTER}+)*(?:\+\+|#(?!\w))?")
 _PART = re.compile(r"[.\-_]+")
 _CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
-_INNER_IDENTIFIER = re.compile(r"\d+(?:\.\d+)+|(?<![a-z])[a-z]{2,10}-\d+(?![\d.])")
+_INNER_IDENTIFIER = re.compile(r"(?<!\d)\d+(?:\.\d+)+|(?<![a-z])[a-z]{2,10}-\d+(?![\d.])")
 _VERSION = re.compile(r"^v(?=\d+\.\d)")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _CONTRACTION = re.compile(r"'(?:s|re|ll|ve|d|m)$|n't$")
@@ -48,7 +49,7 @@ def code(word: str) -> int:
 
 
 def fold(text: str) -> str:
-    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text))).replace("’", "'")
+    return normalised("NFC", _ACCENT.sub("", normalised("NFKD", text))).replace("’", "'")
 
 
 def is_identifier(word: str) -> bool:
@@ -94,7 +95,11 @@ def of_text(text: str) -> list[str]:
 
 def overlap(one: str, other: str) -> float:
     """The share of the shorter text's words that the other has too."""
-    first, second = set(of_text(one)), set(of_text(other))
+    return share(set(of_text(one)), set(of_text(other)))
+
+
+def share(first: set[str], second: set[str]) -> float:
+    """The share of the smaller set of words that the other has too."""
     return len(first & second) / max(min(len(first), len(second)), 1)
 
 

@@ -16,3 +16,7 @@ from bot.llm.citations import check
 )
 def test_only_recalled_ids_stay_cited(answer, checked, cited):
     assert check(answer, {1, 2}) == (checked, cited)
+
+
+def test_a_citation_loses_its_link_even_one_with_brackets():
+    assert check("Use sqs [#1](https://x.example/?a[0]=1).", {1}) == ("Use sqs [#1].", [1])
