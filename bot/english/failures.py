@@ -1,21 +1,27 @@
 """Splits the telling of a failure into what was tried, why it failed and what to do instead."""
 
 import re
+from bisect import bisect_left
 from dataclasses import dataclass
 
 from memory.values.details import Failure
 from memory.values.entries import Item
 
-_REMEDY = re.compile(
-    r"(?:(?<=[.;!])\s+|\n|\s[—–-]\s|,\s+(?=so\b|use\b|stick\b))(?=(?:so,? |just |always |now |next time,? "
-    r"|we (?:should |now )?)*"
+# Where a remedy can begin. They look ahead, because one break can overlap another.
+_BREAKS = [
+    re.compile(f"(?=({pattern}))", re.IGNORECASE)
+    for pattern in (r"(?<=[.;!])\s+", r"\n(?!\n)", r"\s[—–-]\s", r",\s+(?=so\b|use\b|stick\b)")
+]
+_ORDER = re.compile(
+    r"(?:so,? |just |always |now |next time,? |we (?:should )?){0,8}"
     r"(?:use|stay|stick|keep|do|don't|dont|never|go|put|send|run|match|fall|drop|switch|prefer|pin|move|ask|set"
-    r"|the (?:real )?fix|instead|fix)\b"
-    r"|[^.;\n]*\b(?:instead|stays?|should|must)\b)",
+    r"|the (?:real )?fix|instead|fix)\b",
     re.IGNORECASE,
 )
+_ADVICE_OR_END = re.compile(r"\b(?P<advice>instead|stays?|should|must)\b|[.;\n]", re.IGNORECASE)
 _OUTCOME = re.compile(
-    r"\s*(?:->|→|=>|[.;:](?=\s)|,? (?:but|because|and it|and that|which)\b|, (?=it|they|that|we)\b|\s[—–-]\s)\s*"
+    r"(?:(?<!\s)\s+)?"
+    r"(?:->|→|=>|[.;:](?=\s)|,? (?:but|because|and it|and that|which)\b|, (?=it|they|that|we)\b|\s[—–-]\s)\s*"
     r"|\s(?=(?:failed|broke|backfired|crashed|blew|caused|didn't|did not|doesn't|took|made|led to|got us|was|were)\b)",
     re.IGNORECASE,
 )
@@ -34,15 +40,28 @@ class Telling:
 
 def read(text: str) -> Telling:
     text = text.strip()
-    remedy = _REMEDY.search(text)
+    remedy = _remedy(text)
     last = list(re.finditer(r"(?<=[.!])\s+(?=\S)", text))
-    story, instead = (text[: remedy.start()], text[remedy.end() :]) if remedy else (text, "")
+    story, instead = (text[: remedy[0]], text[remedy[1] :]) if remedy else (text, "")
     if not remedy and last and (len(last) > 1 or not _PAST.search(text[last[-1].end() :])):
         story, instead = text[: last[-1].start()], text[last[-1].end() :]
     story = _TRIED.sub("", story)
-    outcome = next((found for found in _OUTCOME.finditer(story) if len(story[: found.start()].split()) >= 2), None)
+    # What was tried takes two words at least.
+    opening = re.match(r"\s*\S+\s+\S", story)
+    outcome = opening and next((found for found in _OUTCOME.finditer(story) if found.start() >= opening.end()), None)
     tried, why = (story[: outcome.start()], story[outcome.end() :]) if outcome else (story, "")
     return Telling(*(_LEAD_IN.sub("", part.strip(" ,.")) for part in (tried, why, instead)))
+
+
+def _remedy(text: str) -> tuple[int, int] | None:
+    """The first break that is followed by an order, or by a clause that advises."""
+    marks = list(_ADVICE_OR_END.finditer(text))
+    breaks = (found.span(1) for pattern in _BREAKS for found in pattern.finditer(text))
+    for start, end in sorted(breaks, key=lambda span: span[0]):
+        following = bisect_left(marks, end, key=re.Match.start)
+        if _ORDER.match(text, end) or (following < len(marks) and marks[following]["advice"]):
+            return start, end
+    return None
 
 
 def of(item: Item) -> Telling:

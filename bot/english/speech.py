@@ -193,7 +193,8 @@ COMMITS = _opening(
 
 _SENTENCE = re.compile(r"(?<=[.!?])\s+|\n+")
 _ASKS = re.compile(
-    r"\?\W*$|^(?:did|do|does|have|has|are|is|was|were|why|who|which) (?:we|you|they|anyone|it|this|that|did|is|are)\b"
+    r"\?[^\w?]*$"
+    r"|^(?:did|do|does|have|has|are|is|was|were|why|who|which) (?:we|you|they|anyone|it|this|that|did|is|are)\b"
 )
 _SPELLINGS = {
     "lets": "let's",

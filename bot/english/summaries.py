@@ -2,9 +2,11 @@
 
 import math
 import re
-from collections import Counter
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from bot.english import speech
 from memory.text import words
@@ -14,7 +16,11 @@ from memory.values.entries import ArchivedMessage, Entry
 LONGEST_NOTE = 300
 MOST_FACTS = 12
 _PIECE = 60
+_SAME_MATTER = 0.5
 _FACTS_FROM_A_PIECE = 3
+# What answers a question or reports a step done is looked for in this many of the next messages, and in as many
+# later ones that share its rarest words.
+_MOST_COMPARED = 100
 _HARD_FACT = re.compile(r"\d|(?<=[a-z,] )[A-Z][a-z]{2}|[A-Z]{2}|https?:")
 
 
@@ -41,6 +47,27 @@ class Summary:
     next_steps: list[Note] = field(default_factory=list)
 
 
+class _Index:
+    """Messages by their words, so that a long thread isn't read again for each question in it."""
+
+    def __init__(self, lines: Iterable[ArchivedMessage]) -> None:
+        self._lines = sorted(lines, key=lambda line: line.said_at)
+        self._words = [set(words.of_text(line.text)) for line in self._lines]
+        self._holding: defaultdict[str, list[int]] = defaultdict(list)
+        for position, found in enumerate(self._words):
+            for word in found:
+                self._holding[word].append(position)
+
+    def takes_up(self, earlier: ArchivedMessage) -> bool:
+        """Whether a later message is about the same thing."""
+        wanted = set(words.of_text(earlier.text))
+        first = bisect_right(self._lines, earlier.said_at, key=lambda line: line.said_at)
+        rarest = sorted((self._holding[word] for word in sorted(wanted)), key=len)
+        sharing = (held[n] for held in rarest for n in range(bisect_right(held, first - 1), len(held)))
+        compared = {*range(len(self._lines))[first : first + _MOST_COMPARED], *islice(sharing, _MOST_COMPARED)}
+        return any(words.share(wanted, self._words[position]) >= _SAME_MATTER for position in compared)
+
+
 def _quoted(line: ArchivedMessage, owner: str | None = None) -> Note:
     return Note(one_line(line.text, LONGEST_NOTE), (line,), owner)
 
@@ -50,17 +77,23 @@ def by_rules(lines: list[ArchivedMessage]) -> Summary:
     statements = [line for line in telling if not line.text.rstrip().endswith("?")]
     steps = [line for line in statements if any(speech.COMMITS.search(one) for one in speech.sentences(line.text))]
     successes = [line for line in lines if _succeeded(line)]
-    states = [line for line in statements if line not in steps and not speech.AGREES.search(speech.normal(line.text))]
+    states = [line for line in _without(statements, steps) if not speech.AGREES.search(speech.normal(line.text))]
+    done = _Index(successes)
     summary = Summary(
         goal=_quoted(telling[0]) if telling else None,
         stage=_quoted(states[-1]) if states else None,
         last_success=_quoted(successes[-1]) if successes else None,
-        open_questions=[_quoted(line) for line in telling if _asks_the_team(line) and answer_to(line, lines) is None],
-        next_steps=[_quoted(line, line.author) for line in steps if not _was_done(line, successes)],
+        open_questions=[_quoted(line) for line in unanswered(list(filter(_asks_the_team, telling)), lines)],
+        next_steps=[_quoted(line, line.author) for line in steps if not done.takes_up(line)],
     )
     used = [note.lines[0] for note in (summary.goal, summary.stage, summary.last_success, *summary.next_steps) if note]
-    summary.facts = [_quoted(line) for line in _facts([line for line in statements if line not in used])]
+    summary.facts = [_quoted(line) for line in _facts(_without(statements, used))]
     return summary
+
+
+def _without(lines: list[ArchivedMessage], others: list[ArchivedMessage]) -> list[ArchivedMessage]:
+    left_out = set(map(id, others))
+    return [line for line in lines if id(line) not in left_out]
 
 
 def _succeeded(line: ArchivedMessage) -> bool:
@@ -77,37 +110,55 @@ def _succeeded(line: ArchivedMessage) -> bool:
     )
 
 
-def _was_done(step: ArchivedMessage, successes: list[ArchivedMessage]) -> bool:
-    return any(later.said_at > step.said_at and words.overlap(step.text, later.text) >= 0.5 for later in successes)
-
-
 def _asks_the_team(line: ArchivedMessage) -> bool:
     return line.role != "question" and speech.normal(line.text).endswith(("?", "？"))
 
 
 def answer_to(question: Entry, lines: Sequence[ArchivedMessage]) -> ArchivedMessage | None:
     """A later statement about the same thing, or a plain answer straight after it."""
-    later = [
-        line for line in lines if line.said_at > question.said_at and not line.from_bot and line.role != "question"
-    ]
+    asked = set(words.of_text(question.text))
+    later = [line for line in lines if line.said_at > question.said_at and _is_talk(line)]
     for distance, line in enumerate(later):
-        said = speech.normal(line.text)
-        if (
-            said.endswith("?")
-            or speech.DEFERS.search(said)
-            or re.search(r"no idea|not sure|dunno|don't know|good question|still (?:open|need)", said)
-        ):
+        if not _tells(line):
             continue
+        said = speech.normal(line.text)
         direct = distance == 0 and line.author_id != question.author_id and not speech.COMMITS.search(said)
-        plain = (
-            speech.AGREES.search(said)
-            or speech.OBJECTS.search(said)
-            or speech.ENDORSES.search(said)
-            or len(said.split()) <= 3
-        )
-        if words.overlap(question.text, line.text) >= (0.2 if direct else 0.5) or (direct and plain):
+        if words.share(asked, set(words.of_text(line.text))) >= (0.2 if direct else _SAME_MATTER):
+            return line
+        if direct and _is_plain_answer(said):
             return line
     return None
+
+
+def unanswered(questions: Sequence[ArchivedMessage], lines: Sequence[ArchivedMessage]) -> list[ArchivedMessage]:
+    """Those that `answer_to` finds nothing for, with the conversation read once for them all."""
+    if not questions:
+        return []
+    talk = sorted(filter(_is_talk, lines), key=lambda line: line.said_at)
+    statements = _Index(filter(_tells, talk))
+
+    def is_answered(question: ArchivedMessage) -> bool:
+        following = bisect_right(talk, question.said_at, key=lambda line: line.said_at)
+        return answer_to(question, talk[following : following + 1]) is not None or statements.takes_up(question)
+
+    return [question for question in questions if not is_answered(question)]
+
+
+def _is_talk(line: ArchivedMessage) -> bool:
+    return not line.from_bot and line.role != "question"
+
+
+def _tells(line: ArchivedMessage) -> bool:
+    said = speech.normal(line.text)
+    return not (
+        said.endswith("?")
+        or speech.DEFERS.search(said)
+        or re.search(r"no idea|not sure|dunno|don't know|good question|still (?:open|need)", said)
+    )
+
+
+def _is_plain_answer(said: str) -> bool:
+    return len(said.split()) <= 3 or any(one.search(said) for one in (speech.AGREES, speech.OBJECTS, speech.ENDORSES))
 
 
 def _facts(lines: list[ArchivedMessage]) -> list[ArchivedMessage]:
