@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
@@ -12,6 +13,9 @@ from memory.text.strings import split
 
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("reference")
 _FENCE = re.compile(r"^ {0,3}```", re.MULTILINE)
+_TABLE_RULE = re.compile(r"^[ \t>|:-]+$", re.MULTILINE)
+_MOST_UNCLOSED = 50
+_MOST_GROWTH = 6
 
 
 @dataclass(frozen=True)
@@ -46,13 +50,25 @@ def render(markdown: str, dialect: Dialect, links: Collection[str], limit: int) 
     return fitted(markdown, limit, _Renderer(dialect, links).document, fences=True)
 
 
+def is_tangled(source: str) -> bool:
+    """Whether it would be slow to parse. Each short row of a table is padded, and each open bracket is read again."""
+    columns = max((rule.count("|") for rule in _TABLE_RULE.findall(source)), default=0)
+    return columns * source.count("\n") > 2 * len(source) or source.count("[") - source.count("]") > _MOST_UNCLOSED
+
+
 @dataclass(frozen=True)
 class _Renderer:
     dialect: Dialect
     links: Collection[str]
 
     def document(self, source: str) -> str:
-        return self._blocks(SyntaxTreeNode(_PARSER.parse(source)), "\n\n")
+        """What is nested or padded beyond reason is shown as it was written."""
+        if not is_tangled(source):
+            with suppress(RecursionError):
+                drawn = self._blocks(SyntaxTreeNode(_PARSER.parse(source)), "\n\n")
+                if len(drawn) <= _MOST_GROWTH * len(source):
+                    return drawn
+        return self.dialect.code_block(source.replace("``", "`\u200b`"))
 
     def _blocks(self, node: SyntaxTreeNode, between: str) -> str:
         return between.join(self._block(child) for child in node.children)

@@ -1,6 +1,8 @@
 """A Teams message's text or HTML, as plain text. Quotes and code stay recognisable, so they hold no tags."""
 
+import html
 import re
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
@@ -12,6 +14,16 @@ _EMPTY = {"br", "hr", "img"}
 _KNOWN = _BLOCKS | _EMPTY | {"at", "span", "a", "b", "i", "u", "s", "em", "strong", "strike", "td", "th", "tbody"}
 _KNOWN |= {"thead", "code", "pre", "codeblock", "blockquote", "quoted", "emoji", "attachment"}
 _DEEPEST = 50
+_LONGEST_NAME = 100
+_GAP = r"[ \t\r\n]"
+_VALUE = r"""(?:"[^"]*+"|'[^']*+'|(?!=)[^\s<>"']++)"""
+_ATTRIBUTE = rf"""{_GAP}*+(?<=[\s"'])[^\s<>"'=/]++(?:{_GAP}*+={_GAP}*+{_VALUE})?"""
+_BRACKET = re.compile(
+    rf"(?P<tag></?(?P<name>[a-zA-Z][\w:.-]*+)(?:{_ATTRIBUTE})*{_GAP}*+/?>)"
+    r"|(?P<comment><!--(?:(?!<!--).)*?-->|<(?!!\[|!--)[!?][^<>]*+>)|<",
+    re.DOTALL,
+)
+_LONG_NUMBER = re.compile(r"&#([0-9]{9,})")
 
 
 @dataclass(frozen=True)
@@ -33,19 +45,42 @@ class _Open:
 
 def to_plain(text: str, mentioned: Sequence[Mentioned], *, is_html: bool) -> tuple[str, tuple[Mention, ...]]:
     reader = _Reader(mentioned, is_html)
-    # Python's parser fails on a marked section, and would drop what only looks like a comment.
-    reader.feed(re.sub(r"<(?=!\[)" if is_html else r"<(?=[!?])", "&lt;", text))
+    reader.feed(_well_formed(_short_numbers(text), is_html))
     reader.close()
     while len(reader.open) > 1:
         reader.end()
     plain = "".join(reader.open[0].text).replace("\xa0", " ")
-    return re.sub(r"[ \t]+\n", "\n", plain).strip(), tuple(reader.mentions)
+    return re.sub(r"(?<![ \t])[ \t]+\n", "\n", plain).strip(), tuple(reader.mentions)
+
+
+def label_of(mention: str) -> str:
+    """The name in `<at>name</at>`."""
+    return html.unescape(_short_numbers(re.sub(r"</?at[^<>]*>", "", mention))).strip()
+
+
+def _short_numbers(text: str) -> str:
+    """Python refuses a number of thousands of digits. Eight are already beyond any character's."""
+    return _LONG_NUMBER.sub(lambda found: f"&#{found[1].lstrip('0')[:8] or 0}", text)
+
+
+def _well_formed(text: str, is_html: bool) -> str:
+    """Escapes each `<` that opens no whole tag. From each, Python's parser would read to the end of the text."""
+
+    def mended(found: re.Match[str]) -> str:
+        # In plain text, `List<String>` is not markup.
+        if found["tag"] and (is_html or found["name"].lower() in _KNOWN):
+            return "<" + found[0][1:].replace("<", "&lt;")
+        return "" if found["comment"] else found[0].replace("<", "&lt;")
+
+    return _BRACKET.sub(mended, text if is_html else re.sub(r"<(?=[!?])", "&lt;", text))
 
 
 class _Reader(HTMLParser):
     def __init__(self, mentioned: Sequence[Mentioned], is_html: bool) -> None:
         super().__init__()
-        self._unused = list(mentioned)
+        self._unused: defaultdict[str, deque[Mentioned]] = defaultdict(deque)
+        for one in mentioned:
+            self._unused[one.label].append(one)
         self._is_html = is_html
         self._previous: Mentioned | None = None
         self.open = [_Open("", {})]
@@ -70,15 +105,12 @@ class _Reader(HTMLParser):
         return any(_is_mention(element) for element in self.open)
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag not in _KNOWN:
-            # In plain text, `List<String>` is not markup.
-            self._write("" if self._is_html else self.get_starttag_text() or "")
-        elif tag in _EMPTY:
+        if tag in _EMPTY:
             image = dict(attrs)
             self._write(
                 "\n" if tag != "img" else image.get("alt") or "" if "Emoji" in str(image.get("itemtype")) else ""
             )
-        elif len(self.open) < _DEEPEST:
+        elif tag in _KNOWN and len(self.open) < _DEEPEST:
             self.open.append(_Open(tag, dict(attrs)))
 
     def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
@@ -87,9 +119,7 @@ class _Reader(HTMLParser):
             self.end()
 
     def handle_endtag(self, tag: str) -> None:
-        if tag not in _KNOWN:
-            self._write("" if self._is_html else f"</{tag}>")
-        elif any(element.tag == tag for element in self.open):
+        if any(element.tag == tag for element in self.open):
             while self.end() != tag:
                 pass
 
@@ -118,14 +148,14 @@ class _Reader(HTMLParser):
 
     def _mention(self, label: str, *, literal: bool) -> str:
         """Only the span that the activity says is the bot is the bot: its name elsewhere is just a word."""
-        who = next((one for one in self._unused if one.label == label), None)
-        if who is None:
+        if not self._unused[label]:
             return f"<at>{label}</at>" if literal and not self._is_html else label
-        self._unused.remove(who)
+        who = self._unused[label].popleft()
         # Teams marks each word of a name as a mention of its own.
         continues, self._previous = self._previous is not None and self._previous.id == who.id, who
         if who.is_bot:
             return "" if continues else BOT_MENTION
+        continues = continues and len(self.mentions[-1].label) < _LONGEST_NAME
         whole = f"{self.mentions.pop().label} {label}" if continues else label
         self.mentions.append(Mention(kind="place" if who.is_place else "person", id=who.id, label=whole))
         return label

@@ -1,6 +1,5 @@
 """Teams' conversations, members and messages as the bot's own values."""
 
-import html
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -76,7 +75,7 @@ def mentioned_in(activity: shapes.Message) -> list[markup.Mentioned]:
     found = []
     for entity in activity.entities:
         if entity.type == "mention":
-            label = html.unescape(re.sub(r"</?at[^>]*>", "", entity.text or entity.mentioned_name or "")).strip()
+            label = markup.label_of(entity.text or entity.mentioned_name or "")
             teams_id = str(entity.mentioned_id)
             is_bot, is_place = teams_id == activity.recipient.id, teams_id.startswith("19:")
             found.append(markup.Mentioned(entity.mentioned_aad_id or teams_id, label, is_bot, is_place))

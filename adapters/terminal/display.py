@@ -8,10 +8,13 @@ from rich.console import Console
 from rich.markdown import Markdown
 from rich.text import Text
 
+from adapters import markdown
 from bot.chat.replies import Button, Card, Reply
 
 # Stored text must not be able to move the cursor or retitle the window.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# Markdown takes more than linear time to parse, so a longer answer is shown as it was written.
+_LONGEST_DRAWN = 12_000
 
 
 def printable(text: str) -> str:
@@ -48,7 +51,7 @@ def show(output: Console, reply: Reply, number: Callable[[Button], int] | None =
             buttons(card.buttons, "    ")
 
     line(f"{reply.mention.label} {reply.text}" if reply.mention else reply.text)
-    if reply.markdown and output.is_terminal:
+    if output.is_terminal and 0 < len(reply.markdown) <= _LONGEST_DRAWN and not markdown.is_tangled(reply.markdown):
         output.print(Markdown(printable(reply.markdown), hyperlinks=False), soft_wrap=False)
     else:
         line(reply.markdown)
