@@ -10,6 +10,8 @@ from memory.errors import InputError
 
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 30
+# Each stray quote can have the rest of the file read again.
+_MOST_REREADINGS = 20
 
 
 def read(text: str, rows: Rows) -> None:
@@ -71,6 +73,7 @@ def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
 
 def _records(lines: list[str], start: int, delimiter: str, rows: Rows) -> Iterator[tuple[int, list[str]]]:
     """A stray quote spoils one line only: reading starts again at the next."""
+    spare_lines = _MOST_REREADINGS * max(len(lines), 500)
     while start < len(lines):
         remaining = (lines[number] for number in range(start, len(lines)))
         reader = csv.reader(remaining, delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -81,5 +84,10 @@ def _records(lines: list[str], start: int, delimiter: str, rows: Rows) -> Iterat
                 read_so_far = reader.line_num
             return
         except csv.Error:
+            spare_lines -= reader.line_num - read_so_far
             start += read_so_far + 1
+            if spare_lines < 0:
+                raise InputError(
+                    f'By line {start}, too many quotes are not closed where their cells end. Write " as "".'
+                ) from None
             rows.fault(start, 'A quote is not closed where its cell ends, or a cell is far too long. Write " as "".')

@@ -14,6 +14,13 @@ _WRAPPED = re.compile(r'\{\s*"(?!context_|open_questions)[^"\\]{1,40}"\s*:\s*\[\
 _NEXT_ROW = r"\n[ \t]{0,%d}(?=\{)"
 
 
+class _Uncounted(str):
+    """A JSON error counts the lines before it, which makes a file of broken rows take quadratic time."""
+
+    def count(self, *_: Any) -> int:
+        return 0
+
+
 def looks_like_json(text: str) -> bool:
     return re.match(r'\s*(\{\s*["}\']|\[\s*[{\["\]\d])', text[_skip(text, 0) :][:1000]) is not None
 
@@ -24,13 +31,13 @@ def read(text: str, rows: Rows) -> None:
     wrapped = _WRAPPED.match(text, start)
     closing = "]}" if wrapped else "]" if text[start] == "[" else ""
     position = wrapped.end() if wrapped else start + len(closing)
-    line, counted = 1, 0
+    line, counted, source = 1, 0, _Uncounted(text)
     while (position := _skip(text, position)) < len(text):
         line, counted = line + text.count("\n", counted, position), position
         if closing and text[position] == closing[0]:
             closing, position = closing[1:], position + 1
             continue
-        row, position = _row(text, position, line, rows)
+        row, position = _row(source, position, line, rows)
         if row is not ...:
             for one in row if isinstance(row, list) and not closing else [row]:
                 rows.add(line, one)
@@ -43,7 +50,7 @@ def _skip(text: str, position: int) -> int:
     return found.end() if found else position
 
 
-def _row(text: str, position: int, line: int, rows: Rows) -> tuple[Any, int]:
+def _row(text: _Uncounted, position: int, line: int, rows: Rows) -> tuple[Any, int]:
     """The row, or Ellipsis if it is broken, and where to go on from."""
     try:
         return _DECODER.raw_decode(text, position)
