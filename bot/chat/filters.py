@@ -9,14 +9,18 @@ from memory.values import kinds
 
 FILTERS = ("kind", "topic", "from", "in", "since", "importance")
 _NAMES = "|".join(FILTERS)
-_SPACED_TIME = r"(?:last|this|past) (?:\d+ )?\w+|\d+ \w+ ago|\d+ (?:hours?|days?|weeks?|months?|years?)"
+# Each is tried at every filter.
+_MOST_MENTIONS = 100
+_SPACED_TIME = (
+    r"(?:last|this|past) (?:\d+ )?\w+|\d+ \w+ ago|\d+ (?:min(?:ute)?s?|hours?|days?|weeks?|months?|years?|mos?)\b"
+)
 
 
 def split_filters(text: str, mentions: Sequence[Mention] = ()) -> tuple[str, dict[str, str]]:
     """Splits `words kind:K topic:T from:@who in:#where since:WHEN importance:N` into the words and the filters."""
-    mentioned = {mention.label: mention.id for mention in mentions}
+    mentioned = {mention.label: mention.id for mention in mentions[:_MOST_MENTIONS]}
     labels = "".join(f"{re.escape(label)}(?!\\S)|" for label in sorted(mentioned, key=len, reverse=True))
-    pattern = re.compile(rf"""(?<!\S)({_NAMES}): ?(?:["“]([^"”]+)["”]|({labels}{_SPACED_TIME}|\S+))""", re.IGNORECASE)
+    pattern = re.compile(rf"""(?<!\S)({_NAMES}): ?(?:["“]([^"“”]+)["”]|({labels}{_SPACED_TIME}|\S+))""", re.IGNORECASE)
     given = {
         name.lower(): mentioned.get(bare, quoted or bare).lstrip("#@") for name, quoted, bare in pattern.findall(text)
     }

@@ -1,7 +1,9 @@
 """Periods as people write them: "yesterday", "last week", "in March", "on 8 May 2023", "7d"."""
 
 import calendar
+import functools
 import re
+import string
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
@@ -21,11 +23,41 @@ _UNIT = r"(?P<unit>day|week|month|year)"
 _COUNTS = {"a": 1, "one": 1, "two": 2, "couple of": 2, "three": 3, "few": 3, "four": 4, "five": 5, "six": 6}
 _COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)})"
 _DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
-_RELATIVE_DAY = re.compile(
-    rf"\b(?:(?:the )?day before yesterday|yesterday|today|tonight|tomorrow|this (?:morning|afternoon)"
-    rf"|last (?:night|{'|'.join(_WEEKDAYS)}))\b(?! \(\d)",
-    re.IGNORECASE,
+_MINUTES = {
+    name: minutes
+    for names, minutes in (
+        ("m min mins minute minutes", 1),
+        ("h hr hrs hour hours", 60),
+        ("d day days", 1440),
+        ("w wk wks week weeks", 7 * 1440),
+        ("mo mos month months", 30 * 1440),
+        ("y yr yrs year years", 365 * 1440),
+    )
+    for name in names.split()
+}
+_RELATIVE = (
+    r"(?:(?:the )?day before yesterday|yesterday|today|tonight|tomorrow|this (?:morning|afternoon)"
+    rf"|last (?:night|{'|'.join(_WEEKDAYS)}))"
 )
+_RELATIVE_DAY = re.compile(rf"({_RELATIVE})(?:['’]s)?", re.IGNORECASE)
+# What must stay as it was typed. The last form is code whose end was clipped.
+_VERBATIM = (
+    r"```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z)|``[^\n]+?``|`[^`\n]+`|`[^`\n]+…\Z",
+    # Links.
+    r"\[[^\[\]\n]*\]\([^()\s]*\)|(?:://|\bwww\.|\bmailto:)\S+",
+    # A call's arguments, an index, and a template's field.
+    r"(?<=\w)\([^()\n]*\)|(?<=[\w\])])\[[^\[\]\n]*\]|\{[^{}\n]*\}",
+)
+# A word is prose only if nothing joins it to a longer name, a path, an address or an assignment.
+_APART_BEFORE = r"(?<![\w/\\@#$%&=+<])(?<![^.]\.)(?<!^\.)(?<!::)(?<!\s:)(?<!^:)(?<!\w->)(?<!= )(?:(?<!-)|(?<=\w--))"
+_APART_AFTER = r"(?![\w/\\@=(\[]|[.+:-]\w|::|->\w| ==? )"
+_IN_PROSE = re.compile(
+    rf"{'|'.join(_VERBATIM)}"
+    rf"|{_APART_BEFORE}(?P<days>{_RELATIVE}(?:/{_RELATIVE}){{0,3}}(?:['’]s)?+){_APART_AFTER}(?! \(\d)",
+    re.IGNORECASE | re.DOTALL,
+)
+# Of ASCII alone, so that every position is kept.
+_LOWER_CASE = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _Days = tuple[date, date]
 
 
@@ -116,7 +148,7 @@ _FORMS: list[tuple[re.Pattern[str], Callable[[re.Match[str], date], _Days]]] = [
 
 def find(text: str, now: datetime) -> Period | None:
     """The period that a sentence names, counted from `now` and in its time zone."""
-    lowered = "".join(letter.lower() if letter.isascii() else letter for letter in text)
+    lowered = text.translate(_LOWER_CASE)
     for pattern, read in _FORMS:
         if found := pattern.search(lowered):
             try:
@@ -129,22 +161,24 @@ def find(text: str, now: datetime) -> Period | None:
 
 
 def pin_down(text: str, said_at: datetime) -> str:
-    """Adds the date to each "yesterday" and the like, which would otherwise drift as the text ages."""
+    """Adds the date to each "yesterday" and the like in prose, which would otherwise drift as the text ages."""
+
+    @functools.cache
+    def day(named: str) -> date:
+        period = find(named, said_at)
+        return period.start.date() if period else said_at.date() + timedelta(days=named == "tomorrow")
 
     def dated(found: re.Match[str]) -> str:
-        period = find(found[0], said_at)
-        day = period.start.date() if period else said_at.date() + timedelta(days=found[0].lower() == "tomorrow")
-        return f"{found[0]} ({day})"
+        return f"{found[0]} ({day(found[1].lower())})"
 
-    return _RELATIVE_DAY.sub(dated, text)
+    return _IN_PROSE.sub(lambda found: _RELATIVE_DAY.sub(dated, found[0]) if found["days"] else found[0], text)
 
 
 def parse(value: str, now: datetime) -> Period:
     """A value that is nothing but a period or a moment, as given to a filter or a command."""
     text = " ".join(value.lower().split())
-    if short := re.fullmatch(r"(\d{1,3}) ?(h|d|w|mo?|y)(?:ours?|ays?|eeks?|nths?|ears?)?", text):
-        hours = {"h": 1, "d": 24, "w": 168, "m": 720, "y": 8760}[short[2][0]]
-        return Period(now - timedelta(hours=int(short[1]) * hours), now)
+    if (short := re.fullmatch(r"(\d{1,3}) ?([a-z]+)", text)) and short[2] in _MINUTES:
+        return Period(now - timedelta(minutes=int(short[1]) * _MINUTES[short[2]]), now)
     if re.fullmatch(r"\d{4}-\d\d-\d\d[t ].+", text):
         try:
             moment = datetime.fromisoformat(text.upper())
@@ -154,6 +188,6 @@ def parse(value: str, now: datetime) -> Period:
             pass
     spaced = re.sub(r"(?<=[a-z])[-_]|[-_](?=[a-z])", " ", text)
     for attempt in (spaced, f"in {spaced}", f"on {spaced}", f"this {spaced}"):
-        if (period := find(attempt, now)) and period.span == (0, len(attempt)) and period.start.year > 1:
+        if (period := find(attempt[:100], now)) and period.span == (0, len(attempt)) and period.start.year > 1:
             return period
     raise InputError(f"I can't read “{value[:40]}” as a time. Write it like 2026-03-01, 7d, yesterday or last-week.")

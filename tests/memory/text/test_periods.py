@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -42,3 +42,71 @@ def test_a_filters_value_is_read_whole_or_refused():
     assert starts == ["2026-06-10", "2026-06-08", "2026-06-15", "2026-03-01"]
     with pytest.raises(InputError, match="Write it like"):
         periods.parse("01/02/2026", WEDNESDAY)
+
+
+@pytest.mark.parametrize(
+    ("values", "length"),
+    [
+        (["30m", "30M", "30min", "30 mins", "30 minutes"], timedelta(minutes=30)),
+        (["3mo", "3 mo", "3months", "3 month"], timedelta(days=90)),
+        (["2h", "2 hours"], timedelta(hours=2)),
+        (["2w", "2 weeks", "14 days"], timedelta(days=14)),
+        (["1y", "1 year"], timedelta(days=365)),
+    ],
+)
+def test_m_is_minutes_and_mo_is_months(values, length):
+    assert {periods.parse(value, WEDNESDAY) for value in values} == {periods.Period(WEDNESDAY - length, WEDNESDAY)}
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "We ship today^.",
+        "Today^: the freeze. Or today^? No, today^!",
+        "the freeze (today^) holds",
+        "today's^ deploy and today’s^ retro",
+        '*today^*, "today^" and “today^”',
+        "ETA:today^, or...today^—we hope--today^",
+        "done today^.\n- today^ - really",
+        "run `make` today^ and `make test` this morning^",
+        "see https://x.example/a today^",
+        "today^/tonight^",
+        "a stray ` today^",
+    ],
+)
+def test_a_day_in_prose_is_pinned_once(marked):
+    pinned = periods.pin_down(marked.replace("^", ""), WEDNESDAY)
+    assert pinned == marked.replace("^", " (2026-06-17)") == periods.pin_down(pinned, WEDNESDAY)
+
+
+def test_each_day_is_pinned_to_its_own_date():
+    assert (
+        periods.pin_down("Yesterday, last Monday and Tomorrow", WEDNESDAY)
+        == "Yesterday (2026-06-16), last Monday (2026-06-15) and Tomorrow (2026-06-18)"
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "date.today()",
+        "call today() or Date::today or $clock->today",
+        "`git log --since yesterday`",
+        "``a ` today``",
+        "```\nprint today\n```",
+        "~~~\nprint today\n~~~",
+        "```\nan unclosed block, today",
+        "clipped `git log --since yesterday --until…",
+        "https://x.example/today and https://x.example/?days=1,today",
+        "www.x.example/(today)",
+        "[notes from today](https://x.example)",
+        "/var/log/today, today/index and C:\\logs\\today",
+        "today.csv, report-today, today-report, .today and today_total",
+        "today@x.example, ana+today@x.example and ana@today.example",
+        "--today, $today, #today, :today:, <today> and {{ today }}",
+        "since=yesterday, today = now and day = today",
+        'range(start, today) and row["today"]',
+    ],
+)
+def test_code_links_and_names_are_never_pinned(text):
+    assert periods.pin_down(text, WEDNESDAY) == text
