@@ -10,6 +10,8 @@ from memory.values.records import Person, Place
 
 
 class BotSettings(StoreSettings):
+    channel_lists = ("TEAMLORE_CHANNELS",)
+
     openai_model: str | None = Field(None, description="The language model. Unset: answers are the cited items.")
     openai_api_key: SecretStr | None = Field(None, description="Its key, if its server wants one.")
     openai_base_url: str = Field(
@@ -67,5 +69,12 @@ class BotSettings(StoreSettings):
     @field_validator("channels", mode="before")
     @classmethod
     def _separated(cls, value: Any) -> Any:
-        """By commas alone, as a Teams channel's name can hold spaces."""
-        return [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value
+        """By commas, as a Teams channel's name can hold spaces. `#eng #ops` can only be two."""
+        if not isinstance(value, str):
+            return value
+        names = []
+        for part in value.split(","):
+            names += part.split() if all(word.startswith("#") for word in part.split()) else [part.strip()]
+        if value and not any(name.strip("#") for name in names):
+            raise ValueError("it names no channel. Write it like #eng,#ops, or unset it to serve them all")
+        return names
