@@ -18,7 +18,7 @@ Find
   /teamlore web   a private link to the web page
 
 Carry on
-  decision: …   records a decision at once; I also read threads once they rest
+  decision: …   saves a decision, as a tag does; I also read threads once they rest
   @Teamlore capture   read this thread now
   @Teamlore handoff [to @who]   this thread; /handoff [topic] [to @who] for a channel or topic
   remember task: @who …   opens a task; /teamlore done ID closes it
