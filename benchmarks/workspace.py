@@ -52,6 +52,7 @@ async def workspace(folder: Path) -> AsyncIterator[Workspace]:
             fake.url = await stack.enter_async_context(on_loopback(fake.app))
         teams.login_url = await stack.enter_async_context(on_loopback(teams.login, context))
         stack.callback(model.gate.set)
+        stack.callback(model.embedding_gate.set)
         model.url += "/v1"
         http = await stack.enter_async_context(aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)))
         yield Workspace(SlackChat(slack, http), TeamsChat(teams, http), model)

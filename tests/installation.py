@@ -5,7 +5,7 @@ import os
 import re
 import sys
 import tempfile
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -107,19 +107,8 @@ async def _end(process):
 class _Remote:
     """For a chat whose `server` is a `Server`."""
 
-    _waits = True
-
     async def settle(self):
-        if self._waits:
-            await self.server.settle()
-
-    @contextmanager
-    def without_waiting(self):
-        self._waits = False
-        try:
-            yield
-        finally:
-            self._waits = True
+        await self.server.settle()
 
     async def send(self, written):
         """Delivers what `write` returned, for the first time or again."""

@@ -2,7 +2,10 @@
 
 import asyncio
 import re
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import timedelta
+from unittest import mock
 
 from memory.database.statements import utility
 
@@ -148,16 +151,35 @@ class Sent:
         return self.post.text
 
 
+async def _nothing(*_):
+    pass
+
+
 class Chat:
     """A subclass delivers events as its platform would. In texts, `@bot` and `@name` are mentions."""
 
     def __init__(self, fake):
         self.fake = fake
         self.server = None
+        self._ago = timedelta()
 
     @property
     def posts(self):
         return self.fake.posts
+
+    def without_waiting(self):
+        """Within it, an action returns once it is acknowledged."""
+        return mock.patch.object(self, "settle", _nothing)
+
+    @contextmanager
+    def undelivered(self):
+        """Within it, what people do takes effect on the platform, and the bot is never told."""
+        with mock.patch.object(self, "deliver", _nothing), self.without_waiting():
+            yield
+
+    def ago(self, **span):
+        """Within it, what people do is dated that much earlier, as in `ago(days=3)`. The bot's posts are not."""
+        return mock.patch.object(self, "_ago", timedelta(**span))
 
     async def settled(self, sent, delivery, wait=True):
         before = len(self.posts)

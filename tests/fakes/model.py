@@ -40,6 +40,12 @@ class FakeModel:
         self.url = None
         self.embedded = []
         self.embeddings_fail = False
+        # While it is clear, requests for embeddings hang.
+        self.embedding_gate = asyncio.Event()
+        self.embedding_gate.set()
+        self.embedding_requests = 0
+        # A request with this anywhere in its input is refused, for good and as a whole.
+        self.unembeddable = None
         self.app = web.Application()
         self.app.add_routes([web.post("/v1/chat/completions", self._chat), web.post("/v1/embeddings", self._embed)])
 
@@ -82,8 +88,12 @@ class FakeModel:
     async def _embed(self, request):
         """A bag of words, of the size that the model's name ends in."""
         body = await request.json()
+        self.embedding_requests += 1
+        await self.embedding_gate.wait()
         if self.embeddings_fail:
             return error(500)
+        if self.unembeddable and any(self.unembeddable in text for text in body["input"]):
+            return error(400, "invalid input")
         data = []
         self.embedded += body["input"]
         for index, text in enumerate(body["input"]):

@@ -6,11 +6,14 @@ import json
 import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from datetime import timedelta
 from importlib import resources
+from operator import itemgetter
 
 from aiohttp import web
 
 from tests.fakes import slack_blocks
+from tests.fakes.limits import Outages, RateLimits
 from tests.fakes.slack_blocks import SlackError
 
 MANIFEST = json.loads(resources.files("manifest").joinpath("slack.json").read_text())
@@ -35,6 +38,17 @@ _METHOD_SCOPES = {
     "conversations.history": "{}:history",
     "conversations.replies": "{}:history",
 }
+# Calls a minute, for an internal app.
+TIERS = {
+    "users.list": 20,
+    "conversations.list": 20,
+    "users.conversations": 50,
+    "conversations.info": 50,
+    "conversations.history": 50,
+    "conversations.replies": 50,
+    "users.info": 100,
+    "conversations.members": 100,
+}
 
 
 @dataclass
@@ -45,6 +59,25 @@ class Channel:
     members: set
     shared: bool = False
     messages: list = field(default_factory=list)
+    archived: bool = False
+    deleted: bool = False
+
+    @property
+    def is_visible(self):
+        """To the bot."""
+        return not self.deleted and (self.type == "public_channel" or BOT_USER in self.members)
+
+
+def _is_set(arguments, name):
+    return arguments.get(name) in (True, "1", "true")
+
+
+def _microseconds(message):
+    return round(float(message["ts"]) * 10**6)
+
+
+def _rate_limited(seconds):
+    return web.json_response({"ok": False, "error": "ratelimited"}, status=429, headers={"Retry-After": str(seconds)})
 
 
 class FakeSlack:
@@ -60,6 +93,12 @@ class FakeSlack:
         self.violations = []
         # By method: what the next calls meet. 429 or 5xx, an error code, "drop" (after accepting) or "lose" (before).
         self.faults = defaultdict(list)
+        self.outages = Outages()
+        # None are enforced until this is `RateLimits(TIERS)`, or the like.
+        self.limits = RateLimits()
+        # The most that a page holds, whatever is asked for. With None, it is 2 for the first and 1,000 for the rest.
+        self.page_size = None
+        self.token_revoked = False
         self.one_post_a_second = False
         self.sockets = []
         self.acknowledged = asyncio.Queue()
@@ -71,19 +110,20 @@ class FakeSlack:
         self.app.router.add_route("*", "/api/{method}", self._api)
         self.app.add_routes([web.post("/respond/{id}", self._respond), web.get("/socket", self._socket)])
 
-    def ts(self):
+    def ts(self, ago=timedelta()):
         self._last_ts = max(self._last_ts + 1, time.time_ns() // 1000)
-        return f"{self._last_ts // 10**6}.{self._last_ts % 10**6:06}"
+        seconds, fraction = divmod(self._last_ts - ago // timedelta(microseconds=1), 10**6)
+        return f"{seconds}.{fraction:06}"
 
     def response_url(self, channel, user, original=None):
         key = str(next(self._numbers))
         self._responses[key] = {"channel": channel, "user": user, "original": original, "uses": 0}
         return f"{self.url}/respond/{key}"
 
-    async def _with_faults(self, request, name, act):
-        fault = self.faults[name].pop(0) if self.faults[name] else None
+    async def _with_faults(self, request, name, act, *, first_page=True):
+        fault = self.faults[name].pop(0) if self.faults[name] else self.outages.fault(name, first_page=first_page)
         if fault == 429:
-            return web.json_response({"ok": False, "error": "ratelimited"}, status=429, headers={"Retry-After": "1"})
+            return _rate_limited(1)
         if isinstance(fault, int):
             return web.Response(status=fault, text="<html>oops</html>", content_type="text/html")
         try:
@@ -92,7 +132,7 @@ class FakeSlack:
             result = {} if fault == "lose" else act()
         except SlackError as error:
             if str(error) == "ratelimited":
-                return web.json_response({"ok": False, "error": str(error)}, status=429, headers={"Retry-After": "1"})
+                return _rate_limited(1)
             if fault is None and str(error) in ("missing_scope", "invalid_blocks", "msg_blocks_too_long", "no_text"):
                 self.violations.append(f"{name}: {error}")
             return web.json_response({"ok": False, "error": str(error)}, status=404 if name == "respond" else 200)
@@ -105,11 +145,15 @@ class FakeSlack:
         self.calls[method] += 1
         body = await request.json() if request.content_type == "application/json" else await request.post()
         arguments = {**request.query, **body}
+        if seconds := self.limits.retry_after(method):
+            return _rate_limited(seconds)
 
         def act():
             token = arguments.get("token") or request.headers.get("Authorization", "").removeprefix("Bearer ")
             if token != (APP_TOKEN if method == "apps.connections.open" else TOKEN):
                 raise SlackError("invalid_auth")
+            if token == TOKEN and self.token_revoked:
+                raise SlackError("token_revoked")
             scope = _METHOD_SCOPES[method]
             if scope and "{}" in scope:
                 scope = scope.format(_FAMILY[self._channel(arguments).type])
@@ -117,7 +161,7 @@ class FakeSlack:
                 raise SlackError("missing_scope")
             return getattr(self, method.replace(".", "_").lower())(arguments)
 
-        return await self._with_faults(request, method, act)
+        return await self._with_faults(request, method, act, first_page=not arguments.get("cursor"))
 
     async def _respond(self, request):
         target, body = self._responses[request.match_info["id"]], await request.json()
@@ -151,25 +195,38 @@ class FakeSlack:
 
     def _channel(self, arguments, *, joined=False):
         channel = self.channels.get(arguments.get("channel"))
-        if channel is None or (channel.type != "public_channel" and BOT_USER not in channel.members):
+        if channel is None or not channel.is_visible:
             raise SlackError("channel_not_found")
         if joined and BOT_USER not in channel.members:
             raise SlackError("not_in_channel")
         return channel
 
-    @staticmethod
-    def _page(name, items, arguments):
-        """The first page is short although more follow."""
-        start = int(arguments.get("cursor") or 0)
-        stop = start + (min(int(arguments.get("limit", 100)), 1000) if start else 2)
-        return {name: items[start:stop], "response_metadata": {"next_cursor": str(stop) if stop < len(items) else ""}}
+    def _page(self, name, items, arguments, key=itemgetter("id")):
+        """A page may be short although more follow. A cursor names the next item, so a change shifts nothing."""
+        cursor, items = arguments.get("cursor"), sorted(items, key=key)
+        if cursor:
+            start = json.loads(cursor)
+            items = [item for item in items if key(item) >= start]
+        size = min(int(arguments.get("limit", 100)), 1000, self.page_size or (1000 if cursor else 2))
+        following = json.dumps(key(items[size])) if len(items) > size else ""
+        return {name: items[:size], "response_metadata": {"next_cursor": following}}
 
     @staticmethod
-    def _info(channel):
+    def _info(channel, *, with_membership=True):
+        common = {"id": channel.id, "is_archived": channel.archived}
         if channel.type == "im":
-            return {"id": channel.id, "is_im": True}
+            return common | {"is_im": True, "user": min(channel.members - {BOT_USER}, default=BOT_USER)}
         flags = {"is_private": channel.type != "public_channel", "is_mpim": channel.type == "mpim"}
-        return {"id": channel.id, "name": channel.name, "is_ext_shared": channel.shared, **flags}
+        membership = {"is_member": BOT_USER in channel.members} if with_membership else {}
+        return common | {"name": channel.name, "is_ext_shared": channel.shared, **flags, **membership}
+
+    def _listed(self, arguments):
+        types, active_only = arguments.get("types", "public_channel").split(","), _is_set(arguments, "exclude_archived")
+        return [
+            channel
+            for channel in self.channels.values()
+            if channel.is_visible and channel.type in types and not (channel.archived and active_only)
+        ]
 
     def auth_test(self, _):
         return {
@@ -192,51 +249,57 @@ class FakeSlack:
         return self._page("members", [user for user in self.users.values() if user["team_id"] == TEAM], arguments)
 
     def users_conversations(self, arguments):
-        found = [
-            self._info(channel)
-            for channel in self.channels.values()
-            if arguments["user"] in channel.members
-            and channel.type in arguments.get("types", "public_channel").split(",")
-            and (channel.type == "public_channel" or BOT_USER in channel.members)
-        ]
-        return self._page("channels", found, arguments)
+        """Alone among the lists, it leaves `is_member` out."""
+        user = arguments.get("user") or BOT_USER
+        joined = [channel for channel in self._listed(arguments) if user in channel.members]
+        return self._page("channels", [self._info(channel, with_membership=False) for channel in joined], arguments)
 
     def conversations_list(self, arguments):
-        found = [self._info(channel) for channel in self.channels.values() if channel.type == "public_channel"]
-        return self._page("channels", found, arguments)
+        return self._page("channels", map(self._info, self._listed(arguments)), arguments)
 
     def conversations_info(self, arguments):
         return {"channel": self._info(self._channel(arguments))}
 
     def conversations_members(self, arguments):
-        return self._page("members", sorted(self._channel(arguments).members), arguments)
+        return self._page("members", self._channel(arguments).members, arguments, key=str)
 
-    def _between(self, arguments, messages):
-        oldest, latest = float(arguments.get("oldest", 0)), float(arguments.get("latest", "inf"))
-        hidden = () if arguments.get("include_all_metadata") in ("1", "true") else ("metadata",)
-        return [
-            {name: value for name, value in message.items() if name not in hidden}
-            for message in sorted(messages, key=lambda message: float(message["ts"]))
-            if oldest < float(message["ts"]) < latest
-        ]
+    def _messages(self, arguments):
+        """Those of the channel, as they are read: a parent tells of its replies."""
+        messages, replies = self._channel(arguments, joined=True).messages, defaultdict(list)
+        for message in messages:
+            replies[message.get("thread_ts")].append(message)
+        hidden = () if _is_set(arguments, "include_all_metadata") else ("metadata",)
+        for message in messages:
+            shown = {name: value for name, value in message.items() if name not in hidden}
+            if thread := replies.get(message["ts"]):
+                latest = max(thread, key=_microseconds)["ts"]
+                shown |= {"thread_ts": message["ts"], "reply_count": len(thread), "latest_reply": latest}
+            yield shown
+
+    def _page_between(self, messages, arguments, key):
+        oldest, latest = float(arguments.get("oldest") or 0), float(arguments.get("latest") or "inf")
+        ends = (oldest, latest) if _is_set(arguments, "inclusive") else ()
+        within = [one for one in messages if oldest < float(one["ts"]) < latest or float(one["ts"]) in ends]
+        page = self._page("messages", within, arguments, key)
+        return page | {"has_more": bool(page["response_metadata"]["next_cursor"])}
 
     def conversations_history(self, arguments):
-        messages = self._channel(arguments, joined=True).messages
-        replies = Counter(message.get("thread_ts") for message in messages)
         top = [
             message
-            | ({"reply_count": replies[message["ts"]], "thread_ts": message["ts"]} if replies[message["ts"]] else {})
-            for message in messages
-            if "thread_ts" not in message
+            for message in self._messages(arguments)
+            if message.get("thread_ts") in (None, message["ts"]) or message.get("subtype") == "thread_broadcast"
         ]
-        return self._page("messages", self._between(arguments, top)[::-1], arguments)
+        return self._page_between(top, arguments, lambda message: -_microseconds(message))
 
     def conversations_replies(self, arguments):
-        messages = self._channel(arguments, joined=True).messages
-        thread = [message for message in messages if arguments["ts"] in (message["ts"], message.get("thread_ts"))]
-        if not thread:
+        """The parent heads every page, whatever the span of time."""
+        messages, ts = list(self._messages(arguments)), arguments["ts"]
+        parent = [message for message in messages if message["ts"] == ts]
+        replies = [message for message in messages if message.get("thread_ts") == ts != message["ts"]]
+        if not parent and not replies:
             raise SlackError("thread_not_found")
-        return self._page("messages", self._between(arguments, thread), arguments)
+        page = self._page_between(replies, arguments, _microseconds)
+        return page | {"messages": parent + page["messages"]}
 
     def chat_postmessage(self, arguments):
         if (user := arguments["channel"]) in self.users:
@@ -244,6 +307,8 @@ class FakeSlack:
                 f"D{user}", Channel(f"D{user}", "", "im", {user, BOT_USER})
             ).id
         channel = self._channel(arguments, joined=True)
+        if channel.archived:
+            raise SlackError("is_archived")
         if self.one_post_a_second and time.monotonic() - self._last_post.get(channel.id, 0) < 1:
             raise SlackError("ratelimited")
         self._last_post[channel.id] = time.monotonic()

@@ -65,6 +65,9 @@ class SlackChat(Chat):
     def group(self, *members):
         return self._add(Channel(f"G{next(self._numbers)}", "mpdm-group-1", "mpim", {*members, BOT_USER}))
 
+    def _ts(self):
+        return self.fake.ts(self._ago)
+
     def _add(self, channel):
         return self.fake.channels.setdefault(channel.id, channel).id
 
@@ -105,7 +108,7 @@ class SlackChat(Chat):
             "event_id": f"Ev{next(self._numbers)}",
             "authorizations": [{"team_id": TEAM, "user_id": BOT_USER, "is_bot": True}],
             "is_ext_shared_channel": shared,
-            "event": {"event_ts": self.fake.ts(), **event},
+            "event": {"event_ts": self._ts(), **event},
         }
 
     async def deliver(self, body):
@@ -126,7 +129,7 @@ class SlackChat(Chat):
 
     def write(self, user, channel, text, thread=None, **fields):
         """Puts a message in the channel, and returns the events that Slack sends for it."""
-        message = {"type": "message", "user": user, "text": self.markup(text), "ts": self.fake.ts(), **fields}
+        message = {"type": "message", "user": user, "text": self.markup(text), "ts": self._ts(), **fields}
         message |= {"thread_ts": thread} if thread else {}
         self.fake.channels[channel].messages.append(message)
         events = [self.in_channel(channel, **message)]
@@ -149,13 +152,13 @@ class SlackChat(Chat):
         before = dict(message)
         message.update(fields)
         event = self.in_channel(
-            sent.channel, subtype="message_changed", ts=self.fake.ts(), message=message, previous_message=before
+            sent.channel, subtype="message_changed", ts=self._ts(), message=message, previous_message=before
         )
         return await self.settled(Sent(sent.id, sent.channel, sent.thread, sent.user), self.events(event), wait)
 
     async def edit(self, sent, text):
         return await self.change(
-            sent, text=self.markup(text), edited={"user": sent.user, "ts": f"{int(time.time())}.000000"}
+            sent, text=self.markup(text), edited={"user": sent.user, "ts": f"{int(float(self._ts()))}.000000"}
         )
 
     async def delete(self, sent, wait=True):
@@ -240,5 +243,6 @@ class SlackChat(Chat):
         await self.events({"type": "user_change", "user": self.fake.users[user]})
 
     async def delete_channel(self, channel, told_in):
+        self.fake.channels[channel].deleted = True
         await self.events({"type": "channel_deleted", "channel": channel})
         await self.settle()

@@ -5,6 +5,7 @@ import json
 import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 
 import jwt
 from aiohttp import web
@@ -12,6 +13,8 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 
 from tests.fakes import teams_cards
 from tests.fakes.chat import Post
+from tests.fakes.limits import Outages
+from tests.fakes.teams_graph import Graph, failure
 
 APP_ID, PASSWORD = "11111111-2222-3333-4444-555555555555", "client-secret"
 TENANT, BOT = "aaaaaaaa-0000-0000-0000-000000000001", f"28:{APP_ID}"
@@ -29,6 +32,21 @@ class Conversation:
     name: str | None = None
     tells_type: bool = True
     messages: list = field(default_factory=list)
+    deleted: bool = False
+
+    @property
+    def installed_in(self):
+        """The app is added to a team for all its standard channels, and to anything else by itself."""
+        return self.team if self.type == "standard" else self.id
+
+    def keep(self, message_id, thread, at, **content):
+        """Adds a message, as Graph has it."""
+        dates = {"createdDateTime": at, "lastModifiedDateTime": at, "lastEditedDateTime": None, "deletedDateTime": None}
+        self.messages.append({"id": message_id, "replyToId": thread, "messageType": "message", **dates, **content})
+
+
+def now(ago=timedelta()):
+    return (datetime.now(UTC) - ago).strftime("%Y-%m-%dT%H:%M:%S.%f0Z")
 
 
 class FakeTeams:
@@ -44,7 +62,14 @@ class FakeTeams:
         self.violations = []
         # By handler: an HTTP status, "drop" (after accepting) or "lose" (before).
         self.faults = defaultdict(list)
+        self.outages = Outages()
+        # The ids of the teams, chats and private channels that the app was removed from.
+        self.uninstalled = set()
+        # A token that was given before the secret was revoked works until it runs out.
+        self.secret_revoked = False
+        self.token_seconds = 3600
         self.graph_allowed = False
+        self.graph_lists = Graph()
         self.targeted_allowed = True
         self.signed = True
         self.enforce_rate = True
@@ -65,15 +90,17 @@ class FakeTeams:
             ("GET", messages, self.graph),
             ("GET", messages + "/{root}", self.graph),
             ("GET", messages + "/{root}/replies", self.graph),
+            ("GET", messages + "/{root}/replies/{reply}", self.graph),
             ("GET", "/graph/chats/{id}/messages", self.graph),
+            ("GET", "/graph/chats/{id}/messages/{root}", self.graph),
         ):
             self.app.router.add_route(method, route, self._guarded(handler))
         self.login.router.add_get(f"/{TENANT}/v2.0/.well-known/openid-configuration", self._guarded(self.discovery))
         self.login.router.add_post(f"/{TENANT}/oauth2/v2.0/token", self._guarded(self.token))
 
-    def message_id(self):
+    def message_id(self, ago=timedelta()):
         self._last_id = max(self._last_id + 1, time.time_ns() // 10**6)
-        return str(self._last_id)
+        return str(self._last_id - ago // timedelta(milliseconds=1))
 
     def sign(self, key="first", kid=None, **claims):
         standard = {"iss": "https://api.botframework.com", "aud": APP_ID, "exp": int(time.time()) + 600}
@@ -97,6 +124,8 @@ class FakeTeams:
                 self.violations.append(f"{name} with the wrong token")
                 raise web.HTTPUnauthorized
             fault = self.faults[name].pop(0) if self.faults[name] and not typing else None
+            first_page = not request.query.keys() & {"$skiptoken", "continuationToken"}
+            fault = fault or self.outages.fault(name, first_page=first_page)
             if isinstance(fault, int):
                 return web.json_response({"error": {}}, status=fault, headers={"Retry-After": "1"})
             result = {} if fault == "lose" else await handler(request)
@@ -128,17 +157,30 @@ class FakeTeams:
 
     async def token(self, request):
         form = await request.post()
-        if (form["grant_type"], form["client_id"], form["client_secret"]) != ("client_credentials", APP_ID, PASSWORD):
+        given = form["grant_type"], form["client_id"], form["client_secret"]
+        if given != ("client_credentials", APP_ID, PASSWORD) or self.secret_revoked:
             raise web.HTTPUnauthorized(text='{"error": "invalid_client"}', content_type="application/json")
-        return {"token_type": "Bearer", "expires_in": 3600, "access_token": f"for {form['scope']}"}
+        return {"token_type": "Bearer", "expires_in": self.token_seconds, "access_token": f"for {form['scope']}"}
+
+    def _check_installed(self, where):
+        if where in self.uninstalled:
+            raise failure(web.HTTPForbidden, "BotNotInConversationRoster")
+
+    def _conversation(self, conversation_id):
+        conversation = self.conversations[conversation_id]
+        self._check_installed(conversation.installed_in)
+        if conversation.deleted:
+            raise failure(web.HTTPNotFound, "ConversationNotFound")
+        return conversation
 
     def _members(self, request):
         conversation_id = request.match_info["id"]
         if ";" in conversation_id:
             raise web.HTTPBadRequest
         if conversation_id in self.teams:
+            self._check_installed(conversation_id)
             return self.teams[conversation_id]
-        conversation = self.conversations[conversation_id]
+        conversation = self._conversation(conversation_id)
         return self.teams[conversation.team] if conversation.type == "standard" else conversation.members
 
     async def roster(self, request):
@@ -162,10 +204,12 @@ class FakeTeams:
         raise web.HTTPNotFound
 
     async def team(self, request):
+        self._check_installed(request.match_info["team"])
         return {"id": request.match_info["team"], "aadGroupId": "group-1"}
 
     async def channels(self, request):
-        found = [one for one in self.conversations.values() if one.team == request.match_info["team"]]
+        self._check_installed(team := request.match_info["team"])
+        found = [one for one in self.conversations.values() if one.team == team and not one.deleted]
         return {
             "conversations": [
                 {"id": one.id, "name": one.name} | ({"type": one.type} if one.tells_type else {}) for one in found
@@ -173,19 +217,18 @@ class FakeTeams:
         }
 
     async def graph(self, request):
-        if not self.graph_allowed:
-            raise web.HTTPForbidden
-        messages, root = self.conversations[request.match_info["id"]].messages, request.match_info.get("root")
-        if root and not request.path.endswith("/replies"):
-            return next(message for message in messages if message["id"] == root)
-        found, start = [one for one in messages[::-1] if one["replyToId"] == root], int(request.query.get("skip", 0))
-        more = {"@odata.nextLink": str(request.url.update_query(skip=start + 2))} if found[start + 2 :] else {}
-        return {"value": found[start : start + 2], **more}
+        """Leave to read comes with the app's installation, and goes with it. A 1:1 chat has another id in Graph."""
+        conversation = self.conversations[request.match_info["id"]]
+        if not self.graph_allowed or conversation.installed_in in self.uninstalled:
+            raise failure(web.HTTPForbidden, "Forbidden")
+        if conversation.deleted or conversation.type == "personal":
+            raise failure(web.HTTPNotFound, "NotFound")
+        return self.graph_lists.read(request, conversation)
 
     async def _read(self, request):
         activity = await request.json()
         place, _, thread = request.match_info["id"].partition(";messageid=")
-        conversation = self.conversations[place]
+        conversation = self._conversation(place)
         times = self._post_times[place]
         if self.enforce_rate and any(len(times) >= n and time.monotonic() - times[-n] < span for n, span in _LIMITS):
             self.calls["rate limited"] += 1
@@ -219,7 +262,7 @@ class FakeTeams:
         self.posts.append(post)
         if post.only_for is None:
             own = {"from": {"application": {"id": APP_ID}}, "body": {"contentType": "text", "content": post.text}}
-            self.conversations[post.channel].messages.append({"id": post.id, "replyToId": post.thread, **own})
+            self.conversations[post.channel].keep(post.id, post.thread, now(), **own)
         return {"id": post.id}
 
     async def update(self, request):

@@ -4,17 +4,12 @@ import html
 import itertools
 import json
 import re
-from datetime import UTC, datetime
 from importlib import resources
 
 from tests.fakes.chat import Chat, Sent
-from tests.fakes.teams import APP_ID, BOT, PASSWORD, TENANT, Conversation
+from tests.fakes.teams import APP_ID, BOT, PASSWORD, TENANT, Conversation, now
 
 MANIFEST = json.loads((resources.files("manifest") / "teams" / "manifest.json").read_text())
-
-
-def now():
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%f0Z")
 
 
 class TeamsChat(Chat):
@@ -83,7 +78,7 @@ class TeamsChat(Chat):
         return {
             "type": "message",
             "id": f"f:{self.fake.message_id()}",
-            "timestamp": now(),
+            "timestamp": now(self._ago),
             "localTimezone": "UTC",
             "serviceUrl": f"{self.fake.url}/",
             "channelId": "msteams",
@@ -144,13 +139,12 @@ class TeamsChat(Chat):
 
     def write(self, user, channel, text, thread=None, **fields):
         """Puts a message in the conversation, and returns the activity that Teams would send for it."""
-        message_id, (content, in_graph) = self.fake.message_id(), self.content(text)
+        message_id, (content, in_graph) = self.fake.message_id(self._ago), self.content(text)
         activity = self.activity(user, channel, thread or message_id, id=message_id, **content | fields)
         sender = (
             {"user": {"id": user, "displayName": activity["from"]["name"]}} if user else {"application": {"id": "ci"}}
         )
-        stored = {"id": message_id, "replyToId": thread, "from": sender, "createdDateTime": activity["timestamp"]}
-        self.fake.conversations[channel].messages.append(stored | in_graph | {"lastEditedDateTime": None})
+        self.fake.conversations[channel].keep(message_id, thread, activity["timestamp"], **in_graph, **{"from": sender})
         return activity
 
     async def say(self, user, channel, text, thread=None, *, wait=True, times=1, **fields):
@@ -177,11 +171,13 @@ class TeamsChat(Chat):
 
     async def edit(self, sent, text, event_type="editMessage"):
         content, in_graph = self.content(text)
-        self._stored(sent).update(in_graph, lastEditedDateTime=now(), deletedDateTime=None)
+        at = now(self._ago)
+        self._stored(sent).update(in_graph, lastEditedDateTime=at, lastModifiedDateTime=at, deletedDateTime=None)
         return await self._change(sent, "messageUpdate", event_type, **content)
 
     async def delete(self, sent, wait=True):
-        self._stored(sent).update(deletedDateTime=now(), body={"content": ""})
+        at = now(self._ago)
+        self._stored(sent).update(deletedDateTime=at, lastModifiedDateTime=at, body={"content": ""}, mentions=[])
         return await self._change(sent, "messageDelete", "softDeleteMessage", wait)
 
     async def command(self, user, channel, line):
@@ -223,13 +219,16 @@ class TeamsChat(Chat):
         await self._members_changed(channel, "membersRemoved", {"id": f"29:{user}", "aadObjectId": user})
 
     async def invite_bot(self, channel):
+        self.fake.uninstalled.discard(self.fake.conversations[channel].installed_in)
         await self.deliver(self.activity(None, channel, type="installationUpdate", action="add-upgrade"))
         return await self._members_changed(channel, "membersAdded", {"id": BOT})
 
     async def remove_bot(self, channel):
+        self.fake.uninstalled.add(self.fake.conversations[channel].installed_in)
         await self.deliver(self.activity(None, channel, type="installationUpdate", action="remove"))
 
     async def delete_channel(self, channel, told_in):
+        self.fake.conversations[channel].deleted = True
         about = {"eventType": "channelDeleted", "channel": {"id": channel}}
         await self.deliver(self.activity(None, told_in, type="conversationUpdate", channelData=about))
         await self.settle()
