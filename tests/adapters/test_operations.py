@@ -8,24 +8,10 @@ import re
 import sys
 from contextlib import AsyncExitStack
 
-from prometheus_client.parser import text_string_to_metric_families
-
-from adapters.cli import doctor
 from bot.remember import messages
-from memory.errors import SetupError
 from memory.queue import inbox
+from tests.operating import examined, scraped
 from tests.support import Browser, Seeds, eventually, spawn, sql, teamlore
-
-
-async def examined(monkeypatch, capsys, **settings):
-    with monkeypatch.context() as patch:
-        for name, value in settings.items():
-            patch.setenv(f"TEAMLORE_{name.upper()}", str(value))
-        try:
-            await doctor.examine()
-        except SetupError as error:
-            print(error)
-    return dict(re.findall(r"^FAIL +([\w ]+): (.*)", capsys.readouterr().out, re.MULTILINE))
 
 
 async def test_the_doctor_passes_a_sound_install_and_names_each_cure(
@@ -58,12 +44,6 @@ async def test_the_doctor_passes_a_sound_install_and_names_each_cure(
     assert list(await examined(monkeypatch, capsys, database_url=database_url)) == ["Queue"]
     ran = await teamlore("doctor", database_url="postgres://me:hunter2@/app?host=/nonexistent")
     assert (ran.code, "Check that it is running" in ran.out, "hunter2" in ran.out + ran.err) == (1, True, False)
-
-
-async def scraped(http, url):
-    async with http.get(f"{url}/metrics") as response:
-        families = text_string_to_metric_families(await response.text())
-    return {(one.name, *one.labels.values()): one.value for family in families for one in family.samples}
 
 
 async def test_a_bad_event_is_parked_and_counted_and_its_thread_moves_on_until_it_is_retried(
