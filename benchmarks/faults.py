@@ -1,6 +1,6 @@
 """Two real replicas on one PostgreSQL, while everything around them fails. See docs/benchmarks.md.
 
-python -m benchmarks.faults [--events 10000] [--seed 1]
+python -m benchmarks.faults [--events 10000] [--missed 500] [--seed 1]
 """
 
 import argparse
@@ -28,6 +28,9 @@ _CHANNELS = 20
 _WINDOW = 25
 _SUBJECTS = ("the invoice export", "the staging cluster", "the search index", "the mobile build", "the tax report")
 _MIX = {"chat": 66, "tag": 15, "question": 9, "edit": 5, "delete": 5}
+_CATCH_UP_SECONDS = 3600
+# A chat, one of its channels, and the people in it.
+Room = tuple[Any, str, list[str]]
 
 
 @dataclass
@@ -48,7 +51,9 @@ class Run:
         self.counts: Counter[str] = Counter()
         self.resumed: list[float] = []
         self._numbers = itertools.count()
-        self._places = []
+        self._places: list[Room] = []
+        space.teams.fake.graph_allowed = True
+        space.slack.fake.page_size, space.teams.fake.graph_lists.page_size = 200, 50
         for chat in (space.slack, space.teams):
             users = [chat.user(f"Member{number}") for number in range(5)]
             self._places += [(chat, chat.channel(f"room{number}", *users), users) for number in range(_CHANNELS)]
@@ -56,12 +61,11 @@ class Run:
     async def start(self) -> Served:
         return await self.bench.start(self.dsn, 0, **self.space.settings, model_seconds=3, quiet_seconds=5)
 
-    async def _act(self, unsent: list[tuple[Any, Any]]) -> None:
-        """Someone does one thing. What the platform would send for it is added to `unsent`."""
-        (kind,) = self.chance.choices(list(_MIX), list(_MIX.values()))
-        recent = [one for one in self.said[-40:] if one.text and one.kind == "chat" and not one.changed]
-        earlier = self.chance.choice(recent) if kind in ("edit", "delete") and recent else None
-        chat, channel, users = self.chance.choice(self._places)
+    async def _act(self, kind: str, rooms: list[Room], past: list[Said], unsent: list[tuple[Any, Any]]) -> None:
+        """Someone does one thing, in a room or to a past message. What the platform would send goes to `unsent`."""
+        changeable = [one for one in past if one.text and one.kind == "chat" and not one.changed]
+        earlier = self.chance.choice(changeable) if kind in ("edit", "delete") and changeable else None
+        chat, channel, users = self.chance.choice(rooms)
         chat = earlier.chat if earlier else chat
 
         async def hold(body: Any) -> None:
@@ -95,7 +99,8 @@ class Run:
         for start in range(0, events, _WINDOW):
             unsent: list[tuple[Any, Any]] = []
             for _ in range(min(_WINDOW, events - start)):
-                await self._act(unsent)
+                (kind,) = self.chance.choices(list(_MIX), list(_MIX.values()))
+                await self._act(kind, self._places, self.said[-40:], unsent)
                 self.counts["events"] += 1
             unsent += self.chance.sample(unsent, len(unsent) // 7)
             self.chance.shuffle(unsent)
@@ -130,6 +135,37 @@ class Run:
         while pid_file.exists():
             await asyncio.sleep(0.05)
         await self.bench.postgres.ensure_running()
+
+    async def stop_for_long(self, missed: int) -> float:
+        """With both replicas stopped, each kind of event takes its turn on each platform, and none is ever delivered.
+
+        Returns the seconds from starting them again until they have caught up.
+        """
+        await asyncio.gather(*(replica.stop() for replica in self.replicas))
+        if await self._has_table("listeners"):
+            await self.query("UPDATE listeners SET heard_at = heard_at - interval '6 hours'")
+        # A channel that was never heard from would be read back as a new one, in silence.
+        known = {one.sent.channel for one in self.said}
+        turns = itertools.cycle(itertools.product(_MIX, (self.space.slack, self.space.teams)))
+        for kind, chat in itertools.islice(turns, missed):
+            rooms = [room for room in self._places if room[0] is chat and room[1] in known]
+            await self._act(kind, rooms, [one for one in self.said if one.chat is chat], [])
+            self.counts["events never delivered"] += 1
+        started = time.monotonic()
+        self.replicas[:] = await asyncio.gather(self.start(), self.start())
+        await self.catch_up()
+        return time.monotonic() - started
+
+    async def _has_table(self, name: str) -> bool:
+        return bool(await self.query("SELECT WHERE to_regclass($1) IS NOT NULL", name))
+
+    async def catch_up(self) -> None:
+        async with asyncio.timeout(_CATCH_UP_SECONDS):
+            # Time for the recurring work that a start makes due to begin.
+            await asyncio.sleep(2)
+            while await self._has_table("catch_ups") and await self.query("SELECT FROM catch_ups LIMIT 1"):
+                await asyncio.sleep(0.25)
+            await self.drain()
 
     def upset_services(self) -> None:
         model, slack, teams = self.space.model, self.space.slack.fake, self.space.teams.fake
@@ -169,8 +205,11 @@ class Run:
         return {**self.counts, **found, "teams sends left unclear": unclear, "parked": parked}
 
 
-async def fault_run(events: int, seed: int, rounds: int) -> dict[str, float]:
-    """In each round the services misbehave, a replica is killed and PostgreSQL crashes, all under traffic."""
+async def fault_run(events: int, seed: int, rounds: int, missed: int) -> dict[str, float]:
+    """In each round the services misbehave, a replica is killed and PostgreSQL crashes, all under traffic.
+
+    After the last, both replicas are stopped while `missed` more events happen.
+    """
     async with Bench.open() as bench, workspace(bench.folder) as space:
         run, watching = Run(bench, space, await bench.database(), seed), []
         try:
@@ -185,7 +224,11 @@ async def fault_run(events: int, seed: int, rounds: int) -> dict[str, float]:
                 # So that each round's faults meet jobs of its own, and not a long queue's.
                 await run.drain()
             await asyncio.gather(*watching)
-            return await run.verdict() | {"longest seconds to resume": round(max(run.resumed), 1)}
+            seconds = {
+                "longest seconds to resume": max(run.resumed),
+                "seconds to catch up": await run.stop_for_long(missed),
+            }
+            return await run.verdict() | {name: round(value, 1) for name, value in seconds.items()}
         finally:
             await asyncio.gather(*(replica.stop() for replica in run.replicas))
 
@@ -193,10 +236,11 @@ async def fault_run(events: int, seed: int, rounds: int) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Counts what is lost or doubled while things fail.")
     parser.add_argument("--events", type=int, default=10_000)
+    parser.add_argument("--missed", type=int, default=500, help="further events, during a stop of both replicas")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--rounds", type=int, default=8)
     options = parser.parse_args()
-    for name, value in asyncio.run(fault_run(options.events, options.seed, options.rounds)).items():
+    for name, value in asyncio.run(fault_run(options.events, options.seed, options.rounds, options.missed)).items():
         print(f"{name}: {value:,}")
 
 
