@@ -2,9 +2,7 @@
 
 import asyncio
 import re
-from contextlib import suppress
 
-import asyncpg
 from prometheus_client.parser import text_string_to_metric_families
 
 from adapters.cli import doctor
@@ -52,9 +50,7 @@ async def until_chores_are_done(database_url):
 
 
 async def is_catching_up(database_url):
-    with suppress(asyncpg.UndefinedTableError):
-        return bool(await sql(database_url, "SELECT FROM catch_ups"))
-    return False
+    return bool(await sql(database_url, "SELECT FROM catch_ups"))
 
 
 async def until_caught_up(chat, database_url):

@@ -9,14 +9,16 @@ from adapters.teams.api import NotThereError, TeamsApi, path
 from adapters.teams.membership import CHANNEL_TYPES
 from adapters.teams.payloads import PLATFORM, Json
 from bot.chat.platform import Memberships, Presence, RefusedError, Roster
-from memory.access import people, places
+from memory.access import listeners, people, places
 from memory.errors import UnavailableError
+from memory.queue import catch_ups
 from memory.store import Store
 from memory.text.strings import storable
 from memory.values.records import Person, Place, Ref
 
 _LOOKUPS_AT_ONCE = 8
 _NOT_A_MEMBER = ("403", "404")
+_OF_THE_TEAM = ("service_url", "bot_id", "team_id", "group_id")
 
 
 def address(place: Place, *segments: str) -> str:
@@ -130,6 +132,7 @@ class Directory:
             return "left" if error.code in _NOT_A_MEMBER else None
         ids = {channel.get("id") for channel in listed.get("conversations") or ()}
         if place.ref.id in ids:
+            await self._meet_channels(place, [one for one in ids if isinstance(one, str)])
             return "present"
         # Erasing can't be undone, so the channel itself must say that it is gone too.
         try:
@@ -137,6 +140,18 @@ class Directory:
         except RefusedError as error:
             return "deleted" if ids and isinstance(error, NotThereError) else None
         return None
+
+    async def _meet_channels(self, sibling: Place, ids: list[str]) -> None:
+        """The app hears all of a team's standard channels, so one that it has never heard from may have been missed."""
+        tenant = sibling.ref.tenant
+        details = {name: sibling.details[name] for name in _OF_THE_TEAM if name in sibling.details}
+        async with self._store.transaction() as session:
+            known = {one.ref.id for one in await places.among(session, PLATFORM, tenant, ids)}
+            missed_since, now = await listeners.missed_since(session, PLATFORM), await places.now(session)
+            for channel_id in sorted(set(ids) - known):
+                place = await places.ensure(session, payloads.ref(tenant, channel_id))
+                await places.describe(session, place.id, details=details)
+                await catch_ups.want(session, catch_ups.Wanted(place.id, missed_since or now, now, is_new=False))
 
     async def _answers_for(self, place: Place, *segments: str) -> Presence | None:
         try:

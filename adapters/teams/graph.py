@@ -74,7 +74,7 @@ class Graph:
         return Page(messages, threads, page.get("@odata.nextLink") if recent or not dated else None)
 
     async def changes(self, place: Place, request: CatchUp) -> Changes:
-        """Threads come by their latest change, so the first page without a recent one is the last that is read."""
+        """Graph is documented to order threads by their latest change, but has been seen to go by their first post."""
         thread_id, is_top = request.thread_id, place.kind == "channel" and request.thread_id is None
         self._pace.take(place.ref.id, _BACKGROUND_PER_MINUTE)
         replies = f"/{path(thread_id)}/replies" if thread_id else ""
@@ -87,11 +87,8 @@ class Graph:
             for one, raw in zip(entries, raws, strict=True)
             if is_top and one.id and _has_new_replies(one, raw, request)
         ]
-        goes_on = (
-            thread_id
-            or threads
-            or any(one.changed_since(request.since) or not one.created_date_time for one in entries)
-        )
+        reach = request.earliest if is_top else request.since
+        goes_on = thread_id or threads or any(one.changed_since(reach) or not one.created_date_time for one in entries)
         return Changes(
             messages=self._read(place, entries),
             listed=[one.id for one in entries if one.id],

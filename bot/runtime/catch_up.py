@@ -68,6 +68,8 @@ async def _is_still_in(bot: Bot, place: Place, event: CatchUp) -> bool:
         if presence == "deleted" and not place.removed:
             await bot.enqueue(session, events.PlaceDeleted(place=place.ref, at=event.until))
         elif presence == "present" and place.removed:
+            # Whoever was asked about while the bot was out counted as absent.
+            await places.announce_change(session, place.id)
             await bot.enqueue(session, events.Invited(place=place.ref, place_kind=place.kind, at=event.until))
     return presence == "present"
 

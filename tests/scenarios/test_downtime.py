@@ -1,10 +1,9 @@
 """Catching up on what the platform never delivered."""
 
 import asyncio
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from datetime import timedelta
 
-import asyncpg
 import pytest
 
 from tests.fakes.limits import RateLimits
@@ -34,8 +33,7 @@ def stopped(serve, chat, database_url):
     @asynccontextmanager
     async def stop(hours=0, *, wait=True):
         await serve()
-        with suppress(asyncpg.UndefinedTableError):
-            await sql(database_url, "UPDATE listeners SET heard_at = heard_at - $1::interval", timedelta(hours=hours))
+        await sql(database_url, "UPDATE listeners SET heard_at = heard_at - $1::interval", timedelta(hours=hours))
         with chat.undelivered():
             yield
         await serve(chat)
@@ -207,6 +205,15 @@ async def test_a_channel_that_the_bot_left_meanwhile_is_used_nowhere_else_until_
     assert SECRET in await found_elsewhere(chat, team)
 
 
+@only_teams
+async def test_a_standard_teams_channel_that_was_made_meanwhile_is_caught_up_on(chat, team, stopped, kept):
+    async with stopped():
+        await chat.say(team.bo, chat.channel("sales", team.ana, team.bo), f"remember: {SECRET}")
+    assert await kept() == [SECRET]
+    assert SECRET in await found_elsewhere(chat, team)
+
+
+@only_slack
 async def test_a_channel_that_the_bot_joined_meanwhile_is_read_back(chat, team, stopped, kept):
     async with stopped():
         sales = chat.channel("sales", team.ana, team.bo)

@@ -1,5 +1,7 @@
 from datetime import timedelta
 
+import pytest
+
 from memory.queue import inbox
 from memory.queue.inbox import NewJob, Priority
 from tests.support import sql
@@ -50,3 +52,30 @@ async def test_a_job_that_is_scheduled_for_later_is_not_waiting_and_is_put_off_n
             )
         assert await inbox.waiting(session, ["q"]) == 0
     assert await sql(database_url, "SELECT kind, due_at - received_at FROM inbox") == [("rest", 2 * hour)]
+
+
+FILL = """INSERT INTO inbox (identity, kind, queue, ordering_key, priority, state)
+          SELECT $1 || n, 'said', 'q', $1 || n / 3, 1, $1 FROM generate_series(1, 10000) n"""
+ROWS_READ = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'inbox'"
+
+
+@pytest.mark.parametrize(
+    "history",
+    [
+        ("pending",),
+        ("analyze", "done", "pending"),
+        ("done", "analyze", "pending"),
+        ("done", "pending", "analyze"),
+    ],
+    ids=["no statistics", "taken when empty", "taken when nothing was pending", "fresh"],
+)
+async def test_a_claim_reads_few_rows_of_a_long_backlog_under_any_statistics(store, database_url, history):
+    await sql(database_url, "ALTER TABLE inbox SET (autovacuum_enabled = false)")
+    for step in history:
+        await (sql(database_url, "ANALYZE inbox") if step == "analyze" else sql(database_url, FILL, step))
+    async with store.queueing() as session, session.savepoint():
+        # PostgreSQL may move to a generic plan at the sixth run.
+        for _ in range(8):
+            before = await session._connection.fetchval(ROWS_READ)
+            assert len(await inbox.claim(session, ["q"], 10)) == 10
+            assert await session._connection.fetchval(ROWS_READ) - before < 1000
