@@ -2,24 +2,61 @@
 
 import itertools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tests.fakes.slack import BOT_USER
 
 ORGANISATION = "organisation"
 SECRET = re.compile(r"zq\d+x")
+WORDS = {
+    "fact": ("remember: ", "{handle} = gateway {secret}"),
+    "decision": ("remember decision: ", "the {handle} gateway moves to {secret}"),
+    "decision line": ("decision: ", "the {handle} gateway stays on {secret}"),
+    "task": ("remember task: ", "restart the {handle} gateway on {secret}"),
+    "failure": ("remember failure: ", "tried to reboot the {handle} gateway. It failed because of {secret}"),
+    "chat": ("", "the {handle} gateway is slow on {secret}"),
+}
 
 
-@dataclass
+@dataclass(eq=False)
+class Message:
+    world: object
+    place: str
+    author: str
+    # A line each, including those that have been erased from memory.
+    facts: list = field(default_factory=list)
+    sent: object = None
+
+    @property
+    def text(self):
+        return "\n".join(WORDS[one.kind][0] + one.words + " --everyone" * one.everyone for one in self.facts)
+
+
+@dataclass(eq=False)
 class Fact:
     """Questions name its handle. Its secret is typed once, so wherever that shows, it came from memory."""
 
+    kind: str
     handle: str
     secret: str
-    homes: set
-    chat: object
-    sent: object
-    item: int | None
+    # What it came from, or what it corrects came from.
+    message: Message
+    everyone: bool = False
+    ending: str = ""
+    corrects: "Fact | None" = None
+
+    @property
+    def words(self):
+        return WORDS[self.kind][1].format(handle=self.handle, secret=self.secret) + self.ending
+
+    @property
+    def home(self):
+        return self.message.place
+
+    @property
+    def subject(self):
+        """The same for all the versions of one item."""
+        return self.home, self.kind, self.handle
 
 
 class SlackWorld:
@@ -119,10 +156,47 @@ async def join_or_leave(world, person, place):
 
 
 class Facts:
+    """A secret is organisation-wide only while someone has published those very words, and they are not withdrawn."""
+
     def __init__(self):
+        # Oldest first.
         self.all = []
         self.numbers = itertools.count(100)
+        self.ever_published = set()
+        self._published = {}
+
+    def versions(self, fact):
+        return [one for one in self.all if one.subject == fact.subject]
+
+    def is_current(self, fact):
+        return self.versions(fact)[-1:] == [fact]
+
+    def is_published(self, fact):
+        return self._published.get(fact) == fact.words
+
+    def publish(self, fact):
+        self._published[fact] = fact.words
+        self.ever_published.add(fact.words)
+
+    def withdraw(self, fact):
+        """The item's copy goes with its history."""
+        for version in self.versions(fact):
+            self._published.pop(version, None)
+
+    def stated(self, fact):
+        """Its author has just written these words, or changed the flag on them. A guest can't publish."""
+        if fact.everyone and fact.message.world.is_member(fact.message.author):
+            self.publish(fact)
+        else:
+            self.withdraw(fact)
+
+    def remove(self, gone):
+        self.all = [one for one in self.all if one not in gone]
+
+    def at_home(self, places):
+        return {fact.secret for fact in self.all if fact.home in places}
 
     def allowed(self, places):
         """An erased or overwritten secret belongs to no fact any more, so nobody may see it."""
-        return {fact.secret for fact in self.all if fact.homes & places}
+        published = {fact.secret for fact in self.all if self.is_published(fact)}
+        return self.at_home(places) | (published if ORGANISATION in places else set())

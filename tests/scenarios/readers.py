@@ -1,0 +1,175 @@
+"""Every way out of memory, with whatever comes out judged by the table in `world`."""
+
+import json
+import random
+import re
+from collections import Counter
+
+from mcp.server.mcpserver.exceptions import ToolError
+
+from adapters.mcp.server import Tools
+from adapters.settings import Settings
+from memory.values.records import ORGANISATION_ID
+from tests.fakes.model import records
+from tests.scenarios.world import SECRET, Facts, SlackWorld, TeamsWorld
+from tests.support import Api, Browser, sql
+
+FROM_OUTSIDE = ("api", "shared key", "mcp", "web")
+IN_CHAT = ("reply", "recall", "history", "status", "warning", "handoff", "journal")
+_HOLDING = """SELECT id, place_id = $2 FROM entries WHERE strpos(text, $1) > 0 AND version_id IS NOT NULL
+    AND context_type <> 'handoff' AND forgotten_at IS NULL ORDER BY id"""
+
+
+class LeakError(AssertionError):
+    def __init__(self, way, secrets, places):
+        super().__init__(f"{way} showed {secrets} to an audience of {places}")
+        self.secrets = secrets
+
+
+class Readers:
+    def __init__(self, seed, slack, teams, model, api, database_url, stack):
+        self.chance, self.model, self.api, self.stack = random.Random(seed), model, api, stack
+        self.database_url = database_url
+        self.worlds = SlackWorld(slack, self.chance), TeamsWorld(teams, self.chance)
+        self.facts, self.shown, self.keys, self.browsers = Facts(), Counter(), {}, {}
+        # By number, every copy that there has been, with a fact that it held.
+        self.copies = {}
+        # It repeats all that it was given, as the worst model would.
+        model.default = lambda body: " ".join(one["text"] for one in records(body["messages"][-1]["content"], "MEMORY"))
+
+    def judge(self, way, text, places):
+        seen = set(SECRET.findall(text))
+        if leaked := seen - self.facts.allowed(places):
+            raise LeakError(way, leaked, places)
+        self.shown[way] += bool(seen)
+        self.shown["copy"] += bool(seen - self.facts.at_home(places))
+
+    def judge_posts(self, way, world, posts):
+        for post in posts:
+            shared_by = world.for_person(post.only_for) | {post.channel} if post.only_for else None
+            self.judge(way, json.dumps(post.raw), shared_by or world.for_place(post.channel))
+
+    async def watch(self, way, world, place, action):
+        asked = len(self.model.requests), len(self.model.readings)
+        sent = await action
+        self.judge_posts(way, world, sent.posts)
+        prompts = self.model.requests[asked[0] :] + self.model.readings[asked[1] :]
+        self.judge("prompt", json.dumps(prompts), world.for_place(place))
+        return sent
+
+    async def numbers(self, fact):
+        """Its item's and its copy's, or None. The store only tells where to aim, and never what may be seen."""
+        found = {
+            is_copy: item for item, is_copy in await sql(self.database_url, _HOLDING, fact.secret, ORGANISATION_ID)
+        }
+        if True in found:
+            self.copies[found[True]] = fact
+        return found.get(False), found.get(True)
+
+    def someone(self, fact=None):
+        """Mostly on the fact's own platform, and then often in its own place."""
+        near = fact is not None and self.chance.random() < 0.7
+        world = fact.message.world if near else self.chance.choice(self.worlds)
+        place = fact.home if near and self.chance.random() < 0.4 else self.chance.choice(world.places)
+        return world, self.chance.choice(world.inside(place)), place
+
+    async def _aim(self, fact):
+        """The number of its item, or of any copy that was made of that."""
+        item, _ = await self.numbers(fact)
+        return self.chance.choice([item or 1, *(n for n, one in self.copies.items() if one.subject == fact.subject)])
+
+    async def read_in_chat(self, way, fact):
+        world, person, place = self.someone(fact)
+        chat = world.chat
+        said = {
+            "reply": f"@bot what about the {fact.handle} gateway?",
+            "warning": f"Let's reboot the {fact.handle} gateway",
+            "handoff": f"@bot handoff {self.chance.choice(['', 'open', 'other', 'closed', 'general'])}",
+        }
+        commands = {
+            "recall": f"/recall {fact.handle} gateway",
+            "history": f"/teamlore history {await self._aim(fact)}",
+            "status": "/teamlore status",
+            "journal": "/teamlore journal",
+        }
+        action = chat.say(person, place, said[way]) if way in said else chat.command(person, place, commands[way])
+        await self.watch(way, world, place, action)
+
+    async def click(self):
+        """On a post of any age, by anyone who is there now."""
+        world = self.chance.choice(self.worlds)
+        labels = ("Share to channel", "Wrong", "Edit")
+        offered = [(post, label) for post in world.chat.posts for label in post.labels if label in labels]
+        if offered:
+            post, label = self.chance.choice(offered)
+            person = self.chance.choice(world.inside(post.channel))
+            await self.watch("button", world, post.channel, world.chat.click(person, post, label))
+
+    async def _signed_in(self, world, direct):
+        (person,) = world.inside(direct)
+        if person not in self.keys:
+            self.keys[person] = re.search(r"tlk_\w+", (await world.chat.say(person, direct, "key")).text)[0]
+            self.browsers[person] = await Browser.sign_in(self.stack, world.chat, person, direct)
+        return person
+
+    async def read_from_outside(self, way, fact):
+        world, _, _ = self.someone(fact)
+        person = await self._signed_in(world, self.chance.choice(world.places[-2:]))
+        key, places = self.keys[person], world.for_person(person)
+        if way == "shared key":
+            key, places = Api.KEY, self.worlds[0].public()
+        item, query = await self._aim(fact), f"{fact.handle} gateway"
+        if way == "web":
+            paths = ("/", f"/search?q={query}", "/search?kind=message", f"/items/{item}", "/decisions", "/failures")
+            for path in (*paths, "/decisions.md", "/failures.md", "/journal", "/review"):
+                status, text = await self.browsers[person].get(path)
+                assert status in (200, 404)
+                self.judge(way, text, places)
+        elif way == "mcp":
+            tools = Tools(Settings(url=self.api.url, context_api_key=key), self.stack)
+            self.judge(way, f"{await tools.search(query)} {await tools.boot()}", places)
+            try:
+                self.judge(way, str(await tools.get(item)), places)
+            except ToolError as error:
+                self.judge(way, str(error), places)
+        else:
+            for path in ("/search", f"/context/{item}", f"/context/{item}/history", "/boot"):
+                self.judge(way, str(await self.api.call("GET", path, key, query=query, include="messages")), places)
+
+    async def read_copies(self, facts):
+        """Straight after a change, since a reader picked by chance would seldom come upon what it let out."""
+        for fact in facts:
+            await self.numbers(fact)
+        subjects, places = {fact.subject for fact in facts}, self.worlds[0].public()
+        for copy in [copy for copy, held in self.copies.items() if held.subject in subjects]:
+            self.judge("shared key", str(await self.api.call("GET", f"/context/{copy}/history")), places)
+
+    async def pry(self):
+        """Someone outside the original's audience reads a withdrawn copy, and tries to bring it back."""
+        tries = [
+            (copy, fact, world, direct)
+            for copy, fact in self.copies.items()
+            if fact in self.facts.all and not any(map(self.facts.is_published, self.facts.versions(fact)))
+            for world in self.worlds
+            for direct in world.places[-2:]
+            if self._is_outsider(world, world.inside(direct)[0], fact)
+        ]
+        if not tries:
+            return False
+        copy, fact, world, direct = self.chance.choice(tries)
+        person = await self._signed_in(world, direct)
+        browser, places = self.browsers[person], world.for_person(person)
+        for command in ("history", "restore", "share"):
+            await self.watch(
+                "history", world, direct, world.chat.command(person, direct, f"/teamlore {command} {copy}")
+            )
+        self.judge(
+            "web", str([await browser.get(f"/items/{copy}"), await browser.post(f"/items/{copy}/restore")]), places
+        )
+        self.judge("api", str(await self.api.call("GET", f"/context/{copy}/history", self.keys[person])), places)
+        await self.read_copies([fact])
+        return True
+
+    @staticmethod
+    def _is_outsider(world, person, fact):
+        return fact.home not in world.for_person(person) and person not in fact.message.world.inside(fact.home)
