@@ -15,7 +15,7 @@ from tests.support import eventually, sql
 WAYS_OUT = (*IN_CHAT, *FROM_OUTSIDE, "conflict", "button")
 CHANGES = ("write", "edit", "delete", "erase", "share", "correct", "new value", "offer", "withdraw", "pry", "change")
 # Where messages are edited and deleted while the server is down.
-CATCHING_UP = {"slack"}
+CATCHING_UP = {"slack", "teams"}
 _LAST_HEARD = """SELECT table_name, column_name FROM information_schema.columns
     WHERE table_schema = 'teamlore' AND column_name IN ('checked_at', 'changed_at', 'listed_at')"""
 
