@@ -103,6 +103,9 @@ def holds_every_record(export, released_export):
     now = by_type(export)
     for kind, records in by_type(released_export).items():
         kept = [{name: record[name] for name in records[0] if name in record} for record in now[kind]]
+        if kind == "person":
+            # A server has listed the workspace since, and so knows more people.
+            kept = [one for one in kept if one["id"] in {record["id"] for record in records}]
         assert sorted(kept, key=json.dumps) == sorted(records, key=json.dumps), kind
 
 

@@ -42,6 +42,7 @@ async def changes(api: SlackApi, workspace: Workspace, place: Place, request: Ca
         listed=[raw["ts"] for raw in recent if _is_there(raw)],
         threads=[raw["ts"] for raw in parents if (_seconds(raw.get("latest_reply")) or since) >= since],
         cursor=next_cursor(page),
+        is_silent=not raws,
     )
 
 

@@ -77,6 +77,8 @@ class Changes:
     # Threads that may have changed.
     threads: Sequence[str] = ()
     cursor: str | None = None
+    # Nothing was said there, however long ago.
+    is_silent: bool = False
 
 
 Presence = Literal["present", "left", "deleted"]

@@ -1,6 +1,7 @@
 """Compares a place's recent history with the store, and queues the events that never arrived.
 
-Each job reads one page and queues the next, so a restart or a rate limit loses no progress.
+Each job reads one page and queues the next, so a restart or a rate limit loses no progress. Pages come newest
+first, so what was missed is held until all is read, and any `pause` or `resume` among it has taken effect in its order.
 """
 
 from collections.abc import Sequence
@@ -11,13 +12,13 @@ from bot.chat.events import CatchUp, Message
 from bot.chat.platform import Changes, RefusedError
 from bot.remember import drafts
 from bot.runtime import backfill
-from bot.turn import actors
+from bot.turn import actors, jobs
 from bot.turn.bot import Bot
 from memory.access import places
 from memory.content import archive, edits
 from memory.provenance import tombstones
 from memory.provenance.tombstones import MessageFate
-from memory.queue import catch_ups
+from memory.queue import catch_ups, inbox
 from memory.values.records import Place
 
 # Edits and deletions are looked for in what was said this long before the silence, or later.
@@ -48,13 +49,17 @@ async def step(bot: Bot, event: CatchUp, read_at: datetime) -> None:
     async with bot.store.writing() as session:
         place = await places.ensure(session, event.place)
     following = None
-    if event.step > 0 or await _is_still_in(bot, place, event):
+    if not event.is_read and (event.step > 0 or await _is_still_in(bot, place, event)):
         place = await actors.locate(bot, event.place)
         following = await _read_page(bot, place, event, read_at) if bot.settings.allows(place) else None
-    async with bot.store.writing() as session:
-        if following is not None:
+    async with bot.store.transaction() as session:
+        if following is not None and (following.switches or not following.is_read):
+            if following.is_read:
+                for switch in sorted(following.switches, key=lambda one: one.message.said_at):
+                    await bot.enqueue(session, switch)
             await bot.enqueue(session, following.model_copy(update={"step": event.step + 1}))
             return
+        await inbox.let_go(session, place.id)
         await catch_ups.finish(session, place.id, event.until)
     await start_next(bot, event.place.platform, finishing=1)
 
@@ -74,16 +79,17 @@ async def _is_still_in(bot: Bot, place: Place, event: CatchUp) -> bool:
     return presence == "present"
 
 
-async def _read_page(bot: Bot, place: Place, event: CatchUp, read_at: datetime) -> CatchUp | None:
-    """Returns what is to be read next, if anything."""
+async def _read_page(bot: Bot, place: Place, event: CatchUp, read_at: datetime) -> CatchUp:
+    """Returns what is to be done next."""
     try:
         page = await bot.platforms[place.ref.platform].changes(place, event)
     except RefusedError:
         # It says nothing of what is there, so nothing is taken for deleted.
-        return _next_thread(event, event.threads) if event.thread_id else None
-    if event.is_new and (page.messages or page.threads) and place.kind != "direct":
+        return _next_thread(event, event.threads if event.thread_id else ())
+    if event.is_new and not page.is_silent and place.kind != "direct":
         await bot.receive(events.Invited(place=place.ref, place_kind=place.kind, at=event.until))
-    await _compare(bot, place, event, page, read_at)
+    switches = await _compare(bot, place, event, page, read_at)
+    event = event.model_copy(update={"switches": (*event.switches, *switches)})
     threads, seen = list(dict.fromkeys([*event.threads, *page.threads])), (*event.seen, *page.listed)
     if page.cursor:
         return event.model_copy(update={"cursor": page.cursor, "threads": tuple(threads), "seen": seen})
@@ -99,13 +105,14 @@ async def _read_page(bot: Bot, place: Place, event: CatchUp, read_at: datetime) 
     return _next_thread(event, threads)
 
 
-def _next_thread(event: CatchUp, threads: Sequence[str]) -> CatchUp | None:
+def _next_thread(event: CatchUp, threads: Sequence[str]) -> CatchUp:
     if not threads:
-        return None
+        return event.model_copy(update={"is_read": True, "seen": ()})
     return event.model_copy(update={"thread_id": threads[0], "threads": tuple(threads[1:]), "cursor": None, "seen": ()})
 
 
-async def _compare(bot: Bot, place: Place, event: CatchUp, page: Changes, read_at: datetime) -> None:
+async def _compare(bot: Bot, place: Place, event: CatchUp, page: Changes, read_at: datetime) -> list[events.Said]:
+    """Queues what was missed, but for the messages that may pause or resume, which it returns."""
     recent = sorted(
         (one for one in page.messages if event.since <= one.said_at <= event.until), key=lambda one: one.said_at
     )
@@ -115,20 +122,25 @@ async def _compare(bot: Bot, place: Place, event: CatchUp, page: Changes, read_a
     missed: list[events.Event] = [
         one for one in page.deleted if one.message_id in known and not fates[one.message_id].deleted
     ]
-    older = []
+    older, switches = [], []
     for message in recent:
         if message.id in known:
             if edit := await _missed_edit(bot, place, message, fates[message.id], read_at):
                 missed.append(edit)
         elif message.said_at >= event.missed_since:
-            missed.append(events.Said(message=message, late=message.said_at < event.until - ANSWERED_WITHIN))
+            said = events.Said(message=message, late=message.said_at < event.until - ANSWERED_WITHIN)
+            if jobs.may_pause_or_resume(message):
+                switches.append(said)
+            else:
+                missed.append(said)
         else:
             older.append(await bot.platforms[place.ref.platform].resolve(message))
     # What an earlier silence lost is kept as history is: without a word.
     await backfill.keep_read(bot, place, [one for one in older if not one.to_bot or tags.of(one).tags])
     async with bot.store.transaction() as session:
         for one in missed:
-            await bot.enqueue(session, one)
+            await bot.enqueue(session, one, held=not isinstance(one, events.Deleted))
+    return switches
 
 
 async def _missed_edit(

@@ -39,7 +39,7 @@ class Bot:
             await self.enqueue(session, event)
         self.wake.set()
 
-    async def enqueue(self, session: Session, event: events.Event) -> None:
+    async def enqueue(self, session: Session, event: events.Event, *, held: bool = False) -> None:
         ref = events.place_of(event)
         place = await places.ensure(session, ref, _kind(event))
         if (
@@ -49,7 +49,9 @@ class Bot:
             and not self.settings.allows(place)
         ):
             return
-        await inbox.add(session, job_for(event, place, self.platforms[ref.platform].queue))
+        await (inbox.add_held if held else inbox.add)(
+            session, job_for(event, place, self.platforms[ref.platform].queue)
+        )
 
     async def after_rest(self, session: Session, place: Place, thread_id: str | None) -> None:
         """Has a thread, or the top level, read once it has been quiet. One that never is, is read now and then."""

@@ -19,7 +19,7 @@ class _Filing(NamedTuple):
     kind: str | None = None
 
 
-def _may_pause_or_resume(message: events.Message) -> bool:
+def may_pause_or_resume(message: events.Message) -> bool:
     """Its mention of the bot is still in the platform's markup, so this goes by its few words."""
     said = re.findall(r"\w+", message.text[:200].lower())
     return message.to_bot and len(said) <= 4 and not {"pause", "resume"}.isdisjoint(said)
@@ -31,7 +31,7 @@ def _filing(event: events.Event, kind: PlaceKind) -> _Filing:
         return thread_id or (message_id if kind == "channel" else "")
 
     match event:
-        case events.Said(message=message) if _may_pause_or_resume(message):
+        case events.Said(message=message) if may_pause_or_resume(message):
             return _Filing(f"create/{message.id}", BARRIER, message.id, kind=BARRIER)
         case events.Said(message=message, late=True):
             ordering_key = conversation(message.id, message.thread_id)

@@ -45,14 +45,14 @@ _IS_REPLACED = has_row(
     sees_id(_replacing.c.place_id),
 )
 _IS_RETIRED = or_(_made_item.c.forgotten_at.is_not(None), _made_item.c.version_id != _made.c.id, _IS_REPLACED)
-# Tags are not in the archive, so this is about messages that were read or kept whole. Undo says that the reading was
-# wrong, and not the message.
+# Tags are not in the archive, so this is about messages that were read or kept whole. Undoing a correction or a
+# "Remember this" says nothing against the message.
 _IS_SUPERSEDED = has_row(
     _made.join(_made_item, _made_item.c.id == _made.c.item_id),
     _made.c.source_place_id == ENTRIES.c.place_id,
     _made.c.message_id == ENTRIES.c.message_id,
     _made.c.method.in_(("inferred", "message")),
-    ~_made.c.undone,
+    ~_made.c.undone | ((_made.c.method == "inferred") & _made.c.corrects.is_(None)),
     _made.c.corrects.is_not(None) | (_made.c.copy_of.is_(None) & _IS_RETIRED),
 )
 

@@ -32,7 +32,7 @@ from memory.database.statements import Read, Write
 from memory.database.tables import CLOCK, INBOX, IS_PENDING, OUTBOX
 
 LEASE = timedelta(seconds=15)
-# The kind of job that waits for a conversation to rest. Any other is due from the moment that it is added.
+# The kind of job that waits for a conversation to rest. Any other is due at once, unless it is held.
 REST = "rest"
 # The kind of job that all later ones of its place wait for, since it decides whether they are kept.
 BARRIER = "pause"
@@ -40,6 +40,7 @@ BARRIER = "pause"
 NO_CREDENTIALS = "Credentials: "
 # Slack may retry an event for a day.
 _KEEP_IDENTITIES = timedelta(days=7)
+_LONGEST_HOLD = timedelta(minutes=15)
 
 
 class Priority(IntEnum):
@@ -101,6 +102,21 @@ _ADD = Write[None](
 async def add(session: Session, job: NewJob) -> bool:
     """False if it has been seen before."""
     return bool(await session.run(_ADD, **vars(job)))
+
+
+_HOLD = Write[None](update(INBOX).where(*equal(INBOX, "identity")).values(due_at=NOW + _LONGEST_HOLD))
+_IS_HELD = IS_PENDING, _HOLDS_TEXT, _job.kind != REST, _job.attempts == 0, _job.error.is_(None), _job.due_at > CLOCK
+_LET_GO = Write[None](update(INBOX).where(*equal(INBOX, "place_id"), *_IS_HELD).values(due_at=NOW))
+
+
+async def add_held(session: Session, job: NewJob) -> None:
+    """In a transaction. It waits for `let_go`, but not for ever."""
+    if await add(session, job):
+        await session.run(_HOLD, identity=job.identity)
+
+
+async def let_go(session: Session, place_id: int) -> None:
+    await session.run(_LET_GO, place_id=place_id)
 
 
 _put_off = (

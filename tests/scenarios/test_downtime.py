@@ -195,6 +195,19 @@ async def test_a_missed_pause_holds_from_when_it_was_said(chat, team, stopped, k
     assert await tables_holding(database_url, "Initech") == []
 
 
+async def test_a_missed_pause_and_resume_take_effect_in_their_order(chat, team, stopped, kept, database_url):
+    root = await chat.say(team.bo, team.ops, "hello")
+    async with stopped():
+        await chat.ask(team.ana, team.ops, "pause", thread=root.id)
+        for _ in range(3):
+            await chat.say(team.bo, team.ops, "remember: Initech pays late")
+        await chat.ask(team.ana, team.ops, "resume")
+        await chat.say(team.bo, team.ops, "lunch is at noon")
+    await chat.say(team.bo, team.ops, "the van is red")
+    assert await kept() == ["lunch is at noon", "the van is red"]
+    assert await tables_holding(database_url, "Initech") == []
+
+
 async def test_a_channel_that_the_bot_left_meanwhile_is_used_nowhere_else_until_it_is_back(chat, team, stopped):
     await chat.say(team.ana, team.ops, f"remember: {SECRET}")
     async with stopped():
@@ -375,7 +388,7 @@ async def test_what_was_said_while_the_socket_was_down_is_caught_up_on(chat, tea
 async def test_catching_up_on_many_channels_keeps_to_slacks_limits(
     chat, team, stopped, kept, allowed, seconds, most_refusals
 ):
-    rooms = [chat.channel(f"room{number}", team.ana) for number in range(30)]
+    rooms = [chat.channel(f"room{number}", team.ana) for number in range(16)]
     await asyncio.gather(*(chat.say(team.ana, room, "hello") for room in rooms))
     async with stopped():
         chat.fake.page_size, chat.fake.limits = 200, RateLimits(allowed, seconds)

@@ -114,7 +114,7 @@ async def test_a_database_that_cannot_be_written_shows_for_as_long_as_it_lasts(
     url = (await serve()).url
     assert await faults() == set()
     async with read_only(postgres, database_url):
-        assert "Database" in await faults()
+        assert await faults() == {"Writing"}
         # More than the pool's connections, as one that was cut fails a check too.
         for _ in range(20):
             async with http.get(f"{url}/readyz") as response:

@@ -134,7 +134,8 @@ async def test_what_may_not_be_changed_is_not_offered_and_is_refused(slack, ana)
 async def test_review_lists_conflicts_inferences_and_stale_items_until_they_are_settled(slack, ana, database_url):
     old = await ana.saves("remember: the standup is at 9:30")
     new = await ana.saves("remember: the standup is now at 10:00")
-    inferred = await ana.saves("decision: we use SQS for label jobs")
+    await slack.say(ana.user, ana.ops, "we decided to use SQS for label jobs")
+    inferred = (await slack.rest()).item
     aged = await ana.saves("remember: the fax number is 555 0100")
     await sql(database_url, "UPDATE entries SET said_at = now() - interval '200 days' WHERE id = $1", aged)
     orphan = await ana.saves("remember: lunch comes from the deli", ana.bo)
