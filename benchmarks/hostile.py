@@ -34,6 +34,8 @@ class Shape:
     name: str = ""
 
     def text(self, length: int) -> str:
+        # Half a trigger word at the end could send one size down another path than the other.
+        length -= length % len(self.unit) if len(self.unit) <= length // 10 else 0
         return self.opening + (self.unit * (length // len(self.unit) + 1))[:length] + self.closing
 
     def __str__(self) -> str:
