@@ -43,6 +43,7 @@ from benchmarks.measures import machine
 from bot.chat import commands, filters, tags
 from bot.chat.replies import Reply
 from bot.english import contradiction, failures, proposals, questions, rules, speech, summaries
+from bot.english.attribution import Attribution
 from bot.llm import citations, client, excerpts
 from memory.errors import TeamloreError
 from memory.index import embedders, glossary, traits
@@ -369,6 +370,7 @@ def _threads() -> Iterator[Subject]:
         "rules.read, threaded": lambda lines: rules.read(lines, threaded=True),
         "rules.read, unthreaded": lambda lines: rules.read(lines, threaded=False),
         "summaries.by_rules": summaries.by_rules,
+        "attribution": lambda lines: Attribution(lines).sources(lines[-1].text, lines[0], lines[1:5]),
         "summaries.answer_to": lambda lines: summaries.answer_to(lines[0], lines),
         "excerpts.split": lambda lines: list(excerpts.split(lines, 6000, zones)),
     }

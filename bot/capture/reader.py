@@ -112,13 +112,12 @@ def _address(place: Place, finding: Finding, earlier: list[Earlier]) -> Address 
     reversed_item = next((one.item for one in reversed(alike) if one.message_ids & overturned), None)
     for one in alike:
         content = one.item.content
-        same = len(words & rules.subject(content)) >= _SAME * len(
-            words | rules.subject(content)
-        ) or words <= rules.subject(content)
+        theirs = rules.subject(content)
+        same = len(words & theirs) >= _SAME * len(words | theirs) or words <= theirs
         negated = bool(speech.NEGATED.search(speech.normal(finding.text))) != bool(
             speech.NEGATED.search(speech.normal(content))
         )
-        if same and not negated and (reversed_item is None or words == rules.subject(content)):
+        if same and not negated and (reversed_item is None or words == theirs):
             return None
     if reversed_item is not None and reversed_item.inferred:
         return reversed_item.address

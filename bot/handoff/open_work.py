@@ -1,5 +1,6 @@
 """A handoff's questions and next steps become items, so that they roll forward until they are answered or closed."""
 
+import asyncio
 from dataclasses import replace
 from datetime import tzinfo
 
@@ -52,23 +53,28 @@ async def roll_forward(
         ):
             ids.append(saved.item_id)
     still_open = []
-    for item in sorted(await evidence.items_among(session, ids), key=lambda one: one.said_at):
-        if Task.of(item).is_done:
-            continue
-        if item.context_type == kinds.QUESTION and item.inferred and (answer := _answer(item, scope.lines)):
+    undone = [item for item in await evidence.items_among(session, ids) if not Task.of(item).is_done]
+    asked = [item for item in undone if item.context_type == kinds.QUESTION and item.inferred]
+    answers = await asyncio.to_thread(_answers, asked, scope.lines) if asked else {}
+    for item in sorted(undone, key=lambda one: one.said_at):
+        if answer := answers.get(item.id):
             await tasks.mark_closed(session, item, answer.author_id)
         else:
             still_open.append(item)
     return still_open
 
 
-def _answer(question: Item, lines: list[ArchivedMessage]) -> ArchivedMessage | None:
+def _answers(questions: list[Item], lines: list[ArchivedMessage]) -> dict[int, ArchivedMessage | None]:
     """Outside its own thread, being the next message makes nothing an answer."""
-    thread = question.source and (question.source.thread_id or question.source.message_id)
-    own = [line for line in lines if line.thread_id == thread]
-    return summaries.answer_to(question, own) or summaries.answer_to(
-        question, [line for line in lines if words.overlap(line.text, question.text) >= 0.5]
-    )
+    worded = [(line, set(words.of_text(line.text))) for line in lines]
+
+    def answer(question: Item) -> ArchivedMessage | None:
+        thread = question.source and (question.source.thread_id or question.source.message_id)
+        own, asked = [line for line in lines if line.thread_id == thread], set(words.of_text(question.text))
+        alike = [line for line, held in worded if words.share(held, asked) >= 0.5]
+        return summaries.answer_to(question, own) or summaries.answer_to(question, alike)
+
+    return {question.id: answer(question) for question in questions}
 
 
 async def _carried_over(session: Reader, evidence: Evidence, scope: Scope) -> list[write.Draft]:

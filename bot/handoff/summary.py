@@ -8,7 +8,7 @@ from datetime import tzinfo
 from pydantic import BaseModel
 
 from bot.english.attribution import Attribution
-from bot.english.summaries import LONGEST_NOTE, MOST_FACTS, Note, Summary, answer_to, by_rules
+from bot.english.summaries import LONGEST_NOTE, MOST_FACTS, Note, Summary, by_rules, unanswered
 from bot.llm import excerpts, prompts
 from bot.llm.client import LanguageModel, ModelError
 from bot.turn.bot import Bot
@@ -45,8 +45,8 @@ async def summarise(bot: Bot, lines: Sequence[ArchivedMessage], zones: dict[int,
         for name in ("goal", "stage", "last_success"):
             setattr(summary, name, getattr(written, name) or getattr(summary, name))
         for name in ("facts", "open_questions", "next_steps"):
-            covered = [line for note in getattr(written, name) for line in note.lines]
-            rest = [note for note in getattr(summary, name) if note.lines[0] not in covered]
+            covered = {line.message_id for note in getattr(written, name) for line in note.lines}
+            rest = [note for note in getattr(summary, name) if note.lines[0].message_id not in covered]
             setattr(summary, name, sorted(getattr(written, name) + rest, key=lambda note: note.lines[0].said_at))
     summary.facts = summary.facts[: MOST_FACTS * 2]
     return summary
@@ -68,7 +68,9 @@ async def _by_model(
                 if (note := _checked(claim, excerpt)) and all(note.lines[0] != other.lines[0] for other in notes):
                     notes.append(note)
     # A later piece may hold the answer.
-    summary.open_questions = [note for note in summary.open_questions if answer_to(note.lines[0], lines) is None]
+    still_open = await asyncio.to_thread(unanswered, [note.lines[0] for note in summary.open_questions], lines)
+    open_ids = {line.message_id for line in still_open}
+    summary.open_questions = [note for note in summary.open_questions if note.lines[0].message_id in open_ids]
     return summary
 
 

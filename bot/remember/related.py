@@ -7,7 +7,7 @@ from bot.english import contradiction, failures
 from bot.turn.evidence import Evidence
 from memory.content.write import Draft
 from memory.store import Store
-from memory.text import words
+from memory.text import offloading, words
 from memory.text.strings import fingerprint
 from memory.values import kinds
 from memory.values.entries import Item
@@ -57,6 +57,11 @@ async def _contradicted(store: Store, text: str, near: list[Item]) -> tuple[Item
         item for item in near if item.context_type in _CAN_CONTRADICT and fingerprint(item.content) != fingerprint(text)
     ]
     similarities = await _similarities(store, text, [item.content for item in candidates])
+    size = len(text) + sum(len(item.content) for item in candidates)
+    return await offloading.by_size(size, lambda: _in_conflict(text, candidates, similarities))
+
+
+def _in_conflict(text: str, candidates: list[Item], similarities: list[float]) -> tuple[Item, ...]:
     key = text.partition(" = ")[0].casefold() if " = " in text else None
     return tuple(
         item
@@ -72,8 +77,10 @@ async def _contradicted(store: Store, text: str, near: list[Item]) -> tuple[Item
 
 async def _repeated(store: Store, text: str, near: list[Item]) -> Item | None:
     """The same attempt, not merely the same outcome."""
-    tried = failures.read(text).tried
-    attempts = [failures.of(item).tried for item in near]
+    size = len(text) + sum(len(item.text) for item in near)
+    tried, *attempts = await offloading.by_size(
+        size, lambda: [failures.read(text).tried, *(failures.of(item).tried for item in near)]
+    )
     for item, attempt, similarity in zip(near, attempts, await _similarities(store, tried, attempts), strict=True):
         if similarity >= _SAME_FAILURE and words.overlap(tried, attempt) >= 0.6:
             return item

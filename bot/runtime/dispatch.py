@@ -15,6 +15,7 @@ from bot.turn import actors, delivery, intents
 from bot.turn.bot import Bot
 from bot.turn.turn import PAUSED, Turn, begin
 from memory.queue.inbox import Job
+from memory.text import offloading
 
 _UNLISTED = "I am not switched on for this channel. An admin can add it to TEAMLORE_CHANNELS."
 
@@ -96,7 +97,7 @@ async def _is_unlisted(bot: Bot, job: Job, event: events.Event) -> bool:
 
 async def _begin_message(bot: Bot, job: Job, message: events.Message) -> tuple[Turn, tags.Tagged]:
     message = await bot.platforms[message.place.platform].resolve(message)
-    tagged = tags.of(message)
+    tagged = await offloading.by_size(len(message.text), lambda: tags.of(message))
     return await begin(bot, job, message, needs_status=message.to_bot or bool(tagged.tags)), tagged
 
 

@@ -18,6 +18,7 @@ from memory.errors import UnavailableError
 from memory.provenance import origins
 from memory.queue import outbox
 from memory.queue.inbox import Job
+from memory.text import offloading
 from memory.values.records import Origin, Place, Ref
 
 _CHANGED = "What I was about to show, or who can see it, changed just now, so I held my reply back. Please ask again."
@@ -98,7 +99,8 @@ async def _still_allowed(bot: Bot, job: Job, place: Place, envelope: Envelope, u
 
 async def _post_parts(bot: Bot, platform: Platform, place: Place, envelope: Envelope, unsent: outbox.Unsent) -> None:
     first_post_id, doubt = unsent.first_post_id, unsent.sending_since
-    for number, body in enumerate(platform.render(envelope)):
+    bodies = await offloading.by_size(len(unsent.payload or ""), lambda: platform.render(envelope))
+    for number, body in enumerate(bodies):
         if number < unsent.parts_sent:
             continue
         # A long reply at the top level goes on in its own thread.
