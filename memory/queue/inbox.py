@@ -104,8 +104,9 @@ async def add(session: Session, job: NewJob) -> bool:
     return bool(await session.run(_ADD, **vars(job)))
 
 
-_HOLD = Write[None](update(INBOX).where(*equal(INBOX, "identity")).values(due_at=NOW + _LONGEST_HOLD))
-_IS_HELD = IS_PENDING, _HOLDS_TEXT, _job.kind != REST, _job.attempts == 0, _job.error.is_(None), _job.due_at > CLOCK
+_HELD_UNTIL = _job.received_at + _LONGEST_HOLD
+_HOLD = Write[None](update(INBOX).where(*equal(INBOX, "identity")).values(due_at=_HELD_UNTIL))
+_IS_HELD = IS_PENDING, _HOLDS_TEXT, _job.kind != REST, _job.due_at == _HELD_UNTIL
 _LET_GO = Write[None](update(INBOX).where(*equal(INBOX, "place_id"), *_IS_HELD).values(due_at=NOW))
 
 
