@@ -14,6 +14,7 @@ from collections.abc import Callable, Coroutine, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 import aiohttp
 
@@ -157,10 +158,13 @@ async def run_overload(options: argparse.Namespace) -> None:
                 if hangs:
                     space.model.embedding_gate.clear()
                 best = await load.best(options.rates[0], options.step_seconds)
-                over = await load.trial(max(math.ceil(2 * best), 1), options.seconds)
-                ratio, slowest = over.handled / best if best else 0, max(over.acknowledgements)
-                print(f"Best {best:.1f} a second. At twice that: {ratio:.2f} of the best,", end=" ")
-                print(f"and the slowest acknowledgement {slowest * 1000:.0f} ms.", flush=True)
+                # The store grows and the machine's speed drifts, so the two rates take turns.
+                times = (1.1, 2, 2, 1.1, 1.1, 2, 2, 1.1)
+                trials = [(by, await load.trial(max(math.ceil(by * best), 1), options.seconds // 2)) for by in times]
+                full, over = (fmean(one.handled for by, one in trials if by == wanted) for wanted in times[:2])
+                slowest = max(max(one.acknowledgements) for _, one in trials)
+                print(f"Handled a second: {full:.1f} when just saturated, {over:.1f} at twice the best,", end=" ")
+                print(f"ratio {over / full:.2f}. The slowest acknowledgement: {slowest * 1000:.0f} ms.", flush=True)
                 # A gentle stop would work through the backlog first.
                 space.slack.server.process.kill()
 

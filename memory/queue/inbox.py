@@ -155,11 +155,13 @@ async def after_rest(
     await session.run(_AFTER_REST, **names, payload=payload, after=after, at_most=at_most)
 
 
+# A claim or a finish that a crash undoes only runs the job again, so neither waits for the disk.
+_WITHOUT_FLUSH = select(func.set_config("synchronous_commit", "off", True)).scalar_subquery() == "off"
 # Each subquery asks for an order that one index alone can give, so in a queueing session there is just one plan.
 _CLAIM = handwritten.write(
     f"""UPDATE inbox SET lease = gen_random_uuid(), due_at = now() + CAST(:lease AS interval),
             attempts = attempts + 1, lapses = lapses + CAST(lease IS NOT NULL AS integer)
-        WHERE id = ANY(ARRAY(
+        WHERE (SELECT set_config('synchronous_commit', 'off', true)) = 'off' AND id = ANY(ARRAY(
             SELECT id FROM inbox job
             WHERE state = 'pending' AND priority >= 0 AND due_at <= now() AND queue = ANY(:queues)
             AND (coalesce(received_at <= :received_by, true) OR priority = {Priority.REPLY})
@@ -193,7 +195,7 @@ _RENEW = Write[None](
     update(INBOX).where(_job.id == any_of("ids"), _job.lease == any_of("leases")).values(due_at=NOW + LEASE)
 )
 _held = update(INBOX).where(_job.id == param("job_id"), _job.lease == param("held_by"))
-_FINISH = Write[None](_held.values(_DONE))
+_FINISH = Write[None](_held.where(_WITHOUT_FLUSH).values(_DONE))
 _POSTPONE = Write[None](
     _held.values(
         lease=None,
