@@ -142,8 +142,7 @@ class Run:
         Returns the seconds from starting them again until they have caught up.
         """
         await asyncio.gather(*(replica.stop() for replica in self.replicas))
-        if await self._has_table("listeners"):
-            await self.query("UPDATE listeners SET heard_at = heard_at - interval '6 hours'")
+        await self.query("UPDATE listeners SET heard_at = heard_at - interval '6 hours'")
         # A channel that was never heard from would be read back as a new one, in silence.
         known = {one.sent.channel for one in self.said}
         turns = itertools.cycle(itertools.product(_MIX, (self.space.slack, self.space.teams)))
@@ -156,14 +155,11 @@ class Run:
         await self.catch_up()
         return time.monotonic() - started
 
-    async def _has_table(self, name: str) -> bool:
-        return bool(await self.query("SELECT WHERE to_regclass($1) IS NOT NULL", name))
-
     async def catch_up(self) -> None:
         async with asyncio.timeout(_CATCH_UP_SECONDS):
             # Time for the recurring work that a start makes due to begin.
             await asyncio.sleep(2)
-            while await self._has_table("catch_ups") and await self.query("SELECT FROM catch_ups LIMIT 1"):
+            while await self.query("SELECT FROM catch_ups LIMIT 1"):
                 await asyncio.sleep(0.25)
             await self.drain()
 

@@ -1,0 +1,187 @@
+"""The functions of people's text, each with its largest input."""
+
+import io
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from types import ModuleType, SimpleNamespace
+from typing import Any, cast
+
+from rich.console import Console
+
+from adapters import plain
+from adapters.files import csv_rows, json_rows
+from adapters.files.rows import Rows
+from adapters.slack import blocks
+from adapters.slack import markup as slack
+from adapters.teams import cards, payloads
+from adapters.teams import markup as teams
+from adapters.terminal import display
+from adapters.web import items, logs
+from benchmarks.linearity import hostile
+from benchmarks.linearity.hostile import Shape
+from benchmarks.linearity.patterns import patterns_in
+from benchmarks.linearity.timing import Subject, inputs_of
+from bot.chat import commands, filters, tags
+from bot.chat.replies import Reply
+from bot.english import contradiction, failures, proposals, questions, rules, speech, summaries
+from bot.english.attribution import Attribution
+from bot.llm import citations, client, excerpts
+from memory.index import embedders, glossary, traits
+from memory.search import query
+from memory.settings import DEFAULT_EMBEDDING_MODEL
+from memory.text import masking, periods, strings, words
+from memory.values.entries import ArchivedMessage
+from memory.views import budget
+
+_MESSAGE, _TEAMS, _ANSWER, _ITEM, _BODY, _THREAD = 40_000, 100_000, 100_000, 200_000, 2**20, 2000
+_NOW = datetime(2026, 6, 17, tzinfo=UTC)
+# What a long thread's messages say in turn. `{n}` and `{m}` are words that only one message has.
+_THREADS = {
+    "small talk": ["the {n} job is slow on {m}"],
+    "separate decisions": ["decision: {n} {m} {n}x"],
+    "decisions with a word in common": ["decision: queue {n} {m} {n}x"],
+    "reversals": ["decision: the queue is {n}"],
+    "one decision, repeated": ["we decided to use sqs for label jobs"],
+    "proposals": ["{n} or {m}?", "how about we use {n} for {m}", "sounds good", "wait, not sure"],
+    "open questions": ["who owns {n} {m} {n}x?"],
+    "questions among talk": ["who owns queue {n} {m}?", "not sure", "the queue {n} is slow on {m} {n}x"],
+    "steps and successes": ["i'll move queue {n} to {m}", "queue {n} {m} {n}x is fixed"],
+    "failures": ["we tried {n} for {m} but it failed. use {n}x instead"],
+}
+
+
+def _message(number: int, text: str) -> ArchivedMessage:
+    said_at = _NOW + timedelta(seconds=number)
+    return ArchivedMessage(
+        id=number,
+        text=text,
+        author_id=number % 3,
+        author="ABC"[number % 3],
+        said_at=said_at,
+        stored_at=said_at,
+        source=None,
+        place_id=1,
+        topic="general",
+        message_id=str(number),
+        thread_id="0",
+        role="chat",
+    )
+
+
+def _six(text: str) -> list[ArchivedMessage]:
+    said = ("which queue?", text, f"how about we use {text}", "sounds good", f"we tried it, it failed: {text}", "ok")
+    return [_message(number, one) for number, one in enumerate(said)]
+
+
+def _thread(turns: list[str], length: int) -> list[ArchivedMessage]:
+    spelt = ["".join("bcdfghjklm"[int(digit)] for digit in f"{number:04}") for number in range(length)]
+    return [_message(n, turns[n % len(turns)].format(n=f"n{word}", m=f"m{word}")) for n, word in enumerate(spelt)]
+
+
+def _stub(**fields: Any) -> Any:
+    return SimpleNamespace(**fields)
+
+
+def _changed(text: str) -> str:
+    """With another word after every second one, which is the hardest kind of change to line up."""
+    return re.sub(r"((?<!\S)\S+ \S+ )", r"\1q ", text)
+
+
+def _teams_mentions(text: str) -> object:
+    labels = text.split()[: len(text) // 20]
+    mentioned = [teams.Mentioned(label, label) for label in reversed(labels)]
+    return teams.to_plain("".join(f"<at>{label}</at>" for label in labels), mentioned, is_html=True)
+
+
+def _teams_entity(text: str) -> object:
+    entity = _stub(type="mention", text=text, mentioned_id="1", mentioned_aad_id=None)
+    return payloads.mentioned_in(_stub(entities=[entity], recipient=_stub(id="2")))
+
+
+def _terminal(text: str) -> None:
+    display.show(Console(file=io.StringIO(), force_terminal=True, width=100), Reply(markdown=text))
+
+
+def of_texts(general: list[Shape]) -> Iterator[Subject]:
+    def of(module: ModuleType, name: str, largest: int, run: Callable[[str], object] | None = None) -> Subject:
+        aimed = [shape for _, pattern, _ in patterns_in(module.__name__) for shape in hostile.aimed_at(pattern)]
+        short = {slack: "slack", teams: "teams"}.get(module, module.__name__.rpartition(".")[2])
+        inputs = inputs_of(general + aimed[:: len(aimed) // 100 + 1])
+        return Subject(f"{short}.{name}", run or getattr(module, name), largest, inputs)
+
+    yield of(rules, "read, 6 messages", _TEAMS, lambda text: rules.read(_six(text), threaded=True))
+    yield of(rules, "marked", _TEAMS)
+    yield of(summaries, "by_rules, 6 messages", _TEAMS, lambda text: summaries.by_rules(_six(text)))
+    yield of(speech, "sentences", _TEAMS)
+    yield of(failures, "read", _ITEM)
+    yield of(proposals, "find", _TEAMS)
+    yield of(questions, "asks_for_status", _TEAMS)
+    yield of(questions, "period_asked_about", _TEAMS, lambda text: questions.period_asked_about(f"recap {text}", _NOW))
+    yield of(contradiction, "seems_to", _ITEM, lambda text: contradiction.seems_to(_changed(text), text, 0.9))
+    yield of(tags, "find", _TEAMS, lambda text: tags.find(text, to_bot=True))
+    yield of(tags, "read", _TEAMS)
+    calls = ["/", *(f"{name} " for name in commands.ARGUMENTS)]
+    yield of(commands, "find", _TEAMS, lambda text: [commands.find(call + text) for call in calls])
+    yield of(filters, "split_filters", _TEAMS, lambda text: filters.split_filters(text, plain.mentions(text)))
+    yield of(citations, "check", _ANSWER, lambda text: citations.check(text, {1}))
+    yield of(citations, "addresses", _ITEM)
+    yield of(excerpts, "is_grounded", _ANSWER, lambda text: excerpts.is_grounded(text, [_message(0, text)]))
+    yield of(
+        client,
+        "_completion",
+        _ANSWER,
+        lambda text: client._completion(_stub(choices=[_stub(finish_reason="", message=_stub(content=text))])),
+    )
+    yield of(masking, "mask", _BODY)
+    yield of(masking, "mask_within", _BODY, lambda text: masking.mask_within({text: ["a"] * (len(text) // 100)}))
+    yield of(periods, "find", _ITEM, lambda text: periods.find(text, _NOW))
+    yield of(periods, "pin_down", _TEAMS, lambda text: periods.pin_down(text, _NOW))
+    yield of(periods, "parse", _TEAMS, lambda text: periods.parse(text, _NOW))
+    yield of(strings, "storable", _BODY)
+    yield of(strings, "fingerprint", _ITEM)
+    yield of(strings, "readable", _BODY, lambda text: strings.readable({text: {text: text.split()}}))
+    yield of(strings, "split", _ITEM, lambda text: strings.split(text, 700))
+    yield of(words, "of_text", _ITEM)
+    yield of(words, "unspaced_in_query", _ITEM)
+    yield of(words, "of_author", _MESSAGE)
+    yield of(glossary, "spell_out", _ITEM)
+    yield of(traits, "of", _ITEM)
+    yield of(embedders, "legibility", _ITEM, partial(embedders.legibility, DEFAULT_EMBEDDING_MODEL))
+    yield of(query, "keys", _TEAMS)
+    yield of(query, "_without", _MESSAGE, lambda text: query._without(text, ["a", "we"]))
+    yield of(budget, "shorten", _ITEM, lambda text: budget.shorten("漢" * (len(text) // 8) + text, len(text) // 8))
+    yield of(plain, "mentions", _TEAMS)
+    yield of(slack, "to_plain", _MESSAGE, lambda text: slack.to_plain(slack.without_mail_links(text), {}, frozenset()))
+    yield of(slack, "literal", _MESSAGE)
+    yield of(blocks, "messages", _ANSWER, lambda text: blocks.messages(Reply(text=text, markdown=text)))
+    yield of(teams, "to_plain, HTML", _TEAMS, lambda text: teams.to_plain(text, [], is_html=True))
+    yield of(teams, "to_plain, text", _TEAMS, lambda text: teams.to_plain(text, [], is_html=False))
+    yield of(teams, "to_plain, mentions", _TEAMS, _teams_mentions)
+    yield of(payloads, "mentioned_in", _TEAMS, _teams_entity)
+    yield of(cards, "activities", _ANSWER, lambda text: cards.activities(Reply(markdown=text), private=False))
+    yield of(display, "show, as written", _ANSWER, _terminal)
+    yield replace(of(display, "show, drawn", 11_000, _terminal), bounded=True)
+    yield of(logs, "_literal", _ITEM)
+    yield of(items, "_marked", _ITEM, lambda text: items._marked(_stub(text=_changed(text)), _stub(text=text)))
+    broken = inputs_of([Shape(row) for row in ('{"fact": "a"}\n', "{a\n", '{"a":\n', 'a,"b\n', 'a","\n', "a,b\n")])
+    yield Subject("json_rows.read", lambda text: json_rows.read(text, Rows()), _ITEM, broken)
+    yield Subject("csv_rows.read", lambda text: csv_rows.read(f"text,key\n{text}", Rows()), _ITEM, broken)
+
+
+def of_threads() -> Iterator[Subject]:
+    zones = cast(Any, defaultdict(lambda: UTC))
+    inputs = [(name, partial(_thread, turns)) for name, turns in _THREADS.items()]
+    runs: dict[str, Callable[[list[ArchivedMessage]], object]] = {
+        "rules.read, threaded": lambda lines: rules.read(lines, threaded=True),
+        "rules.read, unthreaded": lambda lines: rules.read(lines, threaded=False),
+        "summaries.by_rules": summaries.by_rules,
+        "attribution": lambda lines: Attribution(lines).sources(lines[-1].text, lines[0], lines[1:5]),
+        "summaries.answer_to": lambda lines: summaries.answer_to(lines[0], lines),
+        "excerpts.split": lambda lines: list(excerpts.split(lines, 6000, zones)),
+    }
+    for name, run in runs.items():
+        yield Subject(f"{name}, by messages", run, _THREAD, inputs, trial=400)
