@@ -41,7 +41,8 @@ async def history(turn: Turn, arguments: str) -> None:
         ][-10:]
         if len(runs) > _MOST_VERSIONS:
             notes.insert(0, f"{len(runs) - _MOST_VERSIONS} older versions are not shown.")
-        text = f"#{wanted} has {len(runs)} {'version' if len(runs) == 1 else 'versions, newest first'}."
+        counted = {0: "no version that stands", 1: "1 version"}.get(len(runs), f"{len(runs)} versions, newest first")
+        text = f"#{wanted} has {counted}."
         await turn.reply(
             session, "command", Reply(text=text, cards=tuple(shown), notes=tuple(notes)), evidence, private=True
         )
