@@ -174,7 +174,9 @@ class Run:
         teams.faults["member"] += [429, 503]
 
     async def drain(self) -> None:
-        while await self.query("SELECT FROM inbox WHERE state = 'pending' AND kind <> 'rest' LIMIT 1"):
+        while await self.query(
+            "SELECT FROM inbox WHERE state = 'pending' AND kind NOT IN ('rest', 'catch_up') LIMIT 1"
+        ):
             await asyncio.sleep(0.25)
 
     async def verdict(self) -> dict[str, float]:

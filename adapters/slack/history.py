@@ -18,6 +18,12 @@ def _seconds(ts: object) -> float:
     return float(ts) if isinstance(ts, str) and ts.replace(".", "", 1).isdecimal() else 0
 
 
+def _has_others_replies(raw: Json, workspace: Workspace) -> bool:
+    """Many threads hold nothing but a reply of our own, and each would cost a call."""
+    repliers = raw.get("reply_users")
+    return bool(raw.get("reply_count")) and not (repliers and workspace.bot_ids.issuperset(repliers))
+
+
 async def changes(api: SlackApi, workspace: Workspace, place: Place, request: CatchUp) -> Changes:
     """A new reply shows only as its parent's `latest_reply`, so parents are read from further back."""
     since, thread = request.since.timestamp(), {"ts": request.thread_id} if request.thread_id else {}
@@ -36,11 +42,13 @@ async def changes(api: SlackApi, workspace: Workspace, place: Place, request: Ca
         return Changes()
     raws: list[Json] = page.get("messages") or []
     recent = [raw for raw in raws if _seconds(raw.get("ts")) >= since]
-    parents = [] if thread else [raw for raw in raws if raw.get("reply_count")]
+    parents = [] if thread else [raw for raw in raws if _has_others_replies(raw, workspace)]
+    last_replies = {raw["ts"]: _seconds(raw.get("latest_reply")) or request.until.timestamp() for raw in parents}
     return Changes(
         messages=[message for raw in recent if (message := workspace.message(place.ref.id, raw, place.kind))],
         listed=[raw["ts"] for raw in recent if _is_there(raw)],
-        threads=[raw["ts"] for raw in parents if (_seconds(raw.get("latest_reply")) or since) >= since],
+        threads=[ts for ts, at in last_replies.items() if at >= since],
+        lively=[ts for ts, at in last_replies.items() if at >= request.missed_since.timestamp()],
         cursor=next_cursor(page),
         is_silent=not raws,
     )

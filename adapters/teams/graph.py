@@ -2,6 +2,7 @@
 
 import logging
 import time
+from datetime import datetime
 
 from adapters.parsing import PayloadError, parse, peek
 from adapters.teams import payloads, shapes
@@ -82,11 +83,14 @@ class Graph:
         page = await self._get(place, request.cursor or first)
         raws = page.get("value") or ()
         entries = list(map(_entry, raws))
-        threads = [
-            one.id
-            for one, raw in zip(entries, raws, strict=True)
-            if is_top and one.id and _has_new_replies(one, raw, request)
-        ]
+        threads, lively = (
+            [
+                one.id
+                for one, raw in zip(entries, raws, strict=True)
+                if is_top and one.id and self._has_replies(place, one, raw, since, request.earliest)
+            ]
+            for since in (request.since, request.missed_since)
+        )
         reach = request.earliest if is_top else request.since
         goes_on = thread_id or threads or any(one.changed_since(reach) or not one.created_date_time for one in entries)
         return Changes(
@@ -98,15 +102,18 @@ class Graph:
                 if one.id and one.deleted_date_time
             ],
             threads=threads,
+            lively=lively,
             cursor=page.get("@odata.nextLink") if goes_on else None,
         )
 
-
-def _has_new_replies(first: shapes.GraphEntry, raw: object, request: CatchUp) -> bool:
-    replies = peek(raw, "replies")
-    if not isinstance(replies, list) or peek(raw, "replies@odata.nextLink"):
-        return first.changed_since(request.earliest)
-    return any(_entry(reply).changed_since(request.since) for reply in replies)
+    def _has_replies(
+        self, place: Place, first: shapes.GraphEntry, raw: object, since: datetime, earliest: datetime
+    ) -> bool:
+        """Besides our own. A thread whose replies are not all there to be seen may have some."""
+        replies = peek(raw, "replies")
+        if not isinstance(replies, list) or peek(raw, "replies@odata.nextLink"):
+            return first.changed_since(earliest)
+        return bool(self._read(place, [one for one in map(_entry, replies) if one.changed_since(since)]))
 
 
 def _entry(raw: object) -> shapes.GraphEntry:

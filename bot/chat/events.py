@@ -148,6 +148,9 @@ class CatchUp(Frozen):
     # The ids on this listing's earlier pages, and the threads that come next.
     seen: tuple[str, ...] = ()
     threads: tuple[str, ...] = ()
+    # Threads that are read before those. Until they have been, what was missed is held.
+    lively: tuple[str, ...] = ()
+    holds: bool = True
     # Missed messages that may pause or resume the place.
     switches: tuple[Said, ...] = ()
     is_read: bool = False

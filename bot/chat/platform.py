@@ -74,8 +74,9 @@ class Changes:
     listed: Sequence[str] = ()
     # What the platform itself marks as deleted.
     deleted: Sequence[Deleted] = ()
-    # Threads that may have changed.
+    # Threads that may have changed, and those among them that may have a reply that was missed.
     threads: Sequence[str] = ()
+    lively: Sequence[str] = ()
     cursor: str | None = None
     # Nothing was said there, however long ago.
     is_silent: bool = False

@@ -1,7 +1,7 @@
 """Compares a place's recent history with the store, and queues the events that never arrived.
 
 Each job reads one page and queues the next, so a restart or a rate limit loses no progress. Pages come newest
-first, so what was missed is held until all is read, and any `pause` or `resume` among it has taken effect in its order.
+first, so what was missed is held until all of it is found, and any `pause` or `resume` among it has taken effect.
 """
 
 from collections.abc import Sequence
@@ -48,15 +48,19 @@ async def start_next(bot: Bot, platform: str, *, finishing: int = 0) -> None:
 async def step(bot: Bot, event: CatchUp, read_at: datetime) -> None:
     async with bot.store.writing() as session:
         place = await places.ensure(session, event.place)
+        if not event.holds and await inbox.let_go(session, place.id):
+            bot.wake.set()
     following = None
     if not event.is_read and (event.step > 0 or await _is_still_in(bot, place, event)):
         place = await actors.locate(bot, event.place)
         following = await _read_page(bot, place, event, read_at) if bot.settings.allows(place) else None
     async with bot.store.transaction() as session:
         if following is not None and (following.switches or not following.is_read):
-            if following.is_read:
+            if not following.holds:
+                # They are barriers, so the next step waits for them.
                 for switch in sorted(following.switches, key=lambda one: one.message.said_at):
                     await bot.enqueue(session, switch)
+                following = following.model_copy(update={"switches": ()})
             await bot.enqueue(session, following.model_copy(update={"step": event.step + 1}))
             return
         await inbox.let_go(session, place.id)
@@ -89,7 +93,7 @@ async def _read_page(bot: Bot, place: Place, event: CatchUp, read_at: datetime) 
     if event.is_new and not page.is_silent and place.kind != "direct":
         await bot.receive(events.Invited(place=place.ref, place_kind=place.kind, at=event.until))
     switches = await _compare(bot, place, event, page, read_at)
-    event = event.model_copy(update={"switches": (*event.switches, *switches)})
+    event = event.model_copy(update={"switches": (*event.switches, *switches), "lively": (*event.lively, *page.lively)})
     threads, seen = list(dict.fromkeys([*event.threads, *page.threads])), (*event.seen, *page.listed)
     if page.cursor:
         return event.model_copy(update={"cursor": page.cursor, "threads": tuple(threads), "seen": seen})
@@ -106,9 +110,10 @@ async def _read_page(bot: Bot, place: Place, event: CatchUp, read_at: datetime) 
 
 
 def _next_thread(event: CatchUp, threads: Sequence[str]) -> CatchUp:
-    if not threads:
-        return event.model_copy(update={"is_read": True, "seen": ()})
-    return event.model_copy(update={"thread_id": threads[0], "threads": tuple(threads[1:]), "cursor": None, "seen": ()})
+    thread_id = next(iter((*event.lively, *threads)), None)
+    lively, rest = (tuple(one for one in ids if one != thread_id) for ids in (event.lively, threads))
+    left = {"lively": lively, "threads": rest, "holds": bool(event.lively), "is_read": thread_id is None}
+    return event.model_copy(update={"thread_id": thread_id, "cursor": None, "seen": (), **left})
 
 
 async def _compare(bot: Bot, place: Place, event: CatchUp, page: Changes, read_at: datetime) -> list[events.Said]:
@@ -139,7 +144,7 @@ async def _compare(bot: Bot, place: Place, event: CatchUp, page: Changes, read_a
     await backfill.keep_read(bot, place, [one for one in older if not one.to_bot or tags.of(one).tags])
     async with bot.store.transaction() as session:
         for one in missed:
-            await bot.enqueue(session, one, held=not isinstance(one, events.Deleted))
+            await bot.enqueue(session, one, held=event.holds and not isinstance(one, events.Deleted))
     return switches
 
 

@@ -116,8 +116,9 @@ async def add_held(session: Session, job: NewJob) -> None:
         await session.run(_HOLD, identity=job.identity)
 
 
-async def let_go(session: Session, place_id: int) -> None:
-    await session.run(_LET_GO, place_id=place_id)
+async def let_go(session: Session, place_id: int) -> bool:
+    """False if none was held."""
+    return bool(await session.run(_LET_GO, place_id=place_id))
 
 
 _put_off = (

@@ -274,6 +274,8 @@ class FakeSlack:
             if thread := replies.get(message["ts"]):
                 latest = max(thread, key=_microseconds)["ts"]
                 shown |= {"thread_ts": message["ts"], "reply_count": len(thread), "latest_reply": latest}
+                repliers = list(dict.fromkeys(one.get("user") or one.get("bot_id") for one in thread))
+                shown |= {"reply_users": repliers[:5], "reply_users_count": len(repliers)}
             yield shown
 
     def _page_between(self, messages, arguments, key):
