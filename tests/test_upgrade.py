@@ -84,6 +84,8 @@ async def opens_whole(life, installation, model, *, imported=False):
 def like(value, released):
     """A value without the fields that have been added since the release."""
     if isinstance(value, dict) and isinstance(released, dict):
+        # The release left a doubt out of lists that had no query. One that it gave must still be there.
+        released = {name: one for name, one in released.items() if (name, one) != ("possibly_outdated_by", None)}
         return {
             name: like(value[name], released[name]) for name in released if name in value and name not in _MAY_DIFFER
         }
