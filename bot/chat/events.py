@@ -28,6 +28,49 @@ class Mention(Frozen):
     label: Text
 
 
+class Attachment(Frozen):
+    """Something that a message shows besides its own text. It holds no tags."""
+
+    # `forward`, `quote` and `linked` repeat another message: one that was passed on, one that is replied to, and
+    # one whose link was pasted. A `preview` is of a web page.
+    kind: Literal["subject", "table", "snippet", "poll", "card", "email", "preview", "forward", "quote", "linked"]
+    text: Text = ""
+    title: Text | None = None
+    url: Text | None = None
+    # Whose words they are, if not the message's author's.
+    author_name: Text | None = None
+    author: Ref | None = None
+    from_bot: bool = False
+    # Where and when a repeated message was said, as far as the platform tells.
+    place: Ref | None = None
+    message_id: str | None = None
+    said_at: datetime | None = None
+
+    @property
+    def repeats_a_message(self) -> bool:
+        return self.kind in ("forward", "quote", "linked")
+
+
+class File(Frozen):
+    # The same wherever and however the file is reported.
+    id: str
+    name: Text
+    media_type: str | None = None
+    size: int | None = None
+    # Where a person opens it.
+    url: Text | None = None
+    # Where its bytes are, if the platform says. It is not to be trusted, and may hold a credential.
+    download_url: str | None = None
+    # A `canvas` has no bytes. A `stub` must be asked about first. An `external` file is another service's.
+    form: Literal["upload", "canvas", "stub", "external"] = "upload"
+
+
+class Reaction(Frozen):
+    # The emoji itself, or `:name:` for a team's own.
+    emoji: Text
+    person: Ref
+
+
 class Message(Frozen):
     place: Ref
     place_kind: PlaceKind = "channel"
@@ -40,6 +83,10 @@ class Message(Frozen):
     author_name: Text | None = None
     text: Text
     mentions: tuple[Mention, ...] = ()
+    attachments: tuple[Attachment, ...] = ()
+    files: tuple[File, ...] = ()
+    # As history and exports give them. Live, each is an event of its own.
+    reactions: tuple[Reaction, ...] = ()
     said_at: datetime
     edited_at: datetime | None = None
     # The author's, if the platform sends it along.
