@@ -1,5 +1,8 @@
 """What platforms that live in this process have in common: plain text, full members, and nothing to read back."""
 
+from bot.chat.events import File
+from bot.chat.platform import Download
+from memory.formats.parts import UnreadableError
 import re
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
@@ -54,6 +57,12 @@ class PlainPlatform:
 
     async def thread(self, place: Place, thread_id: str) -> Sequence[Message] | None:
         return None
+
+    async def message(self, place: Place, message_id: str, thread_id: str | None) -> Message | None:
+        return None
+
+    async def download(self, place: Place, file: File) -> Download:
+        raise UnreadableError("Files can't be shared here. Read it in with `teamlore import`.")
 
     def hears_all(self, place: Place) -> bool:
         return True

@@ -30,6 +30,7 @@ class BotSettings(StoreSettings):
     quiet_seconds: float = Field(
         600, ge=0, le=86_400, description="How long a thread rests before it is read for decisions and failures."
     )
+    files: bool = Field(True, description="`off`: files that are shared in chat are neither fetched nor read.")
     channels: frozenset[str] = Field(
         frozenset(), description="Ids or names, separated by commas, of the only channels to serve. Unset: all."
     )

@@ -46,7 +46,7 @@ class Memory:
         return [
             Found(
                 id=hit.entry.id,
-                key=hit.entry.key if isinstance(hit.entry, Item) else hit.entry.message_id,
+                key=hit.entry.key,
                 kind=hit.entry.kind,
                 topic=hit.entry.topic,
                 text=hit.entry.text,

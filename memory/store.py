@@ -1,5 +1,6 @@
 """An open store: the database and the embedder behind it."""
 
+from memory.formats.parser import Parser
 import asyncio
 import logging
 from collections.abc import AsyncIterator
@@ -29,6 +30,7 @@ class Store:
         self.server = server
         self.database = database
         self.reranker = Reranker()
+        self.parser = Parser()
 
     @classmethod
     @asynccontextmanager
@@ -54,6 +56,7 @@ class Store:
                     logger.warning("Search goes by words alone for now. %s", error)
             store = cls(settings, database, vectors, server)
             stack.push_async_callback(store.reranker.close)
+            stack.push_async_callback(store.parser.close)
             yield store
 
     async def load_reranker(self) -> None:

@@ -56,12 +56,14 @@ class Tools:
         until: When = None,
         limit: int = 10,
         include_messages: Annotated[bool, Field(description="Search archived chat too.")] = False,
+        include_documents: Annotated[bool, Field(description="Search shared and imported files too.")] = False,
     ) -> shapes.Results:
         """Search the team's memory by words and meaning. No results means that nothing relevant is saved."""
         async with self._memory() as memory:
             narrowing = {"feature_name": topic or None, "context_type": kinds.context_type(kind) if kind else None}
             limits = {"importance": importance, "since": since or None, "until": until or None, "limit": limit}
-            include = {"include": "messages" if include_messages else None}
+            tiers = {"messages": include_messages, "documents": include_documents}
+            include = {"include": ",".join(tier for tier, wanted in tiers.items() if wanted) or None}
             return await memory.search(shapes.parse(shapes.Search, {"query": query, **narrowing, **limits, **include}))
 
     async def get(

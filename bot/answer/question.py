@@ -1,5 +1,10 @@
 """Answers a question: recall, then the model, then the outbox."""
 
+from bot.remember import files
+from bot.chat import attachments
+from memory.text import offloading
+from memory.values.entries import DocumentPart
+from bot.llm import excerpts
 import logging
 
 from bot.chat.events import Reread
@@ -22,6 +27,7 @@ _LIMITED = (
     "I can't be sure that only full members see this, so I used only what was said here. "
     "/recall or a direct message can see more."
 )
+_FILES_OFF = "I am not set up to read files, so I know only their names. Paste the part that matters."
 _PART_OF_THREAD = "I could see only part of this thread."
 logger = logging.getLogger(__name__)
 
@@ -31,10 +37,14 @@ async def answer(turn: Turn, question: str) -> None:
     if await turn.has_replied(_PURPOSE):
         return
     async with turn.platform.working(message):
+        await files.until_read(turn.bot, turn.place)
         evidence = await turn.evidence(private=message.unseen)
         recalled = await evidence.recall(turn.place, message, question, turn.now)
         reply = await _compose(turn, question, evidence, recalled)
-    reply = reply.model_copy(update={"notes": (*reply.notes, *_shortcomings(turn, evidence, recalled))})
+    # Code says why a file was not read, whether or not the model did.
+    unread = [cards.card(one, turn.zone) for one in recalled.unread() if all(one.id != card.id for card in reply.cards)]
+    notes = (*reply.notes, *_shortcomings(turn, evidence, recalled))
+    reply = reply.model_copy(update={"cards": (*reply.cards, *unread), "notes": notes})
     said = reply.markdown or "\n".join([reply.text, *(f"[#{card.id}] {card.text}" for card in reply.cards)])
     envelope = turn.envelope(reply, private=message.unseen).model_copy(
         update={"transcript": "" if message.unseen else said}
@@ -45,8 +55,29 @@ async def answer(turn: Turn, question: str) -> None:
             await turn.bot.enqueue(session, Reread(place=turn.place.ref, thread_id=message.thread_id, after=message.id))
 
 
+async def acknowledge(turn: Turn) -> None:
+    """For a file or a forward that comes without a question."""
+    message = turn.message
+    if await turn.has_replied("saved"):
+        return
+    evidence = await turn.evidence(private=False)
+    async with turn.platform.working(message):
+        await files.until_read(turn.bot, turn.place)
+    async with turn.bot.store.reading() as session:
+        parts = await evidence.shared_in(session, turn.place, message.id, len(message.files))
+    firsts = list({part.key: part for part in reversed(parts)}.values())
+    if any(part.is_read for part in firsts) or message.role == "chat":
+        text = "I have read it. Ask me about it."
+    else:
+        text = _FILES_OFF if message.files and not firsts else "" if firsts else "What would you like to know about it?"
+    shown = tuple(cards.card(part, turn.zone) for part in firsts if caveats.of(part))
+    await turn.tell("saved", Reply(text=text, cards=shown), evidence, private=False)
+
+
 def _shortcomings(turn: Turn, evidence: Evidence, recalled: Recollection) -> list[str]:
     notes = [] if recalled.thread_is_whole else [_PART_OF_THREAD]
+    if turn.message.files and not (turn.bot.settings.files and turn.bot.settings.archive_days != 0):
+        notes.append(_FILES_OFF)
     if not evidence.audience.organisation and turn.person.is_member and turn.place.kind != "direct":
         notes.append(_LIMITED)
     elif evidence.audience.is_partial:
@@ -57,13 +88,14 @@ def _shortcomings(turn: Turn, evidence: Evidence, recalled: Recollection) -> lis
 async def _compose(turn: Turn, question: str, evidence: Evidence, recalled: Recollection) -> Reply:
     if turn.bot.model is None:
         return _from_memory(turn, recalled, "No language model is set, so this is straight from memory.")
+    question = attachments.whole(question, turn.message.attachments, turn.message.files)
     try:
         completion = await _ask(turn, turn.bot.model, question, recalled)
     except ModelError as error:
         logger.warning("The language model %s.", error)
         return _from_memory(turn, recalled, f"The language model {error}, so this is straight from memory.")
     citable = evidence.citable
-    text, cited = citations.check(completion.text, citable)
+    text, cited = await offloading.by_size(len(completion.text), lambda: citations.check(completion.text, citable))
     if not text:
         return _from_memory(turn, recalled, "The language model gave an empty answer, so this is straight from memory.")
     notes = ["The model stopped before it had finished."] if completion.cut_off else []
@@ -102,7 +134,11 @@ def _prompt(turn: Turn, question: str, fitted: Context, recalled: Recollection) 
             fields["inferred"] = True
         if isinstance(entry, ArchivedMessage) and entry.from_bot:
             fields["bot"] = True
+        if isinstance(entry, DocumentPart):
+            fields["file"] = " · ".join(entry.citation)
         fields["text"] = entry.text
+        if isinstance(entry, ArchivedMessage) and entry.reactions:
+            fields["reactions"] = excerpts.reactions(entry)
         if notes := _history(turn, recalled, entry) + caveats.of(entry):
             fields["notes"] = notes
         return fields

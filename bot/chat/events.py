@@ -13,6 +13,8 @@ from memory.values.records import PlaceKind, Ref
 
 # How an adapter writes a mention of the bot, whatever the app has been named.
 BOT_MENTION = "@Teamlore"
+# The reaction that saves a message.
+SAVING_EMOJI = "🧠"
 # Masked as an event is made, so that no prompt holds a secret, and as it is stored, since a copy is not validated.
 Text = Annotated[str, AfterValidator(storable), AfterValidator(mask), PlainSerializer(mask)]
 
@@ -45,6 +47,10 @@ class Attachment(Frozen):
     place: Ref | None = None
     message_id: str | None = None
     said_at: datetime | None = None
+
+    @property
+    def has_words(self) -> bool:
+        return bool(self.text.strip() or self.title)
 
     @property
     def repeats_a_message(self) -> bool:
@@ -102,12 +108,20 @@ class Message(Frozen):
     route: dict[str, str] = Field(default_factory=dict)
 
     @property
+    def size(self) -> int:
+        return len(self.text) + sum(len(one.text) for one in self.attachments)
+
+    @property
     def thread(self) -> str:
         return self.thread_id or self.id
 
     @property
     def role(self) -> Role:
-        return "bot" if self.from_bot else "question" if self.to_bot else "chat"
+        if self.from_bot:
+            return "bot"
+        # A question is not searched, but what someone hands the bot along with one must be.
+        hands_over = any(one.kind not in ("quote", "linked", "preview", "subject") for one in self.attachments)
+        return "question" if self.to_bot and not hands_over else "chat"
 
 
 class Said(Frozen):
@@ -115,12 +129,53 @@ class Said(Frozen):
     message: Message
     # It was found by catching up, too long after it was said for an answer to be of use.
     late: bool = False
+    # It is stored already, and an edit has since addressed it to the bot.
+    by_edit: bool = False
 
 
 class Edited(Frozen):
     type: Literal["edited"] = "edited"
     message: Message
     undeleted: bool = False
+
+
+class Redrawn(Frozen):
+    """A message's attachments or files have changed and its text hasn't, as when a link's preview arrives."""
+
+    type: Literal["redrawn"] = "redrawn"
+    message: Message
+    at: datetime
+    # It no longer shows something that it did.
+    shrank: bool = False
+
+
+class Reacted(Frozen):
+    type: Literal["reacted"] = "reacted"
+    place: Ref
+    message_id: str
+    reaction: Reaction
+    at: datetime
+    removed: bool = False
+
+
+class ReadFile(Frozen):
+    """A file that was shared in a message is due to be fetched and read."""
+
+    type: Literal["read_file"] = "read_file"
+    place: Ref
+    message_id: str
+    file: File
+    shared_by: Ref
+    at: datetime
+    # It is from history, so nobody is waiting for it.
+    late: bool = False
+
+
+class FileDeleted(Frozen):
+    type: Literal["file_deleted"] = "file_deleted"
+    place: Ref
+    message_id: str
+    file_id: str
 
 
 class Deleted(Frozen):
@@ -144,11 +199,21 @@ class Clicked(Frozen):
 
 
 class Kept(Frozen):
-    """Someone chose "Remember this" on `target`."""
+    """Someone chose "Remember this" on `target`, or pinned it."""
 
     type: Literal["kept"] = "kept"
     message: Message
     target: Message
+    # A pin is not addressed to the bot, so one that can't be saved is passed over in silence.
+    pinned: bool = False
+
+
+class Pointed(Frozen):
+    """Someone gave a message the reaction that saves it. That doesn't bring the message's text."""
+
+    type: Literal["pointed"] = "pointed"
+    message: Message
+    target_id: str
 
 
 class Invited(Frozen):
@@ -227,13 +292,21 @@ class Post(Frozen):
     thread_id: str | None = None
 
 
-Event = Said | Edited | Deleted | Clicked | Kept | Invited | PlaceDeleted | ReadBack | CatchUp | Reread | Looked | Post
-FromPerson = Said | Edited | Clicked | Kept | Looked
+FromPerson = Said | Edited | Redrawn | Clicked | Kept | Pointed | Looked
+Event = (
+    FromPerson | Deleted | Reacted | ReadFile | FileDeleted | Invited | PlaceDeleted | ReadBack | CatchUp | Reread | Post
+)
 EVENTS: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
 
 
 def place_of(event: Event) -> Ref:
     return event.message.place if isinstance(event, FromPerson) else event.place
+
+
+def author_of(event: Event) -> Ref | None:
+    """Whose words it holds."""
+    message = spoken(event)
+    return message.author if message else event.shared_by if isinstance(event, ReadFile) else None
 
 
 def spoken(event: Event) -> Message | None:

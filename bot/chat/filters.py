@@ -7,7 +7,7 @@ from bot.chat.events import Mention
 from memory.errors import InputError
 from memory.values import kinds
 
-FILTERS = ("kind", "topic", "from", "in", "since", "importance")
+FILTERS = ("kind", "topic", "from", "in", "since", "until", "importance")
 _NAMES = "|".join(FILTERS)
 # Each is tried at every filter.
 _MOST_MENTIONS = 100
@@ -17,7 +17,7 @@ _SPACED_TIME = (
 
 
 def split_filters(text: str, mentions: Sequence[Mention] = ()) -> tuple[str, dict[str, str]]:
-    """Splits `words kind:K topic:T from:@who in:#where since:WHEN importance:N` into the words and the filters."""
+    """Splits `words kind:K topic:T from:@who in:#where since:WHEN until:WHEN importance:N` into words and filters."""
     mentioned = {mention.label: mention.id for mention in mentions[:_MOST_MENTIONS]}
     labels = "".join(f"{re.escape(label)}(?!\\S)|" for label in sorted(mentioned, key=len, reverse=True))
     pattern = re.compile(rf"""(?<!\S)({_NAMES}): ?(?:["“]([^"“”]+)["”]|({labels}{_SPACED_TIME}|\S+))""", re.IGNORECASE)

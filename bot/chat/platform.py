@@ -1,5 +1,6 @@
 """All that the bot needs from a chat platform."""
 
+from bot.chat.events import File
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
@@ -82,6 +83,15 @@ class Changes:
     is_silent: bool = False
 
 
+@dataclass(frozen=True)
+class Download:
+    name: str
+    content: bytes
+    media_type: str | None = None
+    # Where a person opens it, if that was not known before.
+    url: str | None = None
+
+
 Presence = Literal["present", "left", "deleted"]
 
 
@@ -123,6 +133,15 @@ class Platform(Protocol):
 
     async def thread(self, place: Place, thread_id: str) -> Sequence[Message] | None:
         """A whole thread without Teamlore's own messages, or None if it can't be read."""
+
+    async def message(self, place: Place, message_id: str, thread_id: str | None) -> Message | None:
+        """One message, resolved. None if it can't be read, or is one of Teamlore's own."""
+
+    async def download(self, place: Place, file: File) -> Download:
+        """From the platform's own addresses only.
+
+        Raises UnreadableError if the file is not to be had, and RefusedError if the app may not have it yet.
+        """
 
     def hears_all(self, place: Place) -> bool:
         """Whether every message there is delivered, and not only those that mention the bot."""

@@ -1,5 +1,7 @@
 """Finds `remember:` tags in a message. A line that starts with `decision:` or `decided:` is one too."""
 
+from bot.chat import attachments
+from bot.chat.events import Attachment
 import re
 from dataclasses import dataclass, replace
 
@@ -18,21 +20,35 @@ _INERT = re.compile(
     r"|\"[^\"\n]{1,1000}\"|“[^“”\n]{1,1000}”|「[^「」\n]{1,1000}」",
     re.DOTALL | re.MULTILINE,
 )
+_EMOJI = r"[\U0001F1E6-\U0001FAFF\u2190-\u2BFF\u203C\u2049\u2139][\U0001F1E6-\U0001FAFF\u2190-\u2BFF\ufe0f\u200d]{0,10}"
 _TAG = re.compile(
-    rf"""(?: ^[ \t]{{0,20}} (?:(?:[-*•◦]|\d{{1,3}}[.)]|:[\w+-]{{1,40}}:|[\U0001F300-\U0001FAFF]) [ \t]{{1,4}})?
+    rf"""(?: ^[ \t]{{0,20}} (?:(?:[-*•◦]|\d{{1,3}}[.)]|:[\w+-]{{1,40}}:|{_EMOJI}) [ \t]{{1,4}})?
            | (?<=[.!?…])(?<!e\.g\.)(?<!i\.e\.)[ \t\xa0]{{1,20}} | (?<=[。！？]) | {_BOT}[:,]?[ \t\xa0]{{0,20}})
         (?P<mark>[*_]{{0,2}}) remember (?:[ \t\xa0]{{1,4}}(?:(?P<kind>{_KIND})|this|that))?
         (?: (?P=mark)[ \xa0]?[:：] | [:：](?P=mark) )
       | ^[ \t*_•-]{{0,20}} (?P<declared>decision|decided) [*_]{{0,2}}[ \xa0]?[:：][*_]{{0,2}} (?=\s{{0,20}}\S)""",
     _FLAGS | re.VERBOSE,
 )
-_COMMAND = re.compile(r"(?P<slash>/)?remember(?:\s+that(?=\s))?(?:\s+|[:：]|$)", re.IGNORECASE)
+_COMMAND = re.compile(
+    r"(?:(?P<slash>/)|(?:please|pl[sz]),? )?remember(?P<word>\s+that(?=\s)|\s+this(?=[ \t]{0,9}\n| https?://))?"
+    r"(?:\s+|[:：]|$|(?=[\^↑☝👆⬆]))",
+    re.IGNORECASE,
+)
+# All of a tag that only points at something else.
+_POINTER = re.compile(
+    r"(?:\b(?:this|that|it|these|those|the|above|previous|last|one|message|post|reply|link|file|table|thread|"
+    r"please|pl[sz]|too|also|as well|for (?:me|us|later|next time)|thanks?|thank you|thx)\b"
+    r"|[\s^↑☝👆⬆👇🙏🧠🏻-🏿\ufe0f.,!:…-])+",
+    re.IGNORECASE,
+)
+_LONGEST_POINTER = 80
+_FIRST_SENTENCE = re.compile(r"[.!。！\n](?:\s|\Z)|(?P<asks>\?+[!)]?(?:\s|\Z)|？)")
 _KIND_PREFIX = re.compile(rf"({_KIND}) ?[:：]\s*", re.IGNORECASE)
 _KEYED = re.compile(r"`?(?:(?P<topic>[\w.-]+)/)?(?P<key>[^\s`]+)`?[ \xa0]=\s+\S")
 # Phones and Macs turn two hyphens into a dash.
 _OPTION = r"(?:--|[—–]-?)(?:(?P<everyone>everyone)|importance(?:[ =](?P<importance>\S{1,20}))?)"
 _OPTIONS = (re.compile(rf"\A{_OPTION}(?:\s|\Z)", re.IGNORECASE), re.compile(rf"\s{_OPTION}\Z", re.IGNORECASE))
-_PARAGRAPH_END = re.compile(r"(?<![:：\s])[ \t]*\n[ \t]*\n\s*+(?![-*•\x00]|\d{1,3}[.)])")
+_PARAGRAPH_END = re.compile(r"(?<![:：\s])[ \t]*\n[ \t]*\n\s*+(?![-*•\x00]|\d{1,3}[.)]|[^\n|]{0,200}\| )")
 _CLOSING_QUESTION = re.compile(
     r"(?:\n|(?<=[.!])[ \t])(?=(?:(?:and|also|btw|so),? )?"
     r"(?:wh(?:at|o|en|ere|y|ich)|how|is|are|do|does|did|can|could|should)\b[^\n?]{0,500}\?\s*\Z)",
@@ -60,6 +76,12 @@ class Tagged:
     rest: str
     # Why a tag could not be read.
     faults: tuple[str, ...] = ()
+    # A tag such as "remember this", whose text is another message's.
+    pointer: Tag | None = None
+    # Nothing follows the last tag.
+    ends_in_a_tag: bool = False
+    # What is archived: `rest`, with all else that the message shows.
+    whole: str = ""
 
 
 def unaddressed(text: str) -> str:
@@ -74,7 +96,27 @@ def without_quotes(text: str) -> str:
 
 def of(message: Message) -> Tagged:
     """No bot's words become an item."""
-    return Tagged((), message.text.strip()) if message.from_bot else find(message.text, to_bot=message.to_bot)
+    shown = list(message.attachments)
+    if message.from_bot:
+        tagged = Tagged((), message.text.strip())
+    else:
+        tagged = find(message.text, to_bot=message.to_bot)
+        if _points_at_what_it_shows(tagged, shown):
+            tagged = Tagged((), tagged.rest, pointer=tagged.tags[0] if tagged.tags else Tag(""))
+        elif tagged.ends_in_a_tag and (tables := [one.text for one in shown if one.kind == "table"]):
+            *others, last = tagged.tags
+            tagged = replace(tagged, tags=(*others, replace(last, text="\n".join([last.text, *tables]))))
+            shown = [one for one in shown if one.kind != "table"]
+    return replace(tagged, whole=attachments.whole(tagged.rest, shown, message.files))
+
+
+def _points_at_what_it_shows(tagged: Tagged, shown: list[Attachment]) -> bool:
+    """A tag that is empty above an attachment, or is only the link to another message."""
+    if not tagged.tags:
+        return tagged.faults == (USAGE,) and bool(shown)
+    links = {one.url.partition("?")[0] for one in shown if one.url and one.kind == "linked"}
+    text = tagged.tags[0].text
+    return len(tagged.tags) == 1 and " " not in text and text.partition("?")[0] in links
 
 
 def find(text: str, *, to_bot: bool = False) -> Tagged:
@@ -84,11 +126,12 @@ def find(text: str, *, to_bot: bool = False) -> Tagged:
     starts = list(_TAG.finditer(masked))
     command = _COMMAND.match(text) if to_bot else None
     bodies: list[tuple[str, re.Match[str] | None]]
-    # "Remember when we moved the database?" is a question.
-    if command and (command["slash"] or not ((starts and starts[0].start() == 0) or text.endswith("?"))):
-        bodies, rest = [(text[command.end() :], None)], ""
+    if command and (command["slash"] or not ((starts and starts[0].start() == 0) or _asks(masked))):
+        body = text[command.end() :]
+        # In "remember that please", "that" is what is to be remembered.
+        bodies, rest, stop = [(f"that {body}" if command["word"] and _only_points(body) else body, None)], "", len(text)
     else:
-        bodies, kept = [], [text[: starts[0].start()] if starts else text]
+        bodies, kept, stop = [], [text[: starts[0].start()] if starts else text], 0
         for position, start in enumerate(starts):
             end = starts[position + 1].start() if position + 1 < len(starts) else len(text)
             stop = _end_of_tag(masked, start.end(), end, to_bot)
@@ -104,11 +147,24 @@ def find(text: str, *, to_bot: bool = False) -> Tagged:
                 tags.append(read(body, opening["kind"] if opening else None))
         except InputError as error:
             faults.append(str(error))
-    return Tagged(tuple(tags), rest, tuple(dict.fromkeys(faults)))
+    said = tuple(tag for tag in tags if not _only_points(tag.text))
+    pointer = next((tag for tag in tags if _only_points(tag.text)), None)
+    ends_in_a_tag = bool(said) and said[-1] is tags[-1] and stop == len(text) and not faults
+    return Tagged(said, rest, tuple(dict.fromkeys(faults)), pointer, ends_in_a_tag, rest)
+
+
+def _asks(masked: str) -> bool:
+    """As "Remember when we moved the database? Tell me why" does."""
+    first = _FIRST_SENTENCE.search(masked)
+    return masked.endswith(("?", "？")) or bool(first and first["asks"])
+
+
+def _only_points(text: str) -> bool:
+    return len(text) <= _LONGEST_POINTER and _POINTER.fullmatch(text) is not None
 
 
 def _end_of_tag(masked: str, start: int, end: int, to_bot: bool) -> int:
-    """A tag runs to the end of its paragraph. A list or a block of code right after it belongs to it."""
+    """A tag runs to the end of its paragraph. A list, a table or a block of code right after it belongs to it."""
     start += len(masked[start:end]) - len(masked[start:end].lstrip())
     if (paragraph := _PARAGRAPH_END.search(masked, start, end)) and paragraph.start() > start:
         end = paragraph.start()

@@ -12,9 +12,11 @@ Save
   remember rule: …   (or decision, failure, task)
   remember: staging-db = stg_eu2   (the same key replaces; billing/owner = Ana sets a topic too)
   /remember [kind:] text [--everyone] [--importance 1-5]
+  @Teamlore remember this   the message above or quoted; so does 🧠, or a pin
 
 Find
-  /recall words [kind:K] [topic:T] [from:@who] [in:#where] [since:WHEN] [importance:N]
+  /recall words [kind:K] [topic:T] [from:@who] [in:#where] [since:WHEN] [until:WHEN] [importance:N]
+  /recall kind:document   files that were shared
   /teamlore web   a private link to the web page
 
 Carry on
@@ -53,7 +55,8 @@ def introduction(settings: BotSettings, *, reads_back: int | None) -> Reply:
     else:
         span = f" for {settings.archive_days} days" if settings.archive_days else ""
         past = f", starting with the last {reads_back} days" if reads_back else ""
-        keeps = f"I keep the messages here{span} so that they can be searched{past}."
+        what = "messages and files" if settings.files else "messages"
+        keeps = f"I keep the {what} here{span} so that they can be searched{past}."
     return Reply(
         text=f"Hello, I am Teamlore, this team's memory. {keeps} "
         "I use them only where everyone who sees my reply may see this place too. Delete a message and I erase it.\n\n"

@@ -1,5 +1,6 @@
 """`/recall`: ranked results that only the asker sees."""
 
+from memory.text import offloading
 from dataclasses import replace
 
 from bot.chat.filters import split_filters
@@ -15,7 +16,7 @@ _LIMIT = 10
 
 async def recall(turn: Turn, arguments: str) -> None:
     evidence = await turn.evidence(private=True)
-    words, given = split_filters(arguments, turn.message.mentions)
+    words, given = await offloading.by_size(len(arguments), lambda: split_filters(arguments, turn.message.mentions))
     filters = await as_filters(turn.bot.store, evidence.audience, given, turn.now)
     if not words and filters.place_id is None and filters.feature_name is None and turn.place.kind != "direct":
         filters = replace(filters, place_id=turn.place.id)

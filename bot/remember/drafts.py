@@ -1,5 +1,9 @@
 """What a message holds for memory: its tags as items, and the rest as a line of the archive."""
 
+from typing import NamedTuple
+from bot.chat import attachments
+from bot.chat.events import Attachment
+from bot.turn import quoting
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -90,10 +94,26 @@ async def _add(session: Session, written: Written, draft: write.Draft, saved: wr
     written.saved.append(saved)
 
 
-def line(message: Message, author_id: int, text: str) -> archive.Line:
-    return archive.Line(
-        message.id, message.thread_id, author_id, text, message.said_at, message.role, message.url, message.edited_at
-    )
+async def line(session: Session, place: Place, message: Message, author_id: int, tagged: tags.Tagged) -> archive.Line:
+    said = message.id, message.thread_id, author_id, tagged.whole, message.said_at, message.role
+    return archive.Line(*said, message.url, message.edited_at, await quoting.sources(session, place, message.attachments))
+
+
+class Words(NamedTuple):
+    """What is saved of a message that is kept whole."""
+
+    text: str
+    shown: list[Attachment]
+    # The forward, if that is all there is, so that the words are its author's.
+    credited: Attachment | None = None
+
+
+def kept_words(message: Message, tagged: tags.Tagged) -> Words:
+    own = "" if tagged.pointer else message.text.strip()
+    shown = [one for one in message.attachments if one.has_words and not one.from_bot]
+    if not own and len(shown) == 1 and shown[0].repeats_a_message and shown[0].author is not None:
+        return Words(shown[0].text.strip(), shown, shown[0])
+    return Words(attachments.whole(own, shown), shown)
 
 
 def is_archived(settings: BotSettings, message: Message) -> bool:
@@ -110,10 +130,9 @@ async def follow_edit(
     assert message.edited_at is not None
     wanted = of_tags(tagged.tags, place, person, message)
     fate = await tombstones.on_message(session, place.id, message.id)
-    followed = await edits.follow(
-        session, source(place, message), person, message.edited_at, message.text.strip(), wanted
-    )
-    await archive.rewrite(session, place, line(message, person.id, tagged.rest))
+    whole = kept_words(message, tagged).text
+    followed = await edits.follow(session, source(place, message), person, message.edited_at, whole, wanted)
+    await archive.rewrite(session, place, await line(session, place, message, person.id, tagged))
     allowed = await of_message(session, place, person, message, tagged, fate) if followed.added else []
     written = await save(session, [draft for draft in followed.added if draft in allowed], publish=publish)
     written.saved = [saved for saved in written.saved if saved.version_id is not None]

@@ -1,5 +1,9 @@
 """A message, its edit or its deletion becomes a change to memory, committed with its confirmation."""
 
+from datetime import timedelta
+from bot.remember import files
+from memory.queue import outbox
+from memory.database.session import Session
 from dataclasses import replace
 
 from bot.chat import events, tags
@@ -15,7 +19,11 @@ from memory.errors import InputError
 from memory.provenance import tombstones
 
 
-async def said(turn: Turn, tagged: tags.Tagged) -> bool:
+# A question that is older than this has gone stale.
+ANSWERED_WITHIN = timedelta(hours=1)
+
+
+async def said(turn: Turn, tagged: tags.Tagged, *, late: bool) -> bool:
     """Saves its tags and archives the rest. False if the message has been deleted meanwhile."""
     bot, message, place = turn.bot, turn.message, turn.place
     wanted = drafts.of_tags(tagged.tags, place, turn.person, message)
@@ -30,7 +38,9 @@ async def said(turn: Turn, tagged: tags.Tagged) -> bool:
         )
         written.faults += [fault for fault in tagged.faults if message.to_bot or fault != tags.USAGE]
         if drafts.is_archived(bot.settings, message):
-            await archive.add(session, place, [drafts.line(message, turn.person.id, tagged.rest)])
+            await archive.add(session, place, [await drafts.line(session, place, message, turn.person.id, tagged)])
+        if message.files:
+            await files.follow(bot, session, place, message, turn.person.id, late=late)
         if tagged.rest and not (message.to_bot or message.from_bot):
             await bot.after_rest(session, place, message.thread_id)
         await confirmation.send(turn, session, written)
@@ -52,44 +62,50 @@ async def place_deleted(bot: Bot, event: events.PlaceDeleted) -> None:
     await purges.erase_place(bot.store, place.id, None, event.at)
 
 
-async def edited(turn: Turn, tagged: tags.Tagged, *, undeleted: bool) -> None:
-    """Only a tag that the edit adds, or a change to what is published, is confirmed. It never brings an answer."""
+async def edited(turn: Turn, tagged: tags.Tagged, event: events.Edited) -> None:
+    """Only a tag that the edit adds, or a change to what is published, is confirmed."""
     bot, message, place = turn.bot, turn.message, turn.place
     confirmation = await Confirmation.prepare(turn)
     async with bot.store.transaction() as session:
         await session.lock(place.id)
-        if undeleted and message.edited_at is not None:
+        if event.undeleted and message.edited_at is not None:
             await tombstones.undelete(session, place.id, message.id, message.edited_at)
         fate = await tombstones.on_message(session, place.id, message.id)
         if fate.outdates(message.edited_at) or fate.edited_at == message.edited_at:
             return
+        if message.to_bot and not event.undeleted and await _was_never_asked(turn, session):
+            await bot.enqueue(session, events.Said(message=event.message, by_edit=True))
         written = await drafts.follow_edit(session, place, turn.person, message, tagged)
         if drafts.is_archived(bot.settings, message) and not turn.paused:
-            await archive.add(session, place, [drafts.line(message, turn.person.id, tagged.rest)])
+            await archive.add(session, place, [await drafts.line(session, place, message, turn.person.id, tagged)])
+        await files.follow(bot, session, place, message, turn.person.id, late=False)
         await bot.after_rest(session, place, message.thread_id)
         if written.saved:
             await confirmation.send(turn, session, written, f"saved/{message.edited_at}")
 
 
-async def kept(turn: Turn, target: events.Message) -> None:
-    """Saves a whole message as a fact, under its author's name and date."""
-    target, place = await turn.platform.resolve(target), turn.place
-    if target.from_bot:
-        raise InputError("A bot's words can't become a fact. If it is true, say it yourself with `remember: …`.")
-    if not target.text.strip():
-        raise InputError("That message has no text to remember. Describe it with `remember: …`.")
-    tagged = tags.of(target)
-    author = await actors.identify(turn.bot, place, target, needs_status=bool(tagged.tags))
-    # A message with tags may never have reached the bot. Those are saved as they would have been.
-    from_tags = drafts.of_tags(tagged.tags, place, author, target)
-    whole = replace(drafts.of_tag(tags.Tag(target.text.strip()), place, author, target), method="message")
-    confirmation = await Confirmation.prepare(turn, from_tags or [whole])
-    async with turn.bot.store.transaction() as session:
+async def _was_never_asked(turn: Turn, session: Session) -> bool:
+    """An edit that mentions the bot is answered only if it is fresh, and the message has never had a reply."""
+    message, place_id = turn.message, turn.place.id
+    if (message.edited_at or message.said_at) < turn.started_at - ANSWERED_WITHIN:
+        return False
+    replied = [await outbox.has(session, place_id, message.id, purpose) for purpose in ("answer", "command")]
+    return not any(replied) and await archive.role(session, place_id, message.id) != "question"
+
+
+async def redrawn(turn: Turn, tagged: tags.Tagged, *, shrank: bool) -> None:
+    bot, message, place = turn.bot, turn.message, turn.place
+    async with bot.store.transaction() as session:
         await session.lock(place.id)
-        if (await tombstones.on_message(session, place.id, target.id)).bars(target.edited_at):
-            raise InputError("That message was erased from memory or has changed. Save it anew with `remember: …`.")
-        written = await drafts.save(session, from_tags, publish=False)
-        if not from_tags:
-            written.saved.append(await curation.keep(session, turn.person, whole))
-            await archive.unlist(session, place.id, target.id)
-        await confirmation.send(turn, session, written, "command")
+        if (await tombstones.on_message(session, place.id, message.id)).bars(message.edited_at):
+            return
+        await files.follow(bot, session, place, message, turn.person.id, late=False)
+        line = await drafts.line(session, place, message, turn.person.id, tagged)
+        await archive.rewrite(session, place, line)
+        if drafts.is_archived(bot.settings, message):
+            await archive.add(session, place, [line])
+        if shrank:
+            await erasure.changed(session, place.id, message.id)
+            await bot.after_rest(session, place, message.thread_id)
+
+

@@ -1,5 +1,11 @@
 """Archiving the past: after an invitation, and from an export. It never posts what it saves."""
 
+from typing import NamedTuple
+from dataclasses import replace
+from bot.chat import attachments
+from bot.remember import files, reactions
+from bot.turn import quoting
+from memory.content import documents, edits
 from collections.abc import Sequence
 from datetime import timedelta
 
@@ -57,6 +63,7 @@ async def keep_read(bot: Bot, place: Place, messages: Sequence[Message]) -> None
     """Keeps messages that were read from the platform."""
     if not messages:
         return
+    messages = [await quoting.screened(bot, message) for message in messages]
     by_author = {message.author: message for message in messages}
     authors = {ref: await actors.identify(bot, place, one, needs_status=False) for ref, one in by_author.items()}
     for message in messages:
@@ -64,27 +71,54 @@ async def keep_read(bot: Bot, place: Place, messages: Sequence[Message]) -> None
             authors[message.author] = await actors.identify(bot, place, message, needs_status=True)
     async with bot.store.transaction(embed=False) as session:
         await keep(session, bot.settings, place, [(message, authors[message.author]) for message in messages])
+        ids = [message.id for message in messages]
+        fates = await tombstones.on_messages(session, place.id, ids)
+        had_files = {one.message_id for one in await documents.shared_in(session, place.id, ids)}
+        for message in messages:
+            if (message.files or message.id in had_files) and not fates[message.id].bars(message.edited_at):
+                await files.follow(bot, session, place, message, authors[message.author].id, late=True)
+    bot.wake.set()
 
 
-async def keep(
-    session: Session, settings: BotSettings, place: Place, said: Sequence[tuple[Message, Person]]
-) -> tuple[int, int]:
-    """Archives old messages and saves their tags at their own dates. Returns how many of each were new."""
+class Kept(NamedTuple):
+    messages: int
+    # Messages that were in the archive without all that they show.
+    filled_in: int
+    items: int
+
+
+async def keep(session: Session, settings: BotSettings, place: Place, said: Sequence[tuple[Message, Person]]) -> Kept:
+    """Archives old messages and saves their tags at their own dates. Counts what was new."""
     await session.lock(place.id)
-    fates = await tombstones.on_messages(session, place.id, [message.id for message, _ in said])
+    ids = [message.id for message, _ in said]
+    fates, saved_before = await tombstones.on_messages(session, place.id, ids), await archive.tagged(session, place.id, ids)
     lines, items = [], 0
     for message, author in said:
-        if fates[message.id].outdates(message.edited_at):
+        if (fate := fates[message.id]).outdates(message.edited_at):
             continue
         tagged = tags.of(message)
-        fate = fates[message.id]
         # Nobody is there to see a confirmation, so nothing is published.
         if message.edited_at is not None and message.edited_at != fate.edited_at:
             written = await drafts.follow_edit(session, place, author, message, tagged, publish=False)
+        elif fate.withheld or message.id in saved_before:
+            # Its tags may read differently by now, with a new name or the table under them, and so be saved twice.
+            written = drafts.Written()
+            tagged = await _with_unsaved_tables(session, place, message, tagged)
         else:
             wanted = await drafts.of_message(session, place, author, message, tagged, fate)
             written = await drafts.save(session, wanted, publish=False)
         items += sum(saved.version_id is not None for saved in written.saved)
         if drafts.is_archived(settings, message):
-            lines.append(drafts.line(message, author.id, tagged.rest))
-    return len(await archive.add(session, place, lines)), items
+            lines.append(await drafts.line(session, place, message, author.id, tagged))
+    filled_in = await archive.fill_in(session, place, [line for line in lines if not fates[line.message_id].withheld])
+    added = await archive.add(session, place, lines)
+    await reactions.keep(session, place, [message for message, _ in said if drafts.is_archived(settings, message)])
+    return Kept(len(added), filled_in, items)
+
+
+async def _with_unsaved_tables(session: Session, place: Place, message: Message, tagged: tags.Tagged) -> tags.Tagged:
+    """A table that its tag was once saved without goes to the archive instead."""
+    has_table = any(one.kind == "table" for one in message.attachments)
+    if has_table and await edits.has_other_tags(session, place.id, message.id, {tag.text for tag in tagged.tags}):
+        return replace(tagged, whole=attachments.whole(tagged.rest, message.attachments, message.files))
+    return tagged

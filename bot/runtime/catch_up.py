@@ -4,6 +4,11 @@ Each job reads one page and queues the next, so a restart or a rate limit loses 
 first, so what was missed is held until all of it is found, and any `pause` or `resume` among it has taken effect.
 """
 
+from bot.remember.messages import ANSWERED_WITHIN
+from bot.remember import reactions
+from bot.turn import quoting
+from memory.content import documents
+from memory.database.session import Session
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
@@ -23,8 +28,6 @@ from memory.values.records import Place
 
 # Edits and deletions are looked for in what was said this long before the silence, or later.
 WINDOW = timedelta(days=14)
-# A question that is older than this has gone stale.
-ANSWERED_WITHIN = timedelta(hours=1)
 _AT_ONCE = 3
 
 
@@ -56,16 +59,19 @@ async def step(bot: Bot, event: CatchUp, read_at: datetime) -> None:
         following = await _read_page(bot, place, event, read_at) if bot.settings.allows(place) else None
     async with bot.store.transaction() as session:
         if following is not None and (following.switches or not following.is_read):
-            if not following.holds:
-                # They are barriers, so the next step waits for them.
-                for switch in sorted(following.switches, key=lambda one: one.message.said_at):
-                    await bot.enqueue(session, switch)
-                following = following.model_copy(update={"switches": ()})
+            following = following if following.holds else await _queue_switches(bot, session, following)
             await bot.enqueue(session, following.model_copy(update={"step": event.step + 1}))
             return
         await inbox.let_go(session, place.id)
         await catch_ups.finish(session, place.id, event.until)
     await start_next(bot, event.place.platform, finishing=1)
+
+
+async def _queue_switches(bot: Bot, session: Session, event: CatchUp) -> CatchUp:
+    """They are barriers, so the next step waits for them."""
+    for switch in sorted(event.switches, key=lambda one: one.message.said_at):
+        await bot.enqueue(session, switch)
+    return event.model_copy(update={"switches": ()})
 
 
 async def _is_still_in(bot: Bot, place: Place, event: CatchUp) -> bool:
@@ -124,14 +130,18 @@ async def _compare(bot: Bot, place: Place, event: CatchUp, page: Changes, read_a
     ids = [*(message.id for message in recent), *(deleted.message_id for deleted in page.deleted)]
     async with bot.store.reading() as session:
         known, fates = await archive.known(session, place.id, ids), await tombstones.on_messages(session, place.id, ids)
+        partial = await archive.partial(session, place.id, ids)
+        had_files = {one.message_id for one in await documents.shared_in(session, place.id, ids)}
     missed: list[events.Event] = [
         one for one in page.deleted if one.message_id in known and not fates[one.message_id].deleted
     ]
-    older, switches = [], []
+    older, showing_more, switches = [], [], []
     for message in recent:
         if message.id in known:
             if edit := await _missed_edit(bot, place, message, fates[message.id], read_at):
                 missed.append(edit)
+            elif message.files or message.id in had_files or (message.id in partial and not message.edited_at):
+                showing_more.append(await bot.platforms[place.ref.platform].resolve(message))
         elif message.said_at >= event.missed_since:
             said = events.Said(message=message, late=message.said_at < event.until - ANSWERED_WITHIN)
             if jobs.may_pause_or_resume(message):
@@ -141,8 +151,9 @@ async def _compare(bot: Bot, place: Place, event: CatchUp, page: Changes, read_a
         else:
             older.append(await bot.platforms[place.ref.platform].resolve(message))
     # What an earlier silence lost is kept as history is: without a word.
-    await backfill.keep_read(bot, place, [one for one in older if not one.to_bot or tags.of(one).tags])
+    await backfill.keep_read(bot, place, [*showing_more, *(one for one in older if not one.to_bot or tags.of(one).tags)])
     async with bot.store.transaction() as session:
+        await reactions.keep(session, place, [one for one in recent if drafts.is_archived(bot.settings, one)], read_at)
         for one in missed:
             await bot.enqueue(session, one, held=event.holds and not isinstance(one, events.Deleted))
     return switches
@@ -156,13 +167,13 @@ async def _missed_edit(
     if fate.edited_at is not None and fate.edited_at > read_at:
         return None
     # The times of two quick edits can't be told apart, so the words decide.
-    tagged = tags.of(await bot.platforms[place.ref.platform].resolve(message))
+    tagged = tags.of(await quoting.screened(bot, await bot.platforms[place.ref.platform].resolve(message)))
     async with bot.store.reading() as session:
         other_tags = await edits.has_other_tags(session, place.id, message.id, {tag.text for tag in tagged.tags})
-        same_rest = await archive.says(session, place.id, message.id, tagged.rest)
+        same_rest = await archive.says(session, place.id, message.id, tagged.whole, tagged.rest)
     if same_rest is None:
         was_followed = fate.edited_at is not None and fate.edited_at >= message.edited_at
-        should_be_there = bool(tagged.rest) and drafts.is_archived(bot.settings, message) and not fate.withheld
+        should_be_there = bool(tagged.whole) and drafts.is_archived(bot.settings, message) and not fate.withheld
         same_rest = was_followed and not should_be_there
     if same_rest and not other_tags:
         return None

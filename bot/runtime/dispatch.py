@@ -1,5 +1,8 @@
 """What the bot does with each kind of event. Any of these may run twice, and then changes nothing."""
 
+from functools import partial
+from bot.remember import files, keeping, reactions
+from bot.turn import quoting
 from typing import assert_never
 
 from bot import commands
@@ -20,17 +23,21 @@ from memory.text import offloading
 _UNLISTED = "I am not switched on for this channel. An admin can add it to TEAMLORE_CHANNELS."
 
 
-async def on_message(turn: Turn, tagged: tags.Tagged, *, late: bool) -> None:
-    for intent in intents.read_intents(turn.message, tagged, turn.now, paused=turn.paused, late=late):
+async def on_message(turn: Turn, tagged: tags.Tagged, event: events.Said) -> None:
+    for intent in intents.read_intents(turn.message, tagged, turn.now, paused=turn.paused, late=event.late):
         match intent:
             case Command():
                 await commands.run(turn, intent)
             case UnknownCommand():
                 await commands.refuse(turn, intent)
             case intents.Tags() | intents.Talk():
-                still_there = await messages.said(turn, intent.tagged)
+                still_there = event.by_edit or await messages.said(turn, intent.tagged, late=event.late)
                 if not still_there:
                     return
+            case intents.Pointing():
+                await commands.once(turn, partial(keeping.pointed_at, turn, intent.tag))
+            case intents.Handing():
+                await question.acknowledge(turn)
             case intents.SaveWhilePaused():
                 await turn.tell("saved", Reply(text=f"Not saved. {PAUSED}"))
             case intents.Proposal():
@@ -50,9 +57,19 @@ async def on_event(bot: Bot, job: Job, event: events.Event) -> None:
         return
     match event:
         case events.Said():
-            await on_message(*await _begin_message(bot, job, event.message), late=event.late)
+            # What an edit asks is asked at the time of the edit.
+            asked = {"said_at": event.message.edited_at} if event.by_edit else {}
+            await on_message(*await _begin_message(bot, job, event.message.model_copy(update=asked)), event)
         case events.Edited():
-            await messages.edited(*await _begin_message(bot, job, event.message), undeleted=event.undeleted)
+            await messages.edited(*await _begin_message(bot, job, event.message), event)
+        case events.Redrawn():
+            await messages.redrawn(*await _begin_message(bot, job, event.message), shrank=event.shrank)
+        case events.Reacted():
+            await reactions.reacted(bot, await actors.locate(bot, event.place), event)
+        case events.ReadFile():
+            await files.read(bot, await actors.locate(bot, event.place), event)
+        case events.FileDeleted():
+            await files.deleted(bot, event)
         case events.Deleted():
             await messages.deleted(bot, event)
         case events.Clicked():
@@ -66,8 +83,11 @@ async def on_event(bot: Bot, job: Job, event: events.Event) -> None:
             if not (place := await actors.locate(bot, event.place)).paused:
                 await recorder.capture(bot, place, event.thread_id)
         case events.Kept():
-            keeping = await _begin_action(bot, job, event.message)
-            await commands.once(keeping, lambda: messages.kept(keeping, event.target))
+            choosing = await _begin_action(bot, job, event.message)
+            await commands.once(choosing, lambda: keeping.chosen(choosing, event.target, pinned=event.pinned))
+        case events.Pointed():
+            pointing = await _begin_action(bot, job, event.message)
+            await commands.once(pointing, lambda: keeping.reacted_to(pointing, event.target_id))
         case events.Invited():
             await backfill.invited(bot, event)
         case events.PlaceDeleted():
@@ -84,21 +104,23 @@ async def on_event(bot: Bot, job: Job, event: events.Event) -> None:
 
 async def _is_unlisted(bot: Bot, job: Job, event: events.Event) -> bool:
     """In a place that is not on the allow-list, only what removes text is acted on."""
-    if isinstance(event, events.Deleted | events.PlaceDeleted | events.Post | events.CatchUp):
+    if isinstance(event, events.Deleted | events.FileDeleted | events.PlaceDeleted | events.Post | events.CatchUp):
         return False
     if bot.settings.allows(await actors.locate(bot, events.place_of(event))):
         return False
-    if isinstance(event, events.Edited):
+    if isinstance(event, events.Edited) or (isinstance(event, events.Redrawn) and event.shrank):
         await messages.deleted(bot, events.Deleted(place=event.message.place, message_id=event.message.id))
+    elif isinstance(event, events.Redrawn) or (isinstance(event, events.Kept) and event.pinned):
+        pass
     elif isinstance(event, events.FromPerson) and event.message.to_bot:
         await (await begin(bot, job, event.message, needs_status=False)).tell("command", Reply(text=_UNLISTED))
     return True
 
 
 async def _begin_message(bot: Bot, job: Job, message: events.Message) -> tuple[Turn, tags.Tagged]:
-    message = await bot.platforms[message.place.platform].resolve(message)
-    tagged = await offloading.by_size(len(message.text), lambda: tags.of(message))
-    return await begin(bot, job, message, needs_status=message.to_bot or bool(tagged.tags)), tagged
+    message = await quoting.screened(bot, await bot.platforms[message.place.platform].resolve(message))
+    tagged = await offloading.by_size(message.size, lambda: tags.of(message))
+    return await begin(bot, job, message, needs_status=message.to_bot or bool(tagged.tags or tagged.pointer)), tagged
 
 
 async def _begin_action(bot: Bot, job: Job, action: events.Message) -> Turn:

@@ -1,5 +1,6 @@
 """The bot's parts, and the door through which events enter."""
 
+from memory.text import offloading
 import asyncio
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -16,6 +17,7 @@ from memory.store import Store
 from memory.values.records import Place, PlaceKind
 
 _LONGEST_UNREAD = timedelta(minutes=30)
+_FILES_AT_ONCE = 3
 
 
 @dataclass
@@ -28,6 +30,8 @@ class Bot:
     url: str = "http://127.0.0.1:3978"
     # Set when there may be new work, so that the worker needn't wait for its next poll.
     wake: asyncio.Event = field(default_factory=asyncio.Event)
+    # Each file is held in memory from when it is fetched until it is stored.
+    file_slots: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_FILES_AT_ONCE))
 
     @property
     def queues(self) -> list[str]:
@@ -49,9 +53,9 @@ class Bot:
             and not self.settings.allows(place)
         ):
             return
-        await (inbox.add_held if held else inbox.add)(
-            session, job_for(event, place, self.platforms[ref.platform].queue)
-        )
+        message, queue = events.spoken(event), self.platforms[ref.platform].queue
+        job = await offloading.by_size(message.size if message else 0, lambda: job_for(event, place, queue))
+        await (inbox.add_held if held else inbox.add)(session, job)
 
     async def after_rest(self, session: Session, place: Place, thread_id: str | None) -> None:
         """Has a thread, or the top level, read once it has been quiet. One that never is, is read now and then."""

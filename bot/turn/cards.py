@@ -1,5 +1,6 @@
 """How an entry is shown: its text, and who said it, when and where."""
 
+from memory.values.entries import DocumentPart
 from collections.abc import Iterable
 from datetime import tzinfo
 
@@ -49,6 +50,8 @@ def share_button(item: Item) -> Button:
 
 def label(entry: Entry) -> list[str]:
     parts = [f"#{entry.id} {entry.kind}"]
+    if isinstance(entry, DocumentPart):
+        return parts + entry.citation
     if not isinstance(entry, Item):
         return parts
     if not is_fingerprint(entry.key):

@@ -4,6 +4,8 @@ Every read goes through one audience, and all that it returns is recorded. Citat
 erasure go by that record. import-linter keeps the rest of `bot` from the reads underneath.
 """
 
+from memory.values.entries import DocumentPart
+from bot.turn import actors, quoting
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
@@ -33,15 +35,18 @@ __all__ = ["Context", "Earlier", "Evidence", "Log", "Past", "Recollection", "is_
 
 Returned = TypeVar("Returned", bound=Entry)
 _Key = tuple[int, int, str]
+_MOST_UNREAD = 3
 
 
 def _key(entry: Entry) -> _Key:
-    return (entry.id, entry.version_id, "") if isinstance(entry, Item) else (0, entry.place_id, entry.message_id)
+    if isinstance(entry, ArchivedMessage):
+        return 0, entry.place_id, entry.message_id
+    return entry.id, entry.version_id if isinstance(entry, Item) else 0, ""
 
 
 def is_citable(entry: Entry) -> bool:
     """Questions to the bot, its answers, and messages that are not in the archive have no id to cite."""
-    return isinstance(entry, Item) or (entry.id != 0 and entry.role in SEARCHED_ROLES)
+    return not isinstance(entry, ArchivedMessage) or (entry.id != 0 and entry.role in SEARCHED_ROLES)
 
 
 class Evidence:
@@ -151,6 +156,13 @@ class Evidence:
         self._record(found.lines)
         return found
 
+    async def message(self, session: Reader, place: Place, message_id: str) -> ArchivedMessage | None:
+        found = await conversations.message(session, self.audience, place.id, message_id)
+        return found and self._record([found])[0]
+
+    async def shared_in(self, session: Reader, place: Place, message_id: str, limit: int) -> list[DocumentPart]:
+        return self._record(await read.shared_in(session, self.audience, place.id, [message_id], limit))
+
     async def between(self, session: Reader, place: Place, since: datetime, until: datetime) -> list[ArchivedMessage]:
         return self._record(await conversations.between(session, self.audience, place.id, since, until, LONGEST_THREAD))
 
@@ -186,7 +198,11 @@ class Evidence:
         thread = await transcript.before(bot, place, message, self.audience, self.read_at or now)
         previous = next((line.text for line in reversed(thread.lines) if not line.is_answer), "") if bot.model else ""
         asked = question.replace(BOT_MENTION, "").strip() or question
-        recalled = await prompt.recall(bot.store, self.audience, place.id, message.thread, asked, previous, now)
+        ids = [message.id, *(line.message_id for line in thread.lines)]
+        recalled = await prompt.recall(bot.store, self.audience, place.id, message.thread, asked, previous, now, ids)
+        for one in message.attachments:
+            if one.place and quoting.is_from_elsewhere(one, message):
+                self._named_places.add((await actors.locate(bot, one.place)).id)
         return Recollection(self, recalled, thread)
 
 
@@ -208,9 +224,16 @@ class Recollection:
         """Only what is close to the best match: a search's long tail is no answer."""
         hits = [hit for hit in self._recalled.hits if hit.close]
         if not self._recalled.hits:
-            hits = [Hit(item, 1.0, item.text) for item in self._recalled.named]
+            at_hand = [*self._recalled.named, *self._recalled.shared[:1]]
+            hits = [Hit(entry, 1.0, entry.text) for entry in at_hand]
         self._evidence._record(hit.entry for hit in hits[:limit])
         return hits[:limit]
+
+    def unread(self) -> list[DocumentPart]:
+        """Files that were not read, of those that the question is about."""
+        found = [*self._recalled.shared, *(hit.entry for hit in self._recalled.hits if hit.close)]
+        unread = {one.id: one for one in found if isinstance(one, DocumentPart) and not one.is_read}
+        return self._evidence._record(list(unread.values())[:_MOST_UNREAD])
 
     def past(self, item: Item) -> Past:
         found = self._recalled.pasts.get(item.id, Past())

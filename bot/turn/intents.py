@@ -1,5 +1,6 @@
 """Works out once what a message is. `bot.runtime.dispatch` then acts on each of its intents in order."""
 
+from bot.chat.tags import Tag
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -23,6 +24,18 @@ class Talk:
     """Words to archive."""
 
     tagged: Tagged
+
+
+@dataclass(frozen=True)
+class Pointing:
+    """As in "remember this"."""
+
+    tag: Tag
+
+
+@dataclass(frozen=True)
+class Handing:
+    """A file or a forward that is sent to the bot without a word."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +70,7 @@ class SaveWhilePaused:
 
 
 Asking = Question | StatusQuestion | JournalQuestion
-Intent = Command | UnknownCommand | Tags | Talk | Proposal | Asking | SaveWhilePaused
+Intent = Command | UnknownCommand | Tags | Talk | Pointing | Handing | Proposal | Asking | SaveWhilePaused
 _NEVER_TOO_LATE = Command("pause"), Command("resume")
 
 
@@ -66,14 +79,19 @@ def read_intents(message: Message, tagged: Tagged, now: datetime, *, paused: boo
 
     What comes `late` is kept, and can still pause or resume, but gets no answer and changes nothing else.
     """
-    has_tags, text = bool(tagged.tags or tagged.faults), tagged.rest
-    if message.to_bot and not has_tags and (command := commands.find(text)):
+    has_tags, text = bool(tagged.tags or tagged.faults or tagged.pointer), tagged.rest
+    hands_over = message.to_bot and not (has_tags or text) and bool(tagged.whole)
+    if message.to_bot and not (has_tags or hands_over) and (command := commands.find(text)):
         return [] if late and command not in _NEVER_TOO_LATE else [command]
-    if paused and has_tags:
+    if paused and (has_tags or hands_over):
         return [SaveWhilePaused()]
     intents: list[Intent] = [] if paused else [Tags(tagged) if has_tags else Talk(tagged)]
+    if tagged.pointer:
+        intents.append(Pointing(tagged.pointer))
     if message.from_bot or late:
         return intents
+    if hands_over:
+        return [*intents, Handing()]
     if not (paused or message.unseen) and (proposed := proposals.find(text)):
         intents.append(Proposal(text, proposed))
     only_tells = has_tags and len(text.split()) <= 3

@@ -31,6 +31,8 @@ def _filing(event: events.Event, kind: PlaceKind) -> _Filing:
         return thread_id or (message_id if kind == "channel" else "")
 
     match event:
+        case events.Said(message=message, by_edit=True):
+            return _Filing(f"asked/{message.id}", conversation(message.id, message.thread_id), message.id)
         case events.Said(message=message) if may_pause_or_resume(message):
             return _Filing(f"create/{message.id}", BARRIER, message.id, kind=BARRIER)
         case events.Said(message=message, late=True):
@@ -42,6 +44,21 @@ def _filing(event: events.Event, kind: PlaceKind) -> _Filing:
             # An undelete must outlive the deletion before it, which discards what waits for that message.
             holds = None if event.undeleted else message.id
             return _Filing(f"edit/{message.id}/{message.edited_at}", conversation(message.id, message.thread_id), holds)
+        case events.Redrawn(message=message):
+            return _Filing(f"redraw/{message.id}/{event.at}", conversation(message.id, message.thread_id), message.id)
+        case events.Reacted(reaction=reaction):
+            identity = f"react/{event.message_id}/{reaction.person.id}/{reaction.emoji}/{event.at}/{event.removed}"
+            return _Filing(identity, f"react/{event.message_id}")
+        case events.Pointed(message=message):
+            return _Filing(f"create/{message.id}", conversation(event.target_id, message.thread_id))
+        case events.ReadFile():
+            # Apart from its thread, which goes on meanwhile. History's files are read one at a time.
+            identity = f"file/{event.message_id}/{event.file.id}/{event.at}"
+            if event.late:
+                return _Filing(identity, "files", event.message_id, Priority.BACKGROUND)
+            return _Filing(identity, f"file/{event.file.id}", event.message_id)
+        case events.FileDeleted():
+            return _Filing(f"unshare/{event.message_id}/{event.file_id}", f"unshare/{event.file_id}")
         case events.Deleted():
             return _Filing(f"delete/{event.message_id}/{event.at}", conversation(event.message_id, event.thread_id))
         case events.Kept(message=message, target=target):
@@ -65,7 +82,7 @@ def _filing(event: events.Event, kind: PlaceKind) -> _Filing:
 
 
 def job_for(event: events.Event, place: Place, queue: str) -> NewJob:
-    filing, message = _filing(event, place.kind), events.spoken(event)
+    filing, message, author = _filing(event, place.kind), events.spoken(event), events.author_of(event)
     return NewJob(
         identity=f"{place.id}/{filing.identity}",
         kind=filing.kind or event.type,
@@ -75,6 +92,6 @@ def job_for(event: events.Event, place: Place, queue: str) -> NewJob:
         payload=event.model_dump_json(exclude_none=True),
         place_id=place.id,
         message_id=filing.message_id,
-        author=str(message.author) if message else None,
+        author=str(author) if author else None,
         unseen=bool(message and message.unseen),
     )

@@ -25,5 +25,7 @@ async def as_filters(store: Store, audience: Audience, given: dict[str, str], no
         place_id=place.id if place else None,
         author=given.get("from"),
         since=periods.parse(given["since"], now).start if "since" in given else None,
+        until=periods.end_of(given["until"], now) if "until" in given else None,
         importance=int(given["importance"]) if "importance" in given else None,
+        documents=True,
     )

@@ -3,6 +3,9 @@
 Only `evidence` reads through this.
 """
 
+from bot.turn import quoting
+from memory.text import offloading
+from memory.access import people
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -68,18 +71,39 @@ async def _as_archived(
     authors: dict[str, Person] = {}
     lines = []
     for message in messages:
-        if fates[message.id].bars(message.edited_at) or not (text := tags.of(message).rest):
+        known = archived.get(message.id)
+        if fates[message.id].bars(message.edited_at) or not (text := await _text(bot, message, known)):
             continue
         if message.author.id not in authors:
             authors[message.author.id] = await identify(bot, place, message, needs_status=False)
-        line, known = _line(place, message, authors[message.author.id], text), archived.get(message.id)
+        line = _line(place, message, authors[message.author.id], text, await _reactions(bot, message))
         lines.append(replace(line, id=known.id, superseded=known.superseded) if known else line)
     async with bot.store.reading() as session:
         barred = await gaps.barred(session, place.id, [(line.author_id, line.said_at) for line in lines])
     return [line for line, is_barred in zip(lines, barred, strict=True) if not is_barred]
 
 
-def _line(place: Place, message: Message, author: Person, text: str) -> ArchivedMessage:
+async def _text(bot: Bot, message: Message, known: ArchivedMessage | None) -> str:
+    """A preview from another place is used only as it was archived, since that records where it is from."""
+    if known and any(quoting.is_from_elsewhere(one, message) for one in message.attachments):
+        return known.text
+    if message.attachments:
+        async with bot.store.reading() as session:
+            message = await quoting.screened_for(session, Audience(), message)
+    return await offloading.by_size(message.size, lambda: tags.of(message).whole)
+
+
+async def _reactions(bot: Bot, message: Message) -> tuple[tuple[str, str], ...]:
+    if not message.reactions:
+        return ()
+    async with bot.store.reading() as session:
+        names = await people.names(session, message.place, [one.person.id for one in message.reactions], message.said_at)
+    return tuple((one.emoji, name) for one in message.reactions if (name := names.get(one.person.id, "Someone")))
+
+
+def _line(
+    place: Place, message: Message, author: Person, text: str, reactions: tuple[tuple[str, str], ...]
+) -> ArchivedMessage:
     return ArchivedMessage(
         id=0,
         text=text,
@@ -95,4 +119,5 @@ def _line(place: Place, message: Message, author: Person, text: str) -> Archived
         message_id=message.id,
         thread_id=message.thread_id,
         role=message.role,
+        reactions=reactions,
     )

@@ -1,5 +1,6 @@
 """People: their names, and their membership status as the platform last gave it."""
 
+from sqlalchemy import case
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -75,6 +76,16 @@ async def called(session: Reader, name: str) -> list[Person]:
 
 async def find(session: Reader, ref: Ref) -> Person | None:
     return await session.first(_FIND, **vars(ref))
+
+
+_NAMES = Read[tuple[str, str]](
+    _AMONG.with_only_columns(PEOPLE.c.external_id, case((PEOPLE.c.erased_at >= param("at"), ""), else_=PEOPLE.c.name))
+)
+
+
+async def names(session: Reader, beside: Ref, external_ids: list[str], at: datetime) -> dict[str, str]:
+    """By id. Someone who has erased all that they did until `at` has an empty one."""
+    return dict(await session.all(_NAMES, platform=beside.platform, tenant=beside.tenant, ids=external_ids, at=at))
 
 
 async def trusted(

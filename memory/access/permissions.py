@@ -1,5 +1,6 @@
 """Who may change what. Whether they can see it at all was settled by the read that fetched it."""
 
+from memory.values.entries import DocumentPart
 from sqlalchemy import func, select
 
 from memory.database.expressions import equal, has_row, param
@@ -43,6 +44,8 @@ def check_replace(person: Person, author_id: int) -> None:
 
 def as_item(entry: Entry) -> Item:
     """Only an item can be changed."""
+    if isinstance(entry, DocumentPart):
+        raise NotAllowedError(f"#{entry.id} is part of a document, not an item. Change the file, or erase it.")
     if not isinstance(entry, Item):
         raise NotAllowedError(f"#{entry.id} is a chat message, not an item. Edit or delete it where it was posted.")
     return entry

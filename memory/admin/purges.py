@@ -1,5 +1,7 @@
 """Erasing in bulk: all that one person wrote, or all of one place. Either is safe to interrupt and to repeat."""
 
+from memory.content import quotations
+from memory.database.tables import IS_ITEM, QUOTATIONS, REACTIONS
 from collections.abc import Callable
 from datetime import datetime
 
@@ -19,13 +21,16 @@ from memory.values.records import ORGANISATION_ID, Person
 
 class _Purge:
     def __init__(self, column: str, matches: Callable[[FromClause], Condition]) -> None:
-        """`matches` is given the versions, and then the messages. `column` is what names the subject in `origins`."""
+        """`matches` is given the versions, and then the other entries. `column` is what names the subject in `origins`."""
         self._column = column
         self._versions = Read[int](select(VERSIONS.c.id).where(ENTRIES.c.id == VERSIONS.c.item_id, matches(VERSIONS)))
-        self._messages = Write[None](delete(ENTRIES).where(IS_MESSAGE, matches(ENTRIES)))
+        self._messages = Write[None](delete(ENTRIES).where(~IS_ITEM, matches(ENTRIES)))
         # An origin with neither an item nor a message only names the place, and holds none of its text.
         is_quoted = ORIGINS.c.item_id.is_not(None) | ORIGINS.c.message_id.is_not(None)
         self._made_from = erasure.made_from(*equal(ORIGINS, column), is_quoted)
+        self._quoting = quotations.repeating(*equal(QUOTATIONS, column))
+        reacted = REACTIONS.c.person_id if column == "author_id" else REACTIONS.c.place_id
+        self._reactions = Write[None](delete(REACTIONS).where(reacted == param(column)))
 
     async def written(self, session: Session, **values: object) -> None:
         await erasure.drop_versions(session, await session.all(self._versions, **values))
@@ -33,6 +38,8 @@ class _Purge:
 
     async def made_from(self, session: Session, subject: int) -> None:
         await erasure.drop_made(session, self._made_from, **{self._column: subject})
+        await erasure.drop_quotations(session, self._quoting, items_too=True, **{self._column: subject})
+        await session.run(self._reactions, **{self._column: subject})
         await outbox.discard_matching(session, {self._column: subject})
 
 

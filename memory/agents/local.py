@@ -1,5 +1,6 @@
 """`Knowledge` on a store, as one actor."""
 
+from memory.values.entries import DocumentPart
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
@@ -63,17 +64,16 @@ class LocalKnowledge:
             async with self._store.reading() as session:
                 if (place := await places.named(session, self._audience, search.channel)) is None:
                     return []
-        until = periods.parse(search.until, now) if search.until else None
         filters = Filters(
             context_type=search.context_type,
             feature_name=search.feature_name,
             place_id=place.id if place else None,
             author=search.author,
             since=periods.parse(search.since, now).start if search.since else None,
-            # `7d` runs up to now, and as an end means where it begins.
-            until=None if until is None else until.start if until.end == now else until.end,
+            until=periods.end_of(search.until, now) if search.until else None,
             importance=search.importance,
-            messages=search.include == "messages",
+            messages="messages" in (search.include or ""),
+            documents="documents" in (search.include or ""),
         )
         return await lookup.search_or_latest(
             self._store, self._audience, search.query, filters, limit=search.limit, now=now
@@ -142,12 +142,16 @@ def _described(entry: Entry) -> dict[str, Any]:
                 "corrected_by": entry.corrected_by,
             }
         )
-    names = {"feature_name": entry.topic, "context_type": entry.kind, "context_key": entry.message_id}
+    if isinstance(entry, DocumentPart):
+        common["document"] = shapes.Document(name=entry.name, heading=entry.heading or None, page=entry.page or None)
+    names = {"feature_name": entry.topic, "context_type": entry.kind, "context_key": entry.key}
     return common | names | {"updated_at": entry.said_at, "inferred": False, "done": False}
 
 
 def _data(entry: Entry) -> dict[str, Any]:
-    """The API gives a message in an item's shape."""
+    """The API gives every entry in an item's shape."""
+    if isinstance(entry, DocumentPart):
+        return {"title": " · ".join(entry.citation), "content": entry.text}
     return entry.data if isinstance(entry, Item) else {"content": entry.text}
 
 

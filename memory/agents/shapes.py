@@ -152,7 +152,9 @@ class Search(BaseModel):
     since: When | None = Field(None, description="Such as `2026-03-01`, `7d` or `last week`.")
     until: When | None = Field(None, description="Likewise. A day is included whole.")
     limit: int = Field(10, ge=1, le=100)
-    include: Literal["messages"] | None = Field(None, description="Search the archive too.")
+    include: Literal["messages", "documents", "messages,documents", "documents,messages"] | None = Field(
+        None, description="Search the archive too, or documents, or both."
+    )
 
 
 class BootRequest(BaseModel):
@@ -180,6 +182,12 @@ class Source(BaseModel):
     url: str | None
 
 
+class Document(BaseModel):
+    name: str
+    heading: str | None
+    page: str | None
+
+
 class Described(BaseModel):
     id: int
     feature_name: str
@@ -192,6 +200,9 @@ class Described(BaseModel):
     inferred: bool = Field(description="The bot read this from a thread, and nobody has confirmed it.")
     corrected_by: str | None = Field(default=None, description="Who gave it these words, if they are a correction.")
     caveats: list[str] = Field(default=[], description=_CAVEATS)
+    document: Document | None = Field(
+        default=None, exclude_if=lambda document: document is None, description="Given for a part of a file."
+    )
     done: bool = Field(description="A task or question that is closed, or a handoff that is accepted.")
 
 

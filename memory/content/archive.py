@@ -1,5 +1,10 @@
 """Writing the archive: messages of the places that the bot was invited to."""
 
+from memory.content import quotations
+from memory.content.quotations import Quotation
+from memory.database.tables import IS_ITEM, REACTIONS
+from sqlalchemy import case
+from memory.text.strings import digest
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -32,6 +37,7 @@ class Line:
     role: Role = "chat"
     url: str | None = None
     edited_at: datetime | None = None
+    quotations: tuple[Quotation, ...] = ()
 
 
 _GIVEN = ("message_id", "thread_id", "author_id", "text", "said_at", "role", "url")
@@ -45,7 +51,7 @@ _new = {
     "context_key": _line.c.message_id,
     **{name: _line.c[name] for name in _GIVEN},
 }
-_ADD = Write[int](
+_ADD = Write[tuple[str, int]](
     insert(ENTRIES)
     .from_select(
         list(_new),
@@ -56,7 +62,7 @@ _ADD = Write[int](
         ),
     )
     .on_conflict_do_nothing()
-    .returning(ENTRIES.c.id)
+    .returning(ENTRIES.c.message_id, ENTRIES.c.id)
 )
 
 
@@ -70,9 +76,35 @@ async def add(session: Session, place: Place, lines: Sequence[Line]) -> list[int
     columns = {name: [getattr(line, name) for line in lines] for name in _GIVEN}
     texts = [line.text for line in lines]
     columns["text"] = await offloading.by_size(sum(map(len, texts)), lambda: list(map(mask, texts)))
-    added = await session.returning(_ADD, place_id=place.id, topic=place.topic, **columns)
-    await passages.add(session, added)
-    return added
+    added = dict(await session.returning(_ADD, place_id=place.id, topic=place.topic, **columns))
+    await passages.add(session, list(added.values()))
+    for line in lines:
+        if line.message_id in added:
+            await quotations.record(session, added[line.message_id], None, line.quotations)
+    return list(added.values())
+
+
+_IS_PARTIAL = *equal(ENTRIES, "place_id"), IS_MESSAGE, ENTRIES.c.message_id == any_of("ids"), ENTRIES.c.is_partial
+_PARTIAL = Read[str](select(ENTRIES.c.message_id).where(*_IS_PARTIAL))
+_TAKE_PARTIAL = Write[tuple[str, str]](
+    update(ENTRIES)
+    .where(*_IS_PARTIAL)
+    .values(is_partial=False)
+    .returning(ENTRIES.c.message_id, ENTRIES.c.text)
+)
+
+
+async def partial(session: Reader, place_id: int, message_ids: list[str]) -> set[str]:
+    return set(await session.all(_PARTIAL, place_id=place_id, ids=message_ids))
+
+
+async def fill_in(session: Session, place: Place, lines: Sequence[Line]) -> int:
+    """Gives the rest of their text to those that were archived with only some. Returns how many had more."""
+    before = dict(await session.returning(_TAKE_PARTIAL, place_id=place.id, ids=[one.message_id for one in lines]))
+    fuller = [line for line in lines if line.text and before.get(line.message_id, line.text) != line.text]
+    for line in fuller:
+        await rewrite(session, place, line)
+    return len(fuller)
 
 
 async def add_answer(session: Session, place: Place, line: Line, made_from: Iterable[Origin]) -> None:
@@ -83,7 +115,7 @@ async def add_answer(session: Session, place: Place, line: Line, made_from: Iter
 _IS_THE_MESSAGE = *equal(ENTRIES, "place_id", "message_id"), IS_MESSAGE
 _FROM_THE_MESSAGE = VERSIONS.c.source_place_id == param("place_id"), *equal(VERSIONS, "message_id")
 _REWRITE = Write[int](
-    update(ENTRIES).where(*_IS_THE_MESSAGE).values(**params("text"), stored_at=CLOCK).returning(ENTRIES.c.id)
+    update(ENTRIES).where(*_IS_THE_MESSAGE).values(**params("text", "role"), stored_at=CLOCK, is_partial=False).returning(ENTRIES.c.id)
 )
 _REMOVE = Write[None](delete(ENTRIES).where(*_IS_THE_MESSAGE))
 _UNLIST = Write[None](
@@ -109,12 +141,11 @@ async def rewrite(session: Session, place: Place, line: Line) -> None:
     if not line.text:
         await remove(session, place.id, line.message_id)
         return
-    for entry_id in await session.returning(
-        _REWRITE, place_id=place.id, message_id=line.message_id, text=mask(line.text)
-    ):
-        await passages.remove(session, entry_id)
-        await passages.add(session, [entry_id])
-        await unlist(session, place.id, line.message_id)
+    given = {"message_id": line.message_id, "text": mask(line.text), "role": line.role}
+    for entry_id in await session.returning(_REWRITE, place_id=place.id, **given):
+        await passages.renew(session, entry_id)
+        await quotations.forget(session, entry_id)
+        await quotations.record(session, entry_id, None, line.quotations)
 
 
 async def remove(session: Session, place_id: int, message_id: str) -> None:
@@ -150,7 +181,16 @@ _KNOWN = Read[str](
         select(TOMBSTONES.c.subject).where(*equal(TOMBSTONES, "place_id"), TOMBSTONES.c.subject == any_of("ids")),
     )
 )
-_SAYS = Read[bool](select(ENTRIES.c.text == param("text")).where(*_IS_THE_MESSAGE))
+_SAYS = Read[bool](
+    select(ENTRIES.c.text == case((ENTRIES.c.is_partial, param("own_text")), else_=param("text"))).where(*_IS_THE_MESSAGE)
+)
+_ROLE = Read[Role](select(ENTRIES.c.role).where(*_IS_THE_MESSAGE))
+_ID = Read[int](select(ENTRIES.c.id).where(*_IS_THE_MESSAGE))
+_TAGGED = Read[str](
+    _saved_from.with_only_columns(VERSIONS.c.message_id).where(
+        VERSIONS.c.message_id == any_of("ids"), VERSIONS.c.method == "tag"
+    )
+)
 
 
 async def stored_between(
@@ -165,9 +205,23 @@ async def known(session: Reader, place_id: int, message_ids: list[str]) -> set[s
     return set(await session.all(_KNOWN, place_id=place_id, ids=message_ids))
 
 
-async def says(session: Reader, place_id: int, message_id: str, text: str) -> bool | None:
+async def says(session: Reader, place_id: int, message_id: str, text: str, own_text: str) -> bool | None:
     """Whether that is its archived text. None if it is not in the archive."""
-    return await session.first(_SAYS, place_id=place_id, message_id=message_id, text=mask(text))
+    return await session.first(_SAYS, place_id=place_id, message_id=message_id, text=mask(text), own_text=mask(own_text))
+
+
+async def role(session: Reader, place_id: int, message_id: str) -> Role | None:
+    return await session.first(_ROLE, place_id=place_id, message_id=message_id)
+
+
+async def tagged(session: Reader, place_id: int, message_ids: list[str]) -> set[str]:
+    """Those of these messages whose tags have been saved."""
+    return set(await session.all(_TAGGED, place_id=place_id, ids=message_ids))
+
+
+async def cut_paragraph(session: Session, place_id: int, message_id: str, paragraph: str) -> None:
+    if entry_id := await session.first(_ID, place_id=place_id, message_id=message_id):
+        await quotations.cut_paragraph(session, entry_id, digest(paragraph))
 
 
 _WAS_READ_AS_DECISION = Read[bool](
@@ -186,12 +240,18 @@ async def was_read_as_decision(session: Reader, place_id: int, message_id: str) 
     return await session.one(_WAS_READ_AS_DECISION, place_id=place_id, message_id=message_id)
 
 
-_IS_OLD = IS_MESSAGE, ENTRIES.c.said_at < NOW - interval("age")
+# A file is kept for as long as the message that it was shared in.
+_IS_OLD = ~IS_ITEM, ENTRIES.c.message_id.is_not(None), ENTRIES.c.said_at < NOW - interval("age")
 _PLACE_WITH_OLD = Read[int](
     select(PLACES.c.id).where(has_row(ENTRIES, ENTRIES.c.place_id == PLACES.c.id, *_IS_OLD)).limit(1)
 )
 _old = select(ENTRIES.c.id).where(*equal(ENTRIES, "place_id"), *_IS_OLD).limit(param("batch")).correlate(None)
 _EXPIRE = Write[None](delete(ENTRIES).where(ENTRIES.c.id.in_(_old)))
+
+
+_EXPIRE_REACTIONS = Write[None](
+    delete(REACTIONS).where(*equal(REACTIONS, "place_id"), REACTIONS.c.at < NOW - interval("age"))
+)
 
 
 async def expire(session: Session, days: int, batch: int = 2000) -> int:
@@ -200,4 +260,5 @@ async def expire(session: Session, days: int, batch: int = 2000) -> int:
     if (place_id := await session.first(_PLACE_WITH_OLD, age=age)) is None:
         return 0
     await session.lock(place_id)
+    await session.run(_EXPIRE_REACTIONS, place_id=place_id, age=age)
     return await session.run(_EXPIRE, place_id=place_id, age=age, batch=batch)

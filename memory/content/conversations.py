@@ -1,5 +1,6 @@
 """Reading the archive in order, through an audience."""
 
+from memory.database.expressions import equal
 from datetime import datetime, timedelta
 
 from sqlalchemy import FromClause, func, select, union_all
@@ -49,6 +50,13 @@ _UNTHREADED = rows.messages(
     order=NEWEST_FIRST,
     paged=True,
 )
+
+
+_ONE = rows.messages(*equal(ENTRIES, "place_id", "message_id"))
+
+
+async def message(session: Reader, audience: Audience, place_id: int, message_id: str) -> ArchivedMessage | None:
+    return await _ONE.first(session, audience, place_id=place_id, message_id=message_id)
 
 
 async def thread(

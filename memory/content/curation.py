@@ -122,6 +122,7 @@ async def confirm(session: Session, actor: Actor, item_id: int) -> None:
 async def keep(session: Session, person: Person, draft: write.Draft) -> write.Saved:
     """Saves what someone else said, at its own date. Choosing it now overrides an earlier `forget`."""
     write.validate(draft.address, draft.data)
+    permissions.check_write(person, draft.address, needs_admin=True)
     saved = await write.put(session, draft, changed_by=person)
     if saved is None:
         raise InputError("That was erased from memory, or said during a pause. Save it anew with `remember: …`.")

@@ -1,5 +1,10 @@
-"""Removing text from every table: erasing an item, and following a message's deletion."""
+"""Removing text from every table: erasing an entry, and following a message's deletion."""
 
+from typing import Any
+from sqlalchemy import Text
+from memory.content import quotations, reactions
+from memory.database.tables import IS_DOCUMENT, QUOTATIONS
+from memory.values.entries import DocumentPart
 from datetime import datetime
 from typing import NamedTuple
 
@@ -27,6 +32,8 @@ async def erase(session: Session, actor: Actor, entry_id: int) -> None:
     await audit.record(session, actor.person.id, "erased", entry.place_id, entry_id)
     if isinstance(entry, Item):
         await _erase_item(session, entry_id)
+    elif isinstance(entry, DocumentPart):
+        await _withhold_document(session, entry)
     else:
         await _withhold_message(session, entry.place_id, entry.message_id)
 
@@ -107,7 +114,66 @@ async def delete_message(session: Session, place_id: int, message_id: str, at: d
 async def _drop_message(session: Session, place_id: int, message_id: str) -> None:
     await archive.remove(session, place_id, message_id)
     await inbox.discard(session, place_id, message_id)
+    await reactions.remove_all(session, place_id, message_id)
+    for key in set(await session.returning(_DROP_SHARED_IN, place_id=place_id, message_id=message_id)):
+        await document_changed(session, place_id, key, message_id)
     await purge_made_from(session, Origin(place_id, message_id=message_id))
+    await drop_quotations(session, QUOTING_THE_MESSAGE, place_id=place_id, message_id=message_id)
+
+
+QUOTING_THE_MESSAGE = quotations.repeating(*equal(QUOTATIONS, "place_id", "message_id"))
+
+
+async def drop_quotations(
+    session: Session, finding: Read[quotations.Repeating], *, items_too: bool = True, **values: object
+) -> None:
+    """Takes repeated words out of the messages that repeat them, and deletes the items that were kept of them."""
+    for one in await session.all(finding, **values):
+        await session.lock(one.place_id)
+        if one.version_id is not None:
+            await drop_versions(session, [one.version_id] if items_too else [])
+        elif one.message_id is not None:
+            await quotations.cut(session, one)
+            await changed(session, one.place_id, one.message_id)
+
+
+async def changed(session: Session, place_id: int, subject: str) -> None:
+    """A message or a document has lost some text, so what was made from it goes."""
+    await tombstones.leave(session, place_id, "changed", subject)
+    await purge_made_from(session, Origin(place_id, message_id=subject))
+
+
+IS_THE_DOCUMENT = (
+    IS_DOCUMENT,
+    ENTRIES.c.context_key == param("key"),
+    *equal(ENTRIES, "place_id"),
+    ENTRIES.c.message_id.is_not_distinct_from(param("message_id", Text)),
+)
+_DROP_DOCUMENT = Write[dict[str, Any] | None](
+    delete(ENTRIES).where(*IS_THE_DOCUMENT).returning(ENTRIES.c.document["state"])
+)
+_DROP_SHARED_IN = Write[str](
+    delete(ENTRIES).where(IS_DOCUMENT, *equal(ENTRIES, "place_id", "message_id")).returning(ENTRIES.c.context_key)
+)
+
+
+async def document_changed(session: Session, place_id: int, key: str, message_id: str | None) -> None:
+    await changed(session, place_id, tombstones.subject_of_document(key, message_id))
+
+
+async def drop_document(session: Session, place_id: int, key: str, message_id: str | None) -> dict[str, Any]:
+    """Returns the state that its reader had kept with it."""
+    await session.lock(place_id)
+    states = await session.returning(_DROP_DOCUMENT, place_id=place_id, key=key, message_id=message_id)
+    await document_changed(session, place_id, key, message_id)
+    return next(filter(None, states), {})
+
+
+async def _withhold_document(session: Session, part: DocumentPart) -> None:
+    """All of it goes. An imported file stays out until it has other content."""
+    state = await drop_document(session, part.place_id, part.key, part.message_id)
+    subject = tombstones.subject_of_document(part.key, part.message_id or state.get("digest"))
+    await tombstones.leave(session, part.place_id, "withheld", subject)
 
 
 _REJECTED_INFERENCES = Read(

@@ -1,5 +1,6 @@
 """Reading items, and entries by id, through an audience."""
 
+from memory.values.entries import DocumentPart
 from sqlalchemy import and_, func, select, tuple_
 
 from memory.access import permissions
@@ -27,7 +28,7 @@ _EVEN_RETIRED = rows.items(_entry.id == any_of("ids"), order=[_entry.said_at], r
 
 
 async def get(session: Reader, audience: Audience, entry_id: int) -> Entry:
-    """An item, even a forgotten or replaced one, or a searchable message."""
+    """An item, even a forgotten or replaced one, a part of a document or a searchable message."""
     if 0 < entry_id <= _LARGEST_ID and (found := await _GET.first(session, audience, entry_id=entry_id)):
         return found
     raise NotFoundError(entry_id)
@@ -39,7 +40,7 @@ async def item(session: Reader, audience: Audience, item_id: int) -> Item:
 
 
 async def among(session: Reader, audience: Audience, ids: list[int]) -> list[Entry]:
-    """Those of these items and searchable messages that are current for the audience."""
+    """Those of these entries that are current for the audience."""
     return await _AMONG.all(session, audience, ids=ids) if ids else []
 
 
@@ -94,6 +95,28 @@ async def latest_items(session: Reader, audience: Audience, filters: Filters, li
 
 async def latest_messages(session: Reader, audience: Audience, filters: Filters, limit: int) -> list[ArchivedMessage]:
     return await _LATEST_MESSAGES(filters).all(session, audience, limit=limit, skip=0, **filters.bindings)
+
+
+_POSITION = _entry.document["position"].as_integer()
+_LATEST_DOCUMENTS = per_filters(lambda matches: rows.documents(_POSITION == 0, matches, order=NEWEST_FIRST, paged=True))
+_SHARED_IN = rows.documents(
+    _entry.place_id == param("place_id"),
+    _entry.message_id == any_of("message_ids"),
+    order=[_POSITION, *NEWEST_FIRST],
+    paged=True,
+)
+
+
+async def latest_documents(session: Reader, audience: Audience, filters: Filters, limit: int) -> list[DocumentPart]:
+    """The first part of each."""
+    return await _LATEST_DOCUMENTS(filters).all(session, audience, limit=limit, skip=0, **filters.bindings)
+
+
+async def shared_in(
+    session: Reader, audience: Audience, place_id: int, message_ids: list[str], limit: int
+) -> list[DocumentPart]:
+    """The files of these messages: the first part of each, the newest first, then the second, and so on."""
+    return await _SHARED_IN.all(session, audience, place_id=place_id, message_ids=message_ids, limit=limit, skip=0)
 
 
 _key = func.lower(_entry.context_key)

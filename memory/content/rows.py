@@ -1,5 +1,9 @@
-"""Builds every statement that returns items or messages. Fetching and authorising are one query."""
+"""Builds every statement that returns entries. Fetching and authorising are one query."""
 
+from memory.values.entries import DocumentPart
+from memory.database.tables import REACTIONS, IS_DOCUMENT
+from sqlalchemy import null, Text
+from sqlalchemy.dialects.postgresql import ARRAY, aggregate_order_by, array
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -57,6 +61,16 @@ _IS_SUPERSEDED = has_row(
 )
 
 
+_reactor = PEOPLE.alias("reactor")
+_REACTIONS = (
+    select(func.array_agg(aggregate_order_by(array([REACTIONS.c.emoji, _reactor.c.name]), REACTIONS.c.at)))
+    .where(REACTIONS.c.place_id == ENTRIES.c.place_id, REACTIONS.c.message_id == ENTRIES.c.message_id, IS_MESSAGE)
+    .where(_reactor.c.id == REACTIONS.c.person_id)
+    .correlate(ENTRIES)
+    .scalar_subquery()
+)
+
+
 class _Row(NamedTuple):
     id: int
     tier: Tier
@@ -70,6 +84,8 @@ class _Row(NamedTuple):
     closed: bool
     is_challenged: bool
     superseded: bool
+    reactions: list[list[str]] | None
+    document: dict[str, Any] | None
     corrected_by: str | None
     version_id: int | None
     context_data: str | None
@@ -125,7 +141,25 @@ def _message(row: _Row) -> ArchivedMessage:
         thread_id=row.thread_id,
         role=row.role or "chat",
         superseded=row.superseded,
+        reactions=tuple((emoji, name) for emoji, name in row.reactions or ()),
     )
+
+
+def _document(row: _Row) -> DocumentPart:
+    about = row.document or {}
+    return DocumentPart(
+        **_authored(row),
+        text=row.text,
+        place_id=row.place_id,
+        topic=row.feature_name,
+        key=row.context_key,
+        message_id=row.message_id,
+        **{name: about[name] for name in ("name", "heading", "page", "is_read", "remark")},
+    )
+
+
+def _entry(row: _Row) -> Entry:
+    return _item(row) if row.tier == "item" else _document(row) if row.tier == "document" else _message(row)
 
 
 def _select(joined: FromClause, said: FromClause, *, of_messages: bool = False) -> AnySelect:
@@ -137,6 +171,8 @@ def _select(joined: FromClause, said: FromClause, *, of_messages: bool = False) 
         IS_CLOSED.label("closed"),
         has_row(LINKS, LINKS.c.old_version_id == VERSIONS.c.id, _CHALLENGES).label("is_challenged"),
         (case((IS_MESSAGE, _IS_SUPERSEDED), else_=False) if of_messages else false()).label("superseded"),
+        (_REACTIONS if of_messages else cast(null(), ARRAY(Text))).label("reactions"),
+        ENTRIES.c.document,
         select(corrector.c.name)
         .where(corrector.c.id == VERSIONS.c.corrected_by)
         .scalar_subquery()
@@ -229,10 +265,14 @@ def messages(*where: Condition, order: Sequence[Expression] = (), paged: bool = 
     return Listing(_narrowed(_ENTRIES, (IS_MESSAGE, *where), order, False, paged), _message)
 
 
+def documents(*where: Condition, order: Sequence[Expression] = (), paged: bool = False) -> Listing[DocumentPart]:
+    return Listing(_narrowed(_ITEMS, (IS_DOCUMENT, *where), order, False, paged), _document)
+
+
 def entries(*where: Condition, retired: bool = False) -> Listing[Entry]:
-    """Items and searchable messages."""
+    """Items, parts of documents and searchable messages."""
     statement = _narrowed(_ENTRIES, (IS_SEARCHED, *where), (), retired, False)
-    return Listing(statement, lambda row: _item(row) if row.tier == "item" else _message(row))
+    return Listing(statement, _entry)
 
 
 def versions(*where: Condition) -> Listing[Item]:

@@ -253,10 +253,14 @@ ENTRIES = Table(
     Column("closed_at", MOMENT),
     # When some of its text was last erased or rewritten.
     Column("purged_at", MOMENT),
+    # A document has a row for each of its parts, under one `context_key`. This says which part, and of what.
+    Column("document", JSONB),
+    # A message that was archived when only its own text was read. Reading it again fills in the rest.
+    _required("is_partial", Boolean, default=false()),
     CheckConstraint("tier IN ('item', 'document', 'message')"),
     Index("entries_time", "place_id", "said_at"),
 )
-IS_ITEM, IS_MESSAGE = ENTRIES.c.tier == "item", ENTRIES.c.tier == "message"
+IS_ITEM, IS_DOCUMENT, IS_MESSAGE = (ENTRIES.c.tier == tier for tier in ("item", "document", "message"))
 _entry = ENTRIES.c
 ADDRESS = _entry.place_id, _entry.feature_name, _entry.context_type, _entry.context_key
 Index(
@@ -267,6 +271,8 @@ Index(
 )
 Index("entries_key", func.lower(_entry.context_key), postgresql_where=IS_ITEM)
 Index("entries_kind", _entry.context_type, _entry.said_at, postgresql_where=IS_ITEM)
+Index("entries_document", _entry.context_key, postgresql_where=IS_DOCUMENT)
+Index("entries_shared", _entry.place_id, _entry.message_id, postgresql_where=IS_DOCUMENT)
 Index("entries_message", _entry.place_id, _entry.message_id, unique=True, postgresql_where=IS_MESSAGE)
 Index(
     "entries_thread",
@@ -334,6 +340,34 @@ Index("origins_version", ORIGINS.c.version_id, postgresql_where=ORIGINS.c.versio
 Index("origins_item", ORIGINS.c.item_id, postgresql_where=ORIGINS.c.item_id.is_not(None))
 Index("origins_message", ORIGINS.c.place_id, ORIGINS.c.message_id, postgresql_where=ORIGINS.c.message_id.is_not(None))
 
+# Another message's words that an archived message or a version repeats, so that they go when that message does.
+QUOTATIONS = Table(
+    "quotations",
+    METADATA,
+    _required("entry_id", BigInteger, _part_of("entries.id")),
+    Column("version_id", BigInteger, _part_of("versions.id")),
+    # Of the paragraph that holds them.
+    _required("digest", Text),
+    # The repeated message's, as far as they are known.
+    Column("place_id", Integer, ForeignKey("places.id")),
+    Column("message_id", Text),
+    Column("author_id", Integer, ForeignKey("people.id")),
+    Index("quotations_entry", "entry_id"),
+    Index("quotations_version", "version_id"),
+    Index("quotations_message", "place_id", "message_id"),
+)
+
+# By the message's id, since a reaction can be handled before its message is.
+REACTIONS = Table(
+    "reactions",
+    METADATA,
+    Column("place_id", Integer, _part_of("places.id"), primary_key=True),
+    Column("message_id", Text, primary_key=True),
+    Column("emoji", Text, primary_key=True),
+    Column("person_id", Integer, ForeignKey("people.id"), primary_key=True),
+    _required("at", MOMENT),
+)
+
 # What was erased or edited, without its text. `subject` is a message's id, or a digest of an address.
 TOMBSTONES = Table(
     "tombstones",
@@ -371,13 +405,14 @@ PASSAGES = Table(
     _required("stop", Integer),
     _required("words", ARRAY(Integer)),
     _required("traits", SmallInteger, default=literal(0)),
+    _required("is_document", Boolean, default=false()),
     Index("passages_entry", "entry_id"),
     Index("passages_place", "place_id", "is_item"),
     Index("passages_words", "words", postgresql_using="gin", postgresql_with={"gin_pending_list_limit": 128}),
 )
 
 # For each place, so that a score owes nothing to places that its audience can't see.
-# Word 0 counts the place's message passages, and word 1 its item passages.
+# Word 1 counts the place's item passages, and word 0 its others.
 WORD_COUNTS = Table(
     "word_counts",
     METADATA,
@@ -405,8 +440,10 @@ VECTORS = Table(
     _required("place_id", Integer),
     _required("is_item", Boolean),
     _required("embedding", HALFVEC()),
+    _required("is_document", Boolean, default=false()),
     Index("vectors_place", "place_id", "is_item"),
 )
+Index("vectors_documents", VECTORS.c.place_id, postgresql_where=VECTORS.c.is_document)
 
 UNEMBEDDED = Table(
     "unembedded",

@@ -16,8 +16,8 @@ from memory.database.tables import EMBEDDING_MODELS, VECTORS
 
 # pgvector can't index more. Beyond it, search is exact.
 LARGEST_INDEXED = 4000
-# Items get an index of their own, so that a large archive can't crowd them out.
-PARTS = ("items", "messages")
+# Each tier has an index of its own, so that a large one can't crowd another out.
+PARTS = ("items", "documents", "messages")
 # Up to here, building the index again costs seconds.
 _FEW = 5000
 
@@ -39,12 +39,13 @@ async def create(session: Session, model_id: int, dimensions: int, part: str, *,
         return
     # On a copy, as declaring an index adds it to its table.
     vector = VECTORS.to_metadata(MetaData()).c
+    tiers = {"items": vector.is_item, "documents": vector.is_document, "messages": ~vector.is_item & ~vector.is_document}
     index = Index(
         _name(model_id, part),
         cast(vector.embedding, HALFVEC(dimensions)).label("sized"),
         postgresql_using="hnsw",
         postgresql_ops={"sized": "halfvec_ip_ops"},
-        postgresql_where=(vector.model_id == model_id) & (vector.is_item if part == "items" else ~vector.is_item),
+        postgresql_where=(vector.model_id == model_id) & tiers[part],
         postgresql_concurrently=concurrently,
     )
     await session.run(Write[None](CreateIndex(index)))
@@ -93,12 +94,12 @@ async def build_missing(database: Database) -> None:
 
 
 @asynccontextmanager
-async def built_afterwards(database: Database) -> AsyncIterator[None]:
-    """For a large write to a small archive. Building an index takes a third of the time that growing it does."""
+async def built_afterwards(database: Database, part: str = "messages") -> AsyncIterator[None]:
+    """For a large write to a small store. Building an index takes a third of the time that growing it does."""
     async with _turn(database) as session:
         if session is not None and await session.one(_ARE_FEW):
             for model_id, _ in await session.all(_ACTIVE):
-                await drop(session, model_id, "messages")
+                await drop(session, model_id, part)
         yield
         if session is not None:
             await _build(session)

@@ -39,6 +39,8 @@ class _Indexable(NamedTuple):
     text: str
     context_key: str
     is_item: bool
+    # A document's name and the part's heading. None for the other tiers.
+    titles: str | None
     author: str
     # None if it is only the place's own.
     topic: str | None
@@ -48,6 +50,7 @@ _INDEXABLE = Read(
     select(
         *ENTRIES.c["id", "place_id", "text", "context_key"],
         IS_ITEM.label("is_item"),
+        (ENTRIES.c.document["name"].astext + " " + ENTRIES.c.document["heading"].astext).label("titles"),
         PEOPLE.c.name.label("author"),
         func.nullif(ENTRIES.c.feature_name, func.coalesce(PLACES.c.topic, DEFAULT_TOPIC)).label("topic"),
     )
@@ -62,6 +65,7 @@ _ADD = Write[int](insert(UNEMBEDDED).from_select(["passage_id"], select(_added))
 _MISSING = Read[int](
     select(ENTRIES.c.id).where(ENTRIES.c.id > param("after"), IS_MISSING).order_by(ENTRIES.c.id).limit(1000)
 )
+_IF_MISSING = Read[int](select(ENTRIES.c.id).where(ENTRIES.c.id == param("entry_id"), IS_MISSING))
 _REMOVE = Write[None](delete(PASSAGES).where(*equal(PASSAGES, "entry_id")))
 
 
@@ -70,10 +74,13 @@ def _passages(entry: _Indexable) -> Iterator[dict[str, object]]:
     if entry.is_item:
         labels += words.of_text(entry.topic or "")
         labels += [] if is_fingerprint(entry.context_key) else words.of_text(entry.context_key)
+    if entry.titles is not None:
+        labels += [*dict.fromkeys(words.of_text(entry.titles)), words.IN_A_DOCUMENT]
     for start, stop in split(entry.text, PASSAGE_LENGTH):
         found = words.of_text(glossary.spell_out(entry.text[start:stop]))
         codes = [words.code(word) for word in (*found, *(label for label in labels if label not in found))]
         whose = {"entry_id": entry.id, "place_id": entry.place_id, "is_item": entry.is_item}
+        whose["is_document"] = entry.titles is not None
         yield whose | {"start": start, "stop": stop, "words": codes, "traits": traits.of(entry.text[start:stop])}
 
 
@@ -90,6 +97,12 @@ async def add_missing(session: Session) -> None:
         await add(session, ids)
         session.new_passages.clear()
         after = ids[-1]
+
+
+async def renew(session: Session, entry_id: int) -> None:
+    """For a message that has other text."""
+    await remove(session, entry_id)
+    await add(session, await session.all(_IF_MISSING, entry_id=entry_id))
 
 
 async def remove(session: Session, entry_id: int) -> None:

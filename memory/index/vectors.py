@@ -1,5 +1,6 @@
 """Passages' vectors. The database records which model made them, and a process with another writes none."""
 
+from memory.database.session import Session
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Coroutine, Sequence
@@ -78,7 +79,7 @@ _held = (
 _given = given_arrays(VECTORS.c.passage_id, VECTORS.c.embedding)
 # A passage that has been erased meanwhile gets no vector.
 _alive = (
-    select(PASSAGES.c.id, _held.c.id.label("model_id"), PASSAGES.c.place_id, PASSAGES.c.is_item, _given.c.embedding)
+    select(PASSAGES.c.id, _held.c.id.label("model_id"), PASSAGES.c.place_id, PASSAGES.c.is_item, _given.c.embedding, PASSAGES.c.is_document)
     .select_from(_given.join(PASSAGES, PASSAGES.c.id == _given.c.passage_id).join(_held, true()))
     .with_for_update(read=True, key_share=True, of=PASSAGES, skip_locked=True)
     .cte("alive")
@@ -91,6 +92,32 @@ _STORE = Write[bool](
         .cte("no_longer_waiting"),
     )
 )
+
+
+_new, _old, _old_entry = PASSAGES.alias("new"), PASSAGES.alias("old"), ENTRIES.alias("old_entry")
+_reused = (
+    insert(VECTORS)
+    .from_select(
+        list(VECTORS.c),
+        select(_new.c.id, VECTORS.c.model_id, *_new.c["place_id", "is_item"], VECTORS.c.embedding, _new.c.is_document)
+        .where(ENTRIES.c.id == any_of("ids"), _new.c.entry_id == ENTRIES.c.id)
+        .where(_old_entry.c.id == any_of("old_ids"), _old_entry.c.text == ENTRIES.c.text)
+        .where(_old.c.entry_id == _old_entry.c.id, _old.c.start == _new.c.start, VECTORS.c.passage_id == _old.c.id)
+        .where(has_row(EMBEDDING_MODELS, _model.id == VECTORS.c.model_id, _model.active)),
+    )
+    .on_conflict_do_nothing()
+    .returning(VECTORS.c.passage_id)
+    .cte("reused")
+)
+_REUSE = Write[int](
+    delete(UNEMBEDDED).where(UNEMBEDDED.c.passage_id.in_(select(_reused))).returning(UNEMBEDDED.c.passage_id)
+)
+
+
+async def reuse(session: Session, entry_ids: list[int], old_ids: list[int]) -> None:
+    """Gives new entries the vectors of those old ones that have the same text."""
+    reused = set(await session.returning(_REUSE, ids=entry_ids, old_ids=old_ids))
+    session.new_passages[:] = [passage_id for passage_id in session.new_passages if passage_id not in reused]
 
 
 class Vectors:

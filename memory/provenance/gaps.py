@@ -11,7 +11,7 @@ from memory.access import audit
 from memory.database.expressions import Condition, Expression, equal, given_arrays, has_row, param, params
 from memory.database.session import Reader, Session
 from memory.database.statements import Read, Write
-from memory.database.tables import ENTRIES, GAPS, IS_MESSAGE, PEOPLE, PLACES
+from memory.database.tables import ENTRIES, GAPS, IS_ITEM, PEOPLE, PLACES
 from memory.values.records import Person
 
 
@@ -56,7 +56,7 @@ _SET_PAUSED = Write[None](
     update(PLACES).where(PLACES.c.id == param("place_id"), PLACES.c.paused != param("paused")).values(params("paused"))
 )
 _DROP_CHAT_SINCE = Write[None](
-    delete(ENTRIES).where(*equal(ENTRIES, "place_id"), IS_MESSAGE, ENTRIES.c.said_at > param("since"))
+    delete(ENTRIES).where(*equal(ENTRIES, "place_id"), ~IS_ITEM, ENTRIES.c.said_at > param("since"))
 )
 
 

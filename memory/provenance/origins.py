@@ -1,5 +1,7 @@
 """What replies and inferred items were made from."""
 
+from memory.values.entries import DocumentPart
+from memory.provenance import tombstones
 from collections.abc import Iterable
 from datetime import datetime
 
@@ -62,6 +64,9 @@ def as_records(origins: Iterable[Origin]) -> list[dict[str, object]]:
 def itself(entry: Entry) -> Origin:
     if isinstance(entry, Item):
         return Origin(entry.place_id, item_id=entry.id)
+    if isinstance(entry, DocumentPart):
+        subject = tombstones.subject_of_document(entry.key, entry.message_id)
+        return Origin(entry.place_id, message_id=subject, author_id=entry.author_id)
     return Origin(entry.place_id, message_id=entry.message_id, author_id=entry.author_id)
 
 

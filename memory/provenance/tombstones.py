@@ -15,8 +15,9 @@ from memory.text.strings import digest
 from memory.values.records import Address
 
 # A message is `deleted` or `edited` on its platform, or `withheld` because an item from it was erased.
-# An address is `erased`.
-Kind = Literal["deleted", "edited", "withheld", "erased"]
+# An address is `erased`. A message or a document that lost some text in another way has `changed`, which bars nothing
+# and holds back replies that were made from it.
+Kind = Literal["deleted", "edited", "withheld", "erased", "changed"]
 # A platform dates an edit a little earlier on the message than in the event that announces it.
 ANNOUNCING = timedelta(seconds=3)
 
@@ -40,6 +41,11 @@ class MessageFate:
 
 def subject_of(address: Address) -> str:
     return digest(address.feature_name, address.context_type, address.context_key)
+
+
+def subject_of_document(key: str, message_id: str | None) -> str:
+    """In tombstones and origins, it stands where a message's id would."""
+    return f"document/{digest(key, message_id or '')[:32]}"
 
 
 _leaving = insert(TOMBSTONES).values(**params("place_id", "kind", "subject"), at=func.coalesce(param("at"), CLOCK))

@@ -26,7 +26,7 @@ _NEIGHBOURS = 2
 # Behind a subquery the planner can't see the values, so it plans each statement once.
 _ANY_ID = "ANY(CAST((SELECT CAST(:ids AS bigint[])) AS bigint[]))"
 _ANY_PLACE = "ANY(CAST((SELECT CAST(:places AS integer[])) AS integer[]))"
-_ITEMS, _MESSAGES = "is_item", "NOT is_item"
+_ITEMS, _DOCUMENTS, _MESSAGES = "is_item", "is_document", "NOT is_item AND NOT is_document"
 
 
 def reads_all(visible: int, stored: int) -> bool:
@@ -37,6 +37,7 @@ def reads_all(visible: int, stored: int) -> bool:
 class Candidate(NamedTuple):
     entry_id: int
     is_item: bool
+    is_document: bool
     start: int
     stop: int
     words: list[int]
@@ -44,10 +45,14 @@ class Candidate(NamedTuple):
     cosine: float | None
     said_at: datetime
     place_id: int
-    # The thread that it is in, or would start.
+    # The thread that it is in or would start, or the document that it is part of.
     thread: str | None
     author_id: int
     from_bot: bool
+
+    @property
+    def is_message(self) -> bool:
+        return not (self.is_item or self.is_document)
 
 
 class _Around(NamedTuple):
@@ -88,7 +93,7 @@ class Finder:
 
     def _distance(self, tier: str) -> str:
         assert self.model is not None
-        size, name = self.model.dimensions, "vector" if tier == _ITEMS else "chat_vector"
+        size, name = self.model.dimensions, "chat_vector" if tier == _MESSAGES else "vector"
         # The subquery makes the cast happen once, not once a row.
         return f"CAST(v.embedding AS halfvec({size})) <#> (SELECT CAST(:{name} AS halfvec({size})))"
 
@@ -102,6 +107,7 @@ class Finder:
         """Those that are wanted and hold anything, with their sizes."""
         sizes = {
             _ITEMS: self.query.items if self.filters.wants_items else 0,
+            _DOCUMENTS: self.query.documents if self.filters.wants_documents else 0,
             _MESSAGES: self.query.messages if self.filters.wants_messages else 0,
         }
         return {tier: size for tier, size in sizes.items() if size}
@@ -200,11 +206,13 @@ class Finder:
         if self.model and self.vector is not None:
             # The default model can't read other scripts, so its vectors for them are noise.
             unread = traits.OTHER_SCRIPT if self.model.name == DEFAULT_EMBEDDING_MODEL else 0
-            cosine = f"""(SELECT -CASE WHEN p.is_item THEN {self._distance(_ITEMS)} ELSE {self._distance(_MESSAGES)} END
+            cosine = f"""(SELECT -CASE WHEN p.is_item OR p.is_document THEN {self._distance(_ITEMS)}
+                                       ELSE {self._distance(_MESSAGES)} END
                           FROM vectors v WHERE passage_id = p.id AND model_id = {self.model.id}
                           AND p.traits & {unread} = 0)"""
-        sql = f"""SELECT p.entry_id, p.is_item, p.start, p.stop, p.words, p.traits, {cosine}, e.said_at, p.place_id,
-                       coalesce(e.thread_id, e.message_id), e.author_id, (e.role = 'bot') IS TRUE
+        sql = f"""SELECT p.entry_id, p.is_item, p.is_document, p.start, p.stop, p.words, p.traits, {cosine}, e.said_at,
+                       p.place_id, CASE WHEN p.is_document THEN e.context_key ELSE coalesce(e.thread_id, e.message_id) END,
+                       e.author_id, (e.role = 'bot') IS TRUE
                 FROM passages p JOIN entries e ON e.id = p.entry_id
                 WHERE {where} AND p.place_id + 0 = {_ANY_PLACE} AND {self._filters}"""
         return await self.session.all(handwritten.read(sql, Candidate), **values, **self._values)

@@ -1,5 +1,7 @@
 """Search by words and meaning together."""
 
+from collections import Counter
+from memory.values.entries import ArchivedMessage
 import asyncio
 from dataclasses import replace
 from datetime import datetime
@@ -35,7 +37,7 @@ async def search(
     limit: int,
     now: datetime,
 ) -> list[Hit]:
-    """An exact key first, then relevant items, then the rest. Empty if nothing matches even faintly."""
+    """An exact key first, then relevant items, then documents and messages. Empty if nothing matches even faintly."""
     text = mask(storable(text).strip()[: 4 * query.LONGEST])[: query.LONGEST]
     if not text:
         return []
@@ -52,11 +54,24 @@ async def search(
                 finder = await _with_vectors(finder, vectors, vector)
             ranked, before = await _rank(finder, by_words, embedders.legibility(vectors.embedder.name, text))
             known = {hit.entry.id for hit in exact}
-            rest = [pair for pair in ranked if pair[1].candidate.entry_id not in known]
+            rest = _varied([pair for pair in ranked if pair[1].candidate.entry_id not in known], limit)
             hits = exact + await _load(session, audience, asked, rest, before, limit - len(exact))
             return (await relations.newer_first(session, audience, hits, filters))[:limit]
     finally:
         embedding.cancel()
+
+
+def _varied(ranked: _Ranked, limit: int) -> _Ranked:
+    """One long document gets at most half of the places, while anything else wants them."""
+    counts: Counter[str | None] = Counter()
+    surplus = []
+    for position, (_, one) in enumerate(ranked):
+        if one.candidate.is_document:
+            counts[one.candidate.thread] += 1
+            if counts[one.candidate.thread] > max(limit // 2, 1):
+                surplus.append(position)
+    left_out = set(surplus[max(limit - (len(ranked) - len(surplus)), 0) :])
+    return [pair for position, pair in enumerate(ranked) if position not in left_out]
 
 
 async def _with_vectors(finder: Finder, vectors: Vectors, vector: Matrix) -> Finder:
@@ -100,7 +115,7 @@ async def _load(
             break
         ids = [one.candidate.entry_id for _, one in ranked[start : start + limit]]
         loaded = await read.among(session, audience, ids)
-        found |= {entry.id: entry for entry in loaded if isinstance(entry, Item) or not entry.superseded}
+        found |= {entry.id: entry for entry in loaded if not (isinstance(entry, ArchivedMessage) and entry.superseded)}
     kept = [pair for pair in ranked if pair[1].candidate.entry_id in found][:limit]
     hits = []
     for (score, one), close in zip(kept, ranking.closeness([one for _, one in kept], asked), strict=True):

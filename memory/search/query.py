@@ -23,6 +23,7 @@ _MOST_TERMS = 32
 _MOST_CORRECTIONS = 3
 # A store with a handful of items says little about rarity, so it is taken to have this many more.
 _ASSUMED_PASSAGES = 30
+_DOCUMENTS = words.code(words.IN_A_DOCUMENT)
 _ASKS_WHEN = re.compile(r"^\W*(?:when|how long|since when|(?:on |in )?(?:what|which) (?:day|date|month|year))\b", re.I)
 _ASKS_THEN = re.compile(r"\b(?:originally|initially|at first|used to|back then|did|when (?:was|were))\b", re.I)
 _ASKS_NOW = re.compile(r"\b(?:now|current|recent|latest|last|these days|so far|end up|how (?:many|much))", re.I)
@@ -52,6 +53,7 @@ class Query:
     # What the audience can see, and how many passages of each tier that holds.
     places: list[int]
     items: int
+    documents: int
     messages: int
     # The whole store's passages, which decides how they are read and never how they rank.
     stored: int
@@ -88,7 +90,7 @@ async def read(session: Reader, audience: Audience, text: str, now: datetime, pl
     tokens = {token: found for token, found in list(tokens.items())[:200] if found}
     names = {token: f"@{words.plain(token)}" for token in tokens}
     wanted = [word for found in tokens.values() for word in found] + list(names.values())
-    places, counts, stored = await _count(session, audience, place_id, [0, 1, *map(words.code, wanted)])
+    places, counts, stored = await _count(session, audience, place_id, [0, 1, _DOCUMENTS, *map(words.code, wanted)])
     authors = {token: words.code(name) for token, name in names.items() if words.code(name) in counts}
     unknown = [
         token.lower()
@@ -122,7 +124,8 @@ async def read(session: Reader, audience: Audience, text: str, now: datetime, pl
         and all(any(map(words.is_identifier, found)) for found in tokens.values()),
         places=places,
         items=counts.get(1, 0),
-        messages=counts.get(0, 0),
+        documents=counts.get(_DOCUMENTS, 0),
+        messages=counts.get(0, 0) - counts.get(_DOCUMENTS, 0),
         stored=stored,
     )
 

@@ -14,7 +14,8 @@ _WORDS = 0.65
 _WORDS_NEARBY = 0.3
 _SATURATION = 0.9
 _LENGTH_EFFECT = 0.2
-_USUAL_LENGTH = 14
+# In words, of an item or a message, and of a document's passage.
+_USUAL_LENGTH, _USUAL_IN_A_DOCUMENT = 14, 50
 _MISSING_IDENTIFIER = 0.15
 _AUTHOR = 0.35
 _PERIOD = 0.5
@@ -62,7 +63,8 @@ def match(candidate: Candidate, query: Query, legibility: float) -> Match:
     held = query.codes.intersection(candidate.words)
     by_words = 0.0
     if held:
-        damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(candidate.words) / _USUAL_LENGTH)
+        usual = _USUAL_IN_A_DOCUMENT if candidate.is_document else _USUAL_LENGTH
+        damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(candidate.words) / usual)
         for code in held:
             count = candidate.words.count(code)
             by_words += query.weights[code] * count * (_SATURATION + 1) / (count + damping)
@@ -106,7 +108,7 @@ def best_messages(matches: Matches, query: Query, count: int) -> list[int]:
             one.entry_id,
         )
         for found, one in matches
-        if not one.is_item and (found.loose or not query.literal)
+        if one.is_message and (found.loose or not query.literal)
     ]
     return [entry_id for _, entry_id in heapq.nlargest(count, worth)]
 
@@ -123,7 +125,7 @@ def score(matches: Matches, query: Query, beside: dict[int, dict[int, int]]) -> 
     borrowed: dict[int, float] = defaultdict(float)
     nearby = {entry_id: found.terms for entry_id, (found, _) in best.items()}
     for entry_id, (found, candidate) in best.items():
-        if candidate.is_item:
+        if not candidate.is_message:
             continue
         thread = candidate.place_id, candidate.thread
         threads[thread] = max(threads[thread], found.loose)
@@ -139,6 +141,8 @@ def score(matches: Matches, query: Query, beside: dict[int, dict[int, int]]) -> 
         context = max(borrowed[entry_id], _NEIGHBOUR[-2] * found.loose)
         if candidate.is_item:
             context += _THREAD * found.loose
+        elif candidate.is_document:
+            context += _THREAD * found.loose + _WORDS_NEARBY * query.weight_of(found.terms)
         else:
             context += _THREAD * threads[candidate.place_id, candidate.thread] + _manner(candidate, query)
             context += _WORDS_NEARBY * query.weight_of(nearby[entry_id])

@@ -18,6 +18,8 @@ _OWN_MESSAGE, _OTHERWISE = (0.45, 0.25), (0.75, 0.75)
 
 def _updates(later: Scored, earlier: Scored, query: Query) -> bool:
     new, old = later.candidate, earlier.candidate
+    if new.is_document or old.is_document:
+        return False
     if new.is_item != old.is_item or new.from_bot or new.said_at - old.said_at < _APART:
         return False
     if not new.is_item and new.thread == old.thread and new.author_id != old.author_id:

@@ -1,5 +1,6 @@
 """A cross-encoder that reads the question beside each hit. Too slow for search, it suits a reply that waits anyway."""
 
+from memory.values.entries import DocumentPart
 import asyncio
 import functools
 import os
@@ -38,6 +39,8 @@ def _give_way() -> None:
 
 
 def _as_read(hit: Hit, before: Entry | None) -> str:
+    if isinstance(hit.entry, DocumentPart):
+        return f"{hit.entry.heading or hit.entry.name}: {hit.passage}"
     lead = f"{before.author}: {before.text[-160:]} " if before else ""
     return hit.passage if isinstance(hit.entry, Item) else f"{lead}{hit.entry.author}: {hit.passage}"
 

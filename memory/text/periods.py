@@ -191,3 +191,9 @@ def parse(value: str, now: datetime) -> Period:
         if (period := find(attempt[:100], now)) and period.span == (0, len(attempt)) and period.start.year > 1:
             return period
     raise InputError(f"I can't read “{value[:40]}” as a time. Write it like 2026-03-01, 7d, yesterday or last-week.")
+
+
+def end_of(text: str, now: datetime) -> datetime:
+    """For "until". A day is included whole. `7d` runs up to now, and as an end means where it begins."""
+    period = parse(text, now)
+    return period.start if period.end == now else period.end

@@ -39,6 +39,9 @@ _STOP = frozenset(
         while who whom whos whose why will with wo would you your yours""",
     )
 )
+# No text yields it. Every passage of a document holds it, so that they are counted as any word's are.
+IN_A_DOCUMENT = "@ document"
+
 _stemmer = Stemmer.Stemmer("english", 0)
 
 

@@ -1,5 +1,6 @@
 """What a reader should know before relying on an entry. Every way of reading shows these same sentences."""
 
+from memory.values.entries import DocumentPart
 from memory.values import kinds
 from memory.values.details import Task
 from memory.values.entries import Entry, Item
@@ -8,6 +9,9 @@ _SUPERSEDED = "What was saved from this message has since been forgotten, correc
 
 
 def of(entry: Entry) -> list[str]:
+    if isinstance(entry, DocumentPart):
+        remark = entry.remark if entry.is_read else f"This file was not read. {entry.remark}"
+        return [remark] if remark else []
     if not isinstance(entry, Item):
         return [_SUPERSEDED] if entry.superseded else []
     found = []

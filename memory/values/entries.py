@@ -1,4 +1,4 @@
-"""What can be recalled: items and archived messages."""
+"""What can be recalled: items, parts of documents, and archived messages."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,7 +9,7 @@ from memory.text.strings import one_line
 from memory.values import kinds
 from memory.values.records import ORGANISATION_ID, Address
 
-# In order of authority. No entry is a document yet.
+# In order of authority.
 Tier = Literal["item", "document", "message"]
 # Only `chat` and `bot` (another bot's) are searched. Questions to Teamlore and its answers serve their thread alone.
 Role = Literal["chat", "bot", "question", "answer"]
@@ -112,10 +112,16 @@ class ArchivedMessage(_Authored):
     role: Role
     # An item that was made of it has been forgotten, corrected or replaced.
     superseded: bool = False
+    # Each emoji, with the name of someone who gave it.
+    reactions: tuple[tuple[str, str], ...] = ()
 
     @property
     def kind(self) -> str:
         return kinds.MESSAGE
+
+    @property
+    def key(self) -> str:
+        return self.message_id
 
     @property
     def thread(self) -> str:
@@ -131,7 +137,33 @@ class ArchivedMessage(_Authored):
         return self.role == "answer"
 
 
-Entry = Item | ArchivedMessage
+@dataclass(frozen=True, kw_only=True)
+class DocumentPart(_Authored):
+    """A section or page of a file. Its author is whoever shared it. A file that was not read has one: its name."""
+
+    place_id: int
+    topic: str
+    # The same for all of the file's parts.
+    key: str
+    # Of the message that it was shared in. None if it was imported.
+    message_id: str | None
+    name: str
+    heading: str = ""
+    page: str = ""
+    is_read: bool = True
+    # Why it was not read, or not all of it.
+    remark: str = ""
+
+    @property
+    def kind(self) -> str:
+        return kinds.DOCUMENT
+
+    @property
+    def citation(self) -> list[str]:
+        return [part for part in (self.name, self.heading, self.page) if part]
+
+
+Entry = Item | DocumentPart | ArchivedMessage
 
 
 @dataclass(frozen=True)

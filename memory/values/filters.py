@@ -17,6 +17,7 @@ class Filters:
     until: datetime | None = None
     importance: int | None = None
     messages: bool = True
+    documents: bool = False
 
     @property
     def wants_items(self) -> bool:
@@ -29,6 +30,11 @@ class Filters:
         return self.messages and self.importance is None
 
     @property
+    def wants_documents(self) -> bool:
+        return self.documents and self.context_type in (None, kinds.DOCUMENT) and self.importance is None
+
+    @property
     def bindings(self) -> dict[str, object]:
         """Values for the conditions in `memory.content.filtering`, of those filters that are set."""
-        return {f"f_{name}": value for name, value in vars(self).items() if value is not None and name != "messages"}
+        given = {name: value for name, value in vars(self).items() if name not in ("messages", "documents")}
+        return {f"f_{name}": value for name, value in given.items() if value is not None}

@@ -13,6 +13,8 @@ FEEDBACK = "user_feedback"
 HANDOFF = "handoff"
 QUESTION = "question"
 MESSAGE = "message"
+# Agents may give an item this type too.
+DOCUMENT = "document"
 
 # These stay open until someone says that they are done.
 TO_DO = (TASK, QUESTION)
@@ -39,7 +41,7 @@ def context_type(kind: str) -> str:
     """The type that a word stands for, singular or plural. Any other word is taken as a type itself."""
     word = kind.casefold()
     singular = word.removesuffix("s")
-    if singular in (HANDOFF, QUESTION, MESSAGE):
+    if singular in (HANDOFF, QUESTION, MESSAGE, DOCUMENT):
         return singular
     return WRITABLE.get(singular, word if word in _NAMES else kind)
 

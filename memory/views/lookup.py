@@ -1,5 +1,6 @@
 """Searching a store."""
 
+from memory.values.entries import Entry
 from datetime import UTC, datetime
 
 from memory.content import read
@@ -26,9 +27,12 @@ async def search(
 async def search_or_latest(
     store: Store, audience: Audience, text: str, filters: Filters, *, limit: int, now: datetime
 ) -> list[Hit]:
-    """With no words, the newest items, or the newest messages if that is the kind asked for."""
+    """With no words, the newest items, or the newest messages or documents if that is the kind asked for."""
     if text.strip():
         return await search(store, audience, text, filters, limit=limit, now=now)
     latest = read.latest_items if filters.wants_items else read.latest_messages
     async with store.reading() as session:
-        return [Hit(entry, 0.0, entry.text) for entry in await latest(session, audience, filters, limit)]
+        found: list[Entry] = [*await latest(session, audience, filters, limit)]
+        if filters.wants_documents and filters.context_type is not None:
+            found += await read.latest_documents(session, audience, filters, limit - len(found))
+    return [Hit(entry, 0.0, entry.text) for entry in found]

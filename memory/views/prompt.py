@@ -1,5 +1,6 @@
 """What a prompt is built from: recalled entries and the thread so far, within a token budget."""
 
+from memory.values.entries import DocumentPart
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -18,6 +19,8 @@ from memory.views.budget import Budget, tokens
 
 _HITS = 12
 _RERANKED = 20
+_SHARED_PARTS = 40
+_EVERYTHING = Filters(documents=True)
 _SECURITY = re.compile(
     r"secur|vulnerab|\bcve-|inject|\bxss\b|\bcsrf\b|credential|secret|password|\bleak|exploit|phish|breach|\bauth[nz]?\b",
     re.IGNORECASE,
@@ -46,6 +49,8 @@ class Recalled:
     # The best of those, reranked, and then what matches the question together with the message before it.
     for_model: list[Hit]
     pasts: dict[int, Past] = field(default_factory=dict)
+    # The beginning of each file that was shared with the question or in its thread.
+    shared: list[DocumentPart] = field(default_factory=list)
 
     def behind(self, used: Sequence[Entry]) -> list[Item]:
         """The older items that are told along with these."""
@@ -75,7 +80,13 @@ class Recalled:
         found = [_excerpt(hit, most) for hit in self.for_model]
         recalled += fit([entry for entry in found if isinstance(entry, Item) and _is_important(entry)], most)
         recalled += fit([entry for entry in found if isinstance(entry, Item)], most)
-        recalled += fit([entry for entry in found if not isinstance(entry, Item)], most // 2)
+        rest = [entry for entry in found if not isinstance(entry, Item)]
+        # A file at hand is what "this" means, so it gets up to half of what is left: what matches, then its beginning.
+        at_hand = {part.key for part in self.shared}
+        spared, budget.left = budget.left - budget.left // 2, budget.left // 2
+        recalled += fit([*(entry for entry in rest if entry.key in at_hand), *self.shared], most)
+        budget.left += spared
+        recalled += fit(rest, most // 2)
         budget.left += held
         kept: list[ArchivedMessage] = []
         for line in reversed(thread):
@@ -115,21 +126,23 @@ async def recall(
     question: str,
     previous: str,
     now: datetime,
+    message_ids: Sequence[str] = (),
 ) -> Recalled:
+    """`message_ids` are the question's own and those of its thread."""
     async with store.reading() as session:
+        shared = await read.shared_in(session, audience, place_id, list(message_ids), _SHARED_PARTS)
         rules = await read.rules(session, audience, place_id)
         named = await read.with_keys(session, audience, query.keys(question), Filters(), _HITS // 2)
         state = await read.saved_in_thread(session, audience, place_id, thread_id)
-    hits = _if_relevant(await lookup.search(store, audience, question, limit=_RERANKED, now=now))
+    hits = _if_relevant(await lookup.search(store, audience, question, _EVERYTHING, limit=_RERANKED, now=now))
     async with store.reading() as session:
         earlier = await read.among(session, audience, [hit.follows for hit in hits if hit.follows])
     best = (await store.reranker.order(question, hits, earlier))[:_HITS]
     if previous:
         best += _if_relevant(
-            await lookup.search(store, audience, f"{question} {previous[:500]}", limit=_HITS // 2, now=now)
+            await lookup.search(store, audience, f"{question} {previous[:500]}", _EVERYTHING, limit=_HITS // 2, now=now)
         )
     found = [hit.entry for hit in (*hits, *best)]
     async with store.reading() as session:
-        return Recalled(
-            rules, named, state, hits, best, await relations.past(session, audience, [*named, *state, *found])
-        )
+        pasts = await relations.past(session, audience, [*named, *state, *found])
+    return Recalled(rules, named, state, hits, best, pasts, shared)

@@ -51,7 +51,7 @@ KINDS = (
         "entry",
         tables.ENTRIES,
         "id place_id feature_name context_type context_key version_id text importance author_id said_at"
-        f" stored_at {_SOURCE} role forgotten_at closed_at purged_at tier",
+        f" stored_at {_SOURCE} role forgotten_at closed_at purged_at tier document is_partial",
     ),
     Kind(
         "version",
@@ -61,6 +61,8 @@ KINDS = (
     ),
     Kind("link", tables.LINKS, "new_id new_version_id old_version_id relation"),
     Kind("origin", tables.ORIGINS, "entry_id version_id place_id item_id message_id author_id"),
+    Kind("quotation", tables.QUOTATIONS, "entry_id version_id digest place_id message_id author_id"),
+    Kind("reaction", tables.REACTIONS, "place_id message_id emoji person_id at"),
     Kind("mark", tables.TOMBSTONES, "place_id kind subject at stored_at"),
     Kind("change", tables.CHANGES, "id at person_id action place_id item_id"),
 )

@@ -54,7 +54,7 @@ _IS_IN_USE = Read[bool](
 )
 _EMPTY = [
     Write[None](delete(table))
-    for table in (tables.INBOX, tables.OUTBOX, tables.CHANGES, tables.API_KEYS, tables.LISTINGS, PEOPLE, PLACES)
+    for table in (tables.INBOX, tables.OUTBOX, tables.REACTIONS, tables.CHANGES, tables.API_KEYS, tables.LISTINGS, PEOPLE, PLACES)
 ]
 _FORGET_LISTINGS = Write[str](
     update(TENANTS).values(listed_at=None).returning(TENANTS.c.platform + ":" + TENANTS.c.tenant)
@@ -65,9 +65,9 @@ _CLOSE_PLACES = Write[None](
 
 
 def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
-    """It had no tiers and no corrections."""
+    """It had no tiers, corrections or documents, and of a message only its own text."""
     tier = "message" if record.get("context_type") == kinds.MESSAGE else "item"
-    return record | {"tier": tier, "corrects": None, "corrected_by": None}
+    return record | {"tier": tier, "document": None, "is_partial": True, "corrects": None, "corrected_by": None}
 
 
 def is_export(first_line: str) -> bool:
