@@ -4,6 +4,7 @@ It goes by form, never by looking random, so a commit hash or a sentence about p
 """
 
 import re
+from collections import deque
 from typing import Any
 
 MASK = "[secret masked]"
@@ -51,6 +52,8 @@ _FORMS = [
         rf"""{_VALUE}[\w+/=%~!@#$^*-]{{19,2000}}+(?!\.\w))""",
     )
 ]
+# The only form that spans lines.
+_PRIVATE_KEY = _FORMS[0]
 
 
 def _masked(found: re.Match[str]) -> str:
@@ -64,6 +67,28 @@ def mask(text: str) -> str:
     for form in _FORMS:
         text = form.sub(_masked, text)
     return text
+
+
+def mask_across(texts: list[str]) -> list[str]:
+    """Masks consecutive texts, such as paragraphs or pages. A private key may run through several of them."""
+    whole = "\n".join(texts)
+    keys = deque(found.span() for found in _PRIVATE_KEY.finditer(whole))
+    masked = []
+    start = 0
+    for text in texts:
+        stop = start + len(text)
+        kept = []
+        while keys and keys[0][0] < stop:
+            first, last = keys[0]
+            if first >= start:
+                kept += [whole[start:first], MASK]
+            start = min(last, stop)
+            if last > stop:
+                break
+            keys.popleft()
+        masked.append(mask("".join(kept) + whole[start:stop]))
+        start = stop + 1
+    return masked
 
 
 def mask_within(value: Any, name: str = "") -> Any:
