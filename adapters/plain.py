@@ -1,18 +1,16 @@
 """What platforms that live in this process have in common: plain text, full members, and nothing to read back."""
 
-from bot.chat.events import File
-from bot.chat.platform import Download
-from memory.formats.parts import UnreadableError
 import re
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from datetime import datetime
 from typing import Any
 
-from bot.chat.events import CatchUp, Mention, Message, ReadBack
-from bot.chat.platform import Changes, Memberships, Page, Part, Presence, Roster
+from bot.chat.events import CatchUp, File, Mention, Message, ReadBack
+from bot.chat.platform import Changes, Download, Memberships, Page, Part, Presence, Roster
 from bot.chat.replies import Envelope
 from memory.access import people, places
+from memory.formats.parts import UnreadableError
 from memory.store import Store
 from memory.text.masking import mask
 from memory.values.records import Person, Place, Ref

@@ -12,7 +12,6 @@ from memory.settings import StoreSettings, login_name
 from memory.store import Store
 from memory.values import caveats, kinds
 from memory.values.audience import TERMINAL
-from memory.values.entries import Item
 from memory.values.records import Ref
 
 

@@ -1,6 +1,5 @@
 """An open store: the database and the embedder behind it."""
 
-from memory.formats.parser import Parser
 import asyncio
 import logging
 from collections.abc import AsyncIterator
@@ -12,6 +11,7 @@ from memory.database.embedded import EmbeddedServer
 from memory.database.session import Reader, Session
 from memory.database.statements import utility
 from memory.errors import UnavailableError
+from memory.formats.parser import Parser
 from memory.index import embedders
 from memory.index.vectors import Vectors
 from memory.search.reranker import Reranker

@@ -35,7 +35,7 @@ class Demo(PlainPlatform):
         self.bubbles: list[Bubble] = []
         self._ids = itertools.count(1)
 
-    def message(self, channel: str, author: str, text: str, thread: str | None, at: datetime | None) -> events.Message:
+    def written(self, channel: str, author: str, text: str, thread: str | None, at: datetime | None) -> events.Message:
         return events.Message(
             place=Ref(self.name, "", channel),
             id=str(next(self._ids)),
@@ -48,13 +48,13 @@ class Demo(PlainPlatform):
         )
 
     async def say_in_pane(self, author: str, text: str, at: datetime | None = None) -> None:
-        message = self.message(CHANNEL, author, text, self.thread_id, at)
+        message = self.written(CHANNEL, author, text, self.thread_id, at)
         self.thread_id = message.thread
         self.bubbles.append(Bubble(author, Reply(text=message.text)))
         await self.bot.receive(events.Said(message=message))
 
     async def click(self, action: str, arguments: tuple[int, ...], typed: str) -> None:
-        click = self.message(CHANNEL, VISITOR, typed, self.thread_id, None).model_copy(update={"unseen": True})
+        click = self.written(CHANNEL, VISITOR, typed, self.thread_id, None).model_copy(update={"unseen": True})
         await self.bot.receive(events.Clicked(message=click, action=action, arguments=arguments))
 
     async def sign_in_link(self, url: str) -> str:

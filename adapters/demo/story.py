@@ -71,7 +71,7 @@ async def play(demo: Demo, worker: Worker) -> None:
         thread = None
         for minutes, line in enumerate(lines):
             author, _, text = line.partition(": ")
-            message = demo.message(channel, author, text, thread, now - timedelta(days=days, minutes=30 - minutes))
+            message = demo.written(channel, author, text, thread, now - timedelta(days=days, minutes=30 - minutes))
             thread = message.thread
             await demo.bot.receive(events.Said(message=message))
         await worker.until_idle()

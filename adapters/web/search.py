@@ -10,7 +10,10 @@ from memory.values.entries import Hit
 from memory.views import browsing, lookup
 
 _LIMIT = 20
-_KINDS = [(name, name.capitalize()) for name in ("fact", "decision", "failure", "rule", "task", "handoff", "document", "message")]
+_KINDS = [
+    (name, name.capitalize())
+    for name in ("fact", "decision", "failure", "rule", "task", "handoff", "document", "message")
+]
 
 
 async def search(visit: Visit) -> web.Response:

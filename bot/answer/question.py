@@ -1,21 +1,19 @@
 """Answers a question: recall, then the model, then the outbox."""
 
-from bot.remember import files
-from bot.chat import attachments
-from memory.text import offloading
-from memory.values.entries import DocumentPart
-from bot.llm import excerpts
 import logging
 
+from bot.chat import attachments
 from bot.chat.events import Reread
 from bot.chat.replies import Button, Card, Reply
-from bot.llm import citations, prompts
+from bot.llm import citations, excerpts, prompts
 from bot.llm.client import Completion, LanguageModel, ModelError, PromptTooLongError
+from bot.remember import files
 from bot.turn import cards, delivery
 from bot.turn.evidence import Context, Evidence, Recollection, is_citable
 from bot.turn.turn import PARTIAL, Turn
+from memory.text import offloading
 from memory.values import caveats, kinds
-from memory.values.entries import ArchivedMessage, Entry, Item
+from memory.values.entries import ArchivedMessage, DocumentPart, Entry, Item
 from memory.views import budget
 
 _PURPOSE = "answer"

@@ -1,10 +1,10 @@
 """A whole message as one text. What its author didn't write stands in quoted lines, under whose it is."""
 
-from memory.values.records import LONGEST_NAME
 from collections.abc import Sequence
 
 from bot.chat.events import Attachment, File
 from memory.text.strings import one_line
+from memory.values.records import LONGEST_NAME
 
 _LEADS = {
     "forward": "Forwarded",
@@ -41,7 +41,8 @@ def of_file(name: str) -> str:
 
 
 def whole(own: str, attachments: Sequence[Attachment], files: Sequence[File] = ()) -> str:
-    above, below = [], []
+    above: list[str] = []
+    below: list[str] = []
     for one in attachments:
         if one.has_words:
             (above if one.kind == "subject" else below).append(paragraph(one))

@@ -294,7 +294,17 @@ class Post(Frozen):
 
 FromPerson = Said | Edited | Redrawn | Clicked | Kept | Pointed | Looked
 Event = (
-    FromPerson | Deleted | Reacted | ReadFile | FileDeleted | Invited | PlaceDeleted | ReadBack | CatchUp | Reread | Post
+    FromPerson
+    | Deleted
+    | Reacted
+    | ReadFile
+    | FileDeleted
+    | Invited
+    | PlaceDeleted
+    | ReadBack
+    | CatchUp
+    | Reread
+    | Post
 )
 EVENTS: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
 

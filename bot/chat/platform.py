@@ -1,13 +1,12 @@
 """All that the bot needs from a chat platform."""
 
-from bot.chat.events import File
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, Protocol
 
-from bot.chat.events import CatchUp, Deleted, Message, ReadBack
+from bot.chat.events import CatchUp, Deleted, File, Message, ReadBack
 from bot.chat.replies import Envelope
 from memory.errors import TeamloreError, UnavailableError
 from memory.values.records import MembershipStatus, Person, Place, Ref

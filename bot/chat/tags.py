@@ -1,11 +1,10 @@
 """Finds `remember:` tags in a message. A line that starts with `decision:` or `decided:` is one too."""
 
-from bot.chat import attachments
-from bot.chat.events import Attachment
 import re
 from dataclasses import dataclass, replace
 
-from bot.chat.events import BOT_MENTION, Message
+from bot.chat import attachments
+from bot.chat.events import BOT_MENTION, Attachment, Message
 from memory.errors import InputError
 from memory.values import kinds
 from memory.values.records import LONGEST_NAME

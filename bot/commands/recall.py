@@ -1,6 +1,5 @@
 """`/recall`: ranked results that only the asker sees."""
 
-from memory.text import offloading
 from dataclasses import replace
 
 from bot.chat.filters import split_filters
@@ -9,6 +8,7 @@ from bot.turn import cards
 from bot.turn.narrowing import as_filters
 from bot.turn.turn import Turn
 from memory.errors import InputError
+from memory.text import offloading
 from memory.values.entries import Entry
 
 _LIMIT = 10

@@ -12,6 +12,7 @@ from memory.views import budget
 
 _LONGEST_LINE = 400
 _OVERLAP = 3
+_MOST_REACTIONS = 30
 _GROUNDED = 0.3
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
@@ -31,12 +32,21 @@ class Excerpt:
         ]
 
 
+def reactions(line: ArchivedMessage) -> dict[str, list[str]]:
+    """Who gave each emoji."""
+    given: dict[str, list[str]] = {}
+    for emoji, name in line.reactions[:_MOST_REACTIONS]:
+        given.setdefault(emoji, []).append(name)
+    return given
+
+
 def split(lines: Sequence[ArchivedMessage], tokens: int, zones: dict[int, tzinfo]) -> Iterator[Excerpt]:
     """Each piece repeats the end of the one before, so that an exchange isn't cut in two."""
     records = [
         {"n": n, "author": line.author, "date": str(line.said_at.astimezone(zones[line.author_id]).date())}
         | ({"bot": True} if line.from_bot else {})
         | {"text": budget.shorten(line.text, min(_LONGEST_LINE, tokens // 4))}
+        | ({"reactions": reactions(line)} if line.reactions else {})
         for n, line in enumerate(lines, 1)
     ]
     start = 0

@@ -1,16 +1,14 @@
 """What a message holds for memory: its tags as items, and the rest as a line of the archive."""
 
-from typing import NamedTuple
-from bot.chat import attachments
-from bot.chat.events import Attachment
-from bot.turn import quoting
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
-from bot.chat import tags
-from bot.chat.events import Message
+from bot.chat import attachments, tags
+from bot.chat.events import Attachment, Message
 from bot.settings import BotSettings
+from bot.turn import quoting
 from memory.content import archive, edits, publishing, write
 from memory.database.session import Reader, Session
 from memory.errors import InputError, NotAllowedError
@@ -96,7 +94,9 @@ async def _add(session: Session, written: Written, draft: write.Draft, saved: wr
 
 async def line(session: Session, place: Place, message: Message, author_id: int, tagged: tags.Tagged) -> archive.Line:
     said = message.id, message.thread_id, author_id, tagged.whole, message.said_at, message.role
-    return archive.Line(*said, message.url, message.edited_at, await quoting.sources(session, place, message.attachments))
+    return archive.Line(
+        *said, message.url, message.edited_at, await quoting.sources(session, place, message.attachments)
+    )
 
 
 class Words(NamedTuple):

@@ -76,7 +76,11 @@ async def _above(turn: Turn, evidence: Evidence) -> ArchivedMessage | Item:
             items = await evidence.latest_items(session, Filters(place_id=place.id, since=since), _LINES_ABOVE)
             items = [item for item in items if item.source and item.source.thread_id is None]
     said: list[ArchivedMessage | Item] = [
-        *(line for line in lines if line.message_id != message.id and (place.kind == "direct" or line.role != "question")),
+        *(
+            line
+            for line in lines
+            if line.message_id != message.id and (place.kind == "direct" or line.role != "question")
+        ),
         *(item for item in items if item.source and item.source.message_id and not item.inferred),
     ]
     # Of a message and its own item, the message.

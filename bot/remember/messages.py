@@ -1,23 +1,18 @@
 """A message, its edit or its deletion becomes a change to memory, committed with its confirmation."""
 
 from datetime import timedelta
-from bot.remember import files
-from memory.queue import outbox
-from memory.database.session import Session
-from dataclasses import replace
 
 from bot.chat import events, tags
-from bot.remember import drafts
+from bot.remember import drafts, files
 from bot.remember.confirmation import Confirmation
-from bot.turn import actors
 from bot.turn.bot import Bot
 from bot.turn.turn import Turn
 from memory.access import places
 from memory.admin import purges
-from memory.content import archive, curation, erasure
-from memory.errors import InputError
+from memory.content import archive, erasure
+from memory.database.session import Session
 from memory.provenance import tombstones
-
+from memory.queue import outbox
 
 # A question that is older than this has gone stale.
 ANSWERED_WITHIN = timedelta(hours=1)
@@ -107,5 +102,3 @@ async def redrawn(turn: Turn, tagged: tags.Tagged, *, shrank: bool) -> None:
         if shrank:
             await erasure.changed(session, place.id, message.id)
             await bot.after_rest(session, place, message.thread_id)
-
-

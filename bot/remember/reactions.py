@@ -1,8 +1,7 @@
 """Keeps reactions with their message, as they come and as history gives them."""
 
-from contextlib import suppress
-from memory.errors import UnavailableError
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 
 from bot.chat.events import Message, Reacted
@@ -10,6 +9,7 @@ from bot.turn.bot import Bot
 from memory.access import people
 from memory.content import reactions
 from memory.database.session import Session
+from memory.errors import UnavailableError
 from memory.values.records import Place
 
 

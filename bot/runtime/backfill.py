@@ -1,25 +1,21 @@
 """Archiving the past: after an invitation, and from an export. It never posts what it saves."""
 
-from typing import NamedTuple
-from dataclasses import replace
-from bot.chat import attachments
-from bot.remember import files, reactions
-from bot.turn import quoting
-from memory.content import documents, edits
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
+from typing import NamedTuple
 
-from bot.chat import tags
+from bot.chat import attachments, tags
 from bot.chat.events import Invited, Message, ReadBack
 from bot.chat.platform import RefusedError
 from bot.chat.replies import Envelope
 from bot.commands import guide
-from bot.remember import drafts
+from bot.remember import drafts, files, reactions
 from bot.settings import BotSettings
-from bot.turn import actors, delivery
+from bot.turn import actors, delivery, quoting
 from bot.turn.bot import Bot
 from memory.access import places
-from memory.content import archive
+from memory.content import archive, documents, edits
 from memory.database.session import Session
 from memory.provenance import tombstones
 from memory.values.records import Person, Place
@@ -91,7 +87,10 @@ async def keep(session: Session, settings: BotSettings, place: Place, said: Sequ
     """Archives old messages and saves their tags at their own dates. Counts what was new."""
     await session.lock(place.id)
     ids = [message.id for message, _ in said]
-    fates, saved_before = await tombstones.on_messages(session, place.id, ids), await archive.tagged(session, place.id, ids)
+    fates, saved_before = (
+        await tombstones.on_messages(session, place.id, ids),
+        await archive.tagged(session, place.id, ids),
+    )
     lines, items = [], 0
     for message, author in said:
         if (fate := fates[message.id]).outdates(message.edited_at):

@@ -4,23 +4,20 @@ Each job reads one page and queues the next, so a restart or a rate limit loses 
 first, so what was missed is held until all of it is found, and any `pause` or `resume` among it has taken effect.
 """
 
-from bot.remember.messages import ANSWERED_WITHIN
-from bot.remember import reactions
-from bot.turn import quoting
-from memory.content import documents
-from memory.database.session import Session
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from bot.chat import events, tags
 from bot.chat.events import CatchUp, Message
 from bot.chat.platform import Changes, RefusedError
-from bot.remember import drafts
+from bot.remember import drafts, reactions
+from bot.remember.messages import ANSWERED_WITHIN
 from bot.runtime import backfill
-from bot.turn import actors, jobs
+from bot.turn import actors, jobs, quoting
 from bot.turn.bot import Bot
 from memory.access import places
-from memory.content import archive, edits
+from memory.content import archive, documents, edits
+from memory.database.session import Session
 from memory.provenance import tombstones
 from memory.provenance.tombstones import MessageFate
 from memory.queue import catch_ups, inbox
@@ -151,7 +148,9 @@ async def _compare(bot: Bot, place: Place, event: CatchUp, page: Changes, read_a
         else:
             older.append(await bot.platforms[place.ref.platform].resolve(message))
     # What an earlier silence lost is kept as history is: without a word.
-    await backfill.keep_read(bot, place, [*showing_more, *(one for one in older if not one.to_bot or tags.of(one).tags)])
+    await backfill.keep_read(
+        bot, place, [*showing_more, *(one for one in older if not one.to_bot or tags.of(one).tags)]
+    )
     async with bot.store.transaction() as session:
         await reactions.keep(session, place, [one for one in recent if drafts.is_archived(bot.settings, one)], read_at)
         for one in missed:

@@ -1,8 +1,6 @@
 """What the bot does with each kind of event. Any of these may run twice, and then changes nothing."""
 
 from functools import partial
-from bot.remember import files, keeping, reactions
-from bot.turn import quoting
 from typing import assert_never
 
 from bot import commands
@@ -12,9 +10,9 @@ from bot.chat import events, tags
 from bot.chat.commands import Command, UnknownCommand
 from bot.chat.replies import Reply
 from bot.commands import buttons
-from bot.remember import messages
+from bot.remember import files, keeping, messages, reactions
 from bot.runtime import backfill, catch_up
-from bot.turn import actors, delivery, intents
+from bot.turn import actors, delivery, intents, quoting
 from bot.turn.bot import Bot
 from bot.turn.turn import PAUSED, Turn, begin
 from memory.queue.inbox import Job

@@ -1,6 +1,5 @@
 """The bot's parts, and the door through which events enter."""
 
-from memory.text import offloading
 import asyncio
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -14,6 +13,7 @@ from memory.access import places
 from memory.database.session import Session
 from memory.queue import inbox
 from memory.store import Store
+from memory.text import offloading
 from memory.values.records import Place, PlaceKind
 
 _LONGEST_UNREAD = timedelta(minutes=30)

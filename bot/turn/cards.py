@@ -1,6 +1,5 @@
 """How an entry is shown: its text, and who said it, when and where."""
 
-from memory.values.entries import DocumentPart
 from collections.abc import Iterable
 from datetime import tzinfo
 
@@ -9,7 +8,7 @@ from memory.content import publishing
 from memory.text.strings import clip, is_fingerprint, one_line
 from memory.values import caveats, kinds
 from memory.values.details import Handoff, Task
-from memory.values.entries import ArchivedMessage, Entry, Item
+from memory.values.entries import ArchivedMessage, DocumentPart, Entry, Item
 
 _SHOWN = 700
 

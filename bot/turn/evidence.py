@@ -4,8 +4,6 @@ Every read goes through one audience, and all that it returns is recorded. Citat
 erasure go by that record. import-linter keeps the rest of `bot` from the reads underneath.
 """
 
-from memory.values.entries import DocumentPart
-from bot.turn import actors, quoting
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
@@ -13,7 +11,7 @@ from typing import TypeVar
 
 from bot.chat.events import BOT_MENTION, Message
 from bot.chat.platform import LONGEST_THREAD
-from bot.turn import transcript
+from bot.turn import actors, quoting, transcript
 from bot.turn.bot import Bot
 from bot.turn.transcript import Transcript
 from memory.access import audit
@@ -24,7 +22,7 @@ from memory.database.session import Reader
 from memory.provenance import origins
 from memory.text.periods import Period
 from memory.values.audience import Audience
-from memory.values.entries import SEARCHED_ROLES, ArchivedMessage, Entry, Hit, Item
+from memory.values.entries import SEARCHED_ROLES, ArchivedMessage, DocumentPart, Entry, Hit, Item
 from memory.values.filters import Filters
 from memory.values.records import Origin, Person, Place
 from memory.views import journal, lookup, open_items, prompt
@@ -224,7 +222,7 @@ class Recollection:
         """Only what is close to the best match: a search's long tail is no answer."""
         hits = [hit for hit in self._recalled.hits if hit.close]
         if not self._recalled.hits:
-            at_hand = [*self._recalled.named, *self._recalled.shared[:1]]
+            at_hand: list[Entry] = [*self._recalled.named, *self._recalled.shared[:1]]
             hits = [Hit(entry, 1.0, entry.text) for entry in at_hand]
         self._evidence._record(hit.entry for hit in hits[:limit])
         return hits[:limit]

@@ -1,13 +1,12 @@
 """Works out once what a message is. `bot.runtime.dispatch` then acts on each of its intents in order."""
 
-from bot.chat.tags import Tag
 from dataclasses import dataclass
 from datetime import datetime
 
 from bot.chat import commands
 from bot.chat.commands import Command, UnknownCommand
 from bot.chat.events import Message
-from bot.chat.tags import Tagged
+from bot.chat.tags import Tag, Tagged
 from bot.english import proposals, questions
 from memory.text.periods import Period
 

@@ -54,7 +54,9 @@ async def screened_for(session: Reader, audience: Audience, message: Message) ->
 
 async def _may_repeat(session: Reader, audience: Audience, attachment: Attachment, message: Message) -> bool:
     source = await places.find(session, attachment.place) if attachment.place else None
-    if is_from_elsewhere(attachment, message) and not (source and await places.is_visible(session, audience, source.id)):
+    if is_from_elsewhere(attachment, message) and not (
+        source and await places.is_visible(session, audience, source.id)
+    ):
         return False
     author = await people.find(session, attachment.author) if attachment.author else None
     ids = source.id if source else None, attachment.message_id, author.id if author else None

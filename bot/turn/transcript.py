@@ -3,9 +3,6 @@
 Only `evidence` reads through this.
 """
 
-from bot.turn import quoting
-from memory.text import offloading
-from memory.access import people
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -14,10 +11,13 @@ from typing import NamedTuple
 from bot.chat import tags
 from bot.chat.events import Message
 from bot.chat.platform import LONGEST_THREAD
+from bot.turn import quoting
 from bot.turn.actors import identify
 from bot.turn.bot import Bot
+from memory.access import people
 from memory.content import archive, conversations
 from memory.provenance import gaps, tombstones
+from memory.text import offloading
 from memory.values.audience import Audience
 from memory.values.entries import ArchivedMessage, Source
 from memory.values.records import Person, Place
@@ -97,7 +97,9 @@ async def _reactions(bot: Bot, message: Message) -> tuple[tuple[str, str], ...]:
     if not message.reactions:
         return ()
     async with bot.store.reading() as session:
-        names = await people.names(session, message.place, [one.person.id for one in message.reactions], message.said_at)
+        names = await people.names(
+            session, message.place, [one.person.id for one in message.reactions], message.said_at
+        )
     return tuple((one.emoji, name) for one in message.reactions if (name := names.get(one.person.id, "Someone")))
 
 

@@ -1,11 +1,10 @@
 """People: their names, and their membership status as the platform last gave it."""
 
-from sqlalchemy import case
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import BigInteger, Integer, func, or_, select, update
+from sqlalchemy import BigInteger, Integer, case, func, or_, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from memory.access.listeners import is_kept

@@ -1,6 +1,5 @@
 """Who may change what. Whether they can see it at all was settled by the read that fetched it."""
 
-from memory.values.entries import DocumentPart
 from sqlalchemy import func, select
 
 from memory.database.expressions import equal, has_row, param
@@ -9,7 +8,7 @@ from memory.database.statements import Read
 from memory.database.tables import VERSIONS
 from memory.errors import NotAllowedError
 from memory.values import kinds
-from memory.values.entries import Entry, Item
+from memory.values.entries import DocumentPart, Entry, Item
 from memory.values.records import ORGANISATION_ID, Actor, Address, Person
 
 _HAS_OTHER_AUTHORS = Read[bool](

@@ -1,18 +1,16 @@
 """Erasing in bulk: all that one person wrote, or all of one place. Either is safe to interrupt and to repeat."""
 
-from memory.content import quotations
-from memory.database.tables import IS_ITEM, QUOTATIONS, REACTIONS
 from collections.abc import Callable
 from datetime import datetime
 
 from sqlalchemy import FromClause, Integer, delete, select
 
 from memory.access import audit, people, places
-from memory.content import erasure
+from memory.content import erasure, quotations
 from memory.database.expressions import Condition, equal, param
 from memory.database.session import Session
 from memory.database.statements import Read, Write
-from memory.database.tables import ENTRIES, IS_MESSAGE, ORIGINS, PLACES, VERSIONS
+from memory.database.tables import ENTRIES, IS_ITEM, ORIGINS, PLACES, QUOTATIONS, REACTIONS, VERSIONS
 from memory.provenance import gaps
 from memory.queue import inbox, outbox
 from memory.store import Store
@@ -21,7 +19,7 @@ from memory.values.records import ORGANISATION_ID, Person
 
 class _Purge:
     def __init__(self, column: str, matches: Callable[[FromClause], Condition]) -> None:
-        """`matches` is given the versions, and then the other entries. `column` is what names the subject in `origins`."""
+        """`matches` is given the versions, and then the other entries. `column` names the subject in `origins`."""
         self._column = column
         self._versions = Read[int](select(VERSIONS.c.id).where(ENTRIES.c.id == VERSIONS.c.item_id, matches(VERSIONS)))
         self._messages = Write[None](delete(ENTRIES).where(~IS_ITEM, matches(ENTRIES)))

@@ -1,6 +1,5 @@
 """`Knowledge` on a store, as one actor."""
 
-from memory.values.entries import DocumentPart
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
@@ -15,7 +14,7 @@ from memory.text import masking, periods, words
 from memory.text.strings import one_line
 from memory.values import caveats
 from memory.values.audience import Audience
-from memory.values.entries import Entry, Hit, Item
+from memory.values.entries import DocumentPart, Entry, Hit, Item
 from memory.values.filters import Filters
 from memory.values.records import ORGANISATION_ID, Actor, Address, Ref
 from memory.views import lookup

@@ -1,25 +1,34 @@
 """Writing the archive: messages of the places that the bot was invited to."""
 
-from memory.content import quotations
-from memory.content.quotations import Quotation
-from memory.database.tables import IS_ITEM, REACTIONS
-from sqlalchemy import case
-from memory.text.strings import digest
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import Integer, Text, delete, literal, or_, select, union, update
+from sqlalchemy import Integer, Text, case, delete, literal, or_, select, union, update
 from sqlalchemy.dialects.postgresql import insert
 
+from memory.content import quotations
+from memory.content.quotations import Quotation
 from memory.database.expressions import NOW, any_of, equal, given_arrays, has_row, interval, param, params
 from memory.database.session import Reader, Session
 from memory.database.statements import Read, Write
-from memory.database.tables import CLOCK, ENTRIES, IS_MESSAGE, OUTBOX, PASSAGES, PLACES, TOMBSTONES, VERSIONS
+from memory.database.tables import (
+    CLOCK,
+    ENTRIES,
+    IS_ITEM,
+    IS_MESSAGE,
+    OUTBOX,
+    PASSAGES,
+    PLACES,
+    REACTIONS,
+    TOMBSTONES,
+    VERSIONS,
+)
 from memory.index import passages
 from memory.provenance import gaps, origins, tombstones
 from memory.text import offloading
 from memory.text.masking import mask
+from memory.text.strings import digest
 from memory.values import kinds
 from memory.values.entries import Role
 from memory.values.records import Origin, Place
@@ -87,10 +96,7 @@ async def add(session: Session, place: Place, lines: Sequence[Line]) -> list[int
 _IS_PARTIAL = *equal(ENTRIES, "place_id"), IS_MESSAGE, ENTRIES.c.message_id == any_of("ids"), ENTRIES.c.is_partial
 _PARTIAL = Read[str](select(ENTRIES.c.message_id).where(*_IS_PARTIAL))
 _TAKE_PARTIAL = Write[tuple[str, str]](
-    update(ENTRIES)
-    .where(*_IS_PARTIAL)
-    .values(is_partial=False)
-    .returning(ENTRIES.c.message_id, ENTRIES.c.text)
+    update(ENTRIES).where(*_IS_PARTIAL).values(is_partial=False).returning(ENTRIES.c.message_id, ENTRIES.c.text)
 )
 
 
@@ -115,7 +121,10 @@ async def add_answer(session: Session, place: Place, line: Line, made_from: Iter
 _IS_THE_MESSAGE = *equal(ENTRIES, "place_id", "message_id"), IS_MESSAGE
 _FROM_THE_MESSAGE = VERSIONS.c.source_place_id == param("place_id"), *equal(VERSIONS, "message_id")
 _REWRITE = Write[int](
-    update(ENTRIES).where(*_IS_THE_MESSAGE).values(**params("text", "role"), stored_at=CLOCK, is_partial=False).returning(ENTRIES.c.id)
+    update(ENTRIES)
+    .where(*_IS_THE_MESSAGE)
+    .values(**params("text", "role"), stored_at=CLOCK, is_partial=False)
+    .returning(ENTRIES.c.id)
 )
 _REMOVE = Write[None](delete(ENTRIES).where(*_IS_THE_MESSAGE))
 _UNLIST = Write[None](
@@ -182,7 +191,9 @@ _KNOWN = Read[str](
     )
 )
 _SAYS = Read[bool](
-    select(ENTRIES.c.text == case((ENTRIES.c.is_partial, param("own_text")), else_=param("text"))).where(*_IS_THE_MESSAGE)
+    select(ENTRIES.c.text == case((ENTRIES.c.is_partial, param("own_text")), else_=param("text"))).where(
+        *_IS_THE_MESSAGE
+    )
 )
 _ROLE = Read[Role](select(ENTRIES.c.role).where(*_IS_THE_MESSAGE))
 _ID = Read[int](select(ENTRIES.c.id).where(*_IS_THE_MESSAGE))
@@ -207,7 +218,9 @@ async def known(session: Reader, place_id: int, message_ids: list[str]) -> set[s
 
 async def says(session: Reader, place_id: int, message_id: str, text: str, own_text: str) -> bool | None:
     """Whether that is its archived text. None if it is not in the archive."""
-    return await session.first(_SAYS, place_id=place_id, message_id=message_id, text=mask(text), own_text=mask(own_text))
+    return await session.first(
+        _SAYS, place_id=place_id, message_id=message_id, text=mask(text), own_text=mask(own_text)
+    )
 
 
 async def role(session: Reader, place_id: int, message_id: str) -> Role | None:

@@ -1,13 +1,12 @@
 """Reading the archive in order, through an audience."""
 
-from memory.database.expressions import equal
 from datetime import datetime, timedelta
 
 from sqlalchemy import FromClause, func, select, union_all
 
 from memory.content import rows
 from memory.content.read import NEWEST_FIRST
-from memory.database.expressions import Condition, Expression, has_row, param
+from memory.database.expressions import Condition, Expression, equal, has_row, param
 from memory.database.session import Reader
 from memory.database.tables import ENTRIES
 from memory.values.audience import Audience

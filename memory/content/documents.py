@@ -1,21 +1,15 @@
 """Writing documents. Each is a run of entries under one key, in the place where its file was shared."""
 
-from datetime import timedelta
-from memory.database.expressions import NOW, has_row
-from sqlalchemy.dialects.postgresql import JSONB
-from sqlalchemy import case, delete, func
-from memory.database.expressions import columns_for
-from memory.values.records import DEFAULT_TOPIC
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import Integer, Text, insert, literal, select, update
+from sqlalchemy import Integer, Text, case, delete, func, insert, literal, select, update
+from sqlalchemy.dialects.postgresql import JSONB
 
 from memory.content import erasure
-from memory.database.expressions import any_of, equal, given_records, param, params
+from memory.database.expressions import NOW, any_of, columns_for, equal, given_records, has_row, param, params
 from memory.database.session import Reader, Session
 from memory.database.statements import Read, Write
 from memory.database.tables import ENTRIES, IS_DOCUMENT, MOMENT, PLACES
@@ -24,7 +18,7 @@ from memory.index import passages, vectors
 from memory.text.masking import mask
 from memory.text.strings import one_line, storable
 from memory.values import kinds
-from memory.values.records import LONGEST_NAME
+from memory.values.records import DEFAULT_TOPIC, LONGEST_NAME
 
 # Parts are indexed this many at a time, so that no one step holds the event loop.
 _BATCH = 100
@@ -113,14 +107,22 @@ class _Stored(NamedTuple):
     document: dict[str, Any]
 
 
-_PARTS = Read(select(*ENTRIES.c["id", "text", "document"]).where(*erasure.IS_THE_DOCUMENT).order_by(ENTRIES.c.id), _Stored)
-_given, _place_id, _message_id = given_records("parts", *ENTRIES.c["id", "text", "document"]), param("place_id", Integer), param("message_id", Text)
+_PARTS = Read(
+    select(*ENTRIES.c["id", "text", "document"]).where(*erasure.IS_THE_DOCUMENT).order_by(ENTRIES.c.id), _Stored
+)
+_given, _place_id, _message_id = (
+    given_records("parts", *ENTRIES.c["id", "text", "document"]),
+    param("place_id", Integer),
+    param("message_id", Text),
+)
 _new = {
     "tier": literal("document"),
     "context_type": literal(kinds.DOCUMENT),
     "place_id": _place_id,
     "source_place_id": case((_message_id.is_not(None), _place_id)),
-    "feature_name": select(func.coalesce(PLACES.c.topic, DEFAULT_TOPIC)).where(PLACES.c.id == _place_id).scalar_subquery(),
+    "feature_name": select(func.coalesce(PLACES.c.topic, DEFAULT_TOPIC))
+    .where(PLACES.c.id == _place_id)
+    .scalar_subquery(),
     "context_key": param("key", Text),
     "author_id": param("author_id", Integer),
     "said_at": param("said_at", MOMENT),

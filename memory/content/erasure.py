@@ -1,25 +1,20 @@
 """Removing text from every table: erasing an entry, and following a message's deletion."""
 
-from typing import Any
-from sqlalchemy import Text
-from memory.content import quotations, reactions
-from memory.database.tables import IS_DOCUMENT, QUOTATIONS
-from memory.values.entries import DocumentPart
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import delete, select, union, update
+from sqlalchemy import Text, delete, select, union, update
 
 from memory.access import audit, permissions
-from memory.content import archive, links, read, settling
+from memory.content import archive, links, quotations, reactions, read, settling
 from memory.database.expressions import Condition, any_of, equal, param
 from memory.database.session import Session
 from memory.database.statements import Read, Write
-from memory.database.tables import ADDRESS, CLOCK, ENTRIES, ORIGINS, VERSIONS
+from memory.database.tables import ADDRESS, CLOCK, ENTRIES, IS_DOCUMENT, ORIGINS, QUOTATIONS, VERSIONS
 from memory.provenance import tombstones
 from memory.queue import inbox, outbox
 from memory.values import kinds
-from memory.values.entries import Item
+from memory.values.entries import DocumentPart, Item
 from memory.values.records import Actor, Address, Origin
 
 _OF_ITS_ITEM = ENTRIES.c.id == VERSIONS.c.item_id

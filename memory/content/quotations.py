@@ -1,6 +1,5 @@
 """Words that a message repeats from another, as a forward does. They are kept no longer than their source is."""
 
-from memory.database.expressions import has_row
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import BigInteger, delete, insert, select, update
 
-from memory.database.expressions import Condition, equal, given_records, param, params
+from memory.database.expressions import Condition, equal, given_records, has_row, param, params
 from memory.database.session import Reader, Session
 from memory.database.statements import Read, Write
 from memory.database.tables import ENTRIES, ORIGINS, QUOTATIONS
@@ -33,7 +32,12 @@ class Quotation:
 
 
 async def is_gone(
-    session: Reader, place_id: int | None, message_id: str | None, author_id: int | None, said_at: datetime, at: datetime
+    session: Reader,
+    place_id: int | None,
+    message_id: str | None,
+    author_id: int | None,
+    said_at: datetime,
+    at: datetime,
 ) -> bool:
     """Whether a message that was repeated `at` some time has since been deleted, erased or edited."""
     if place_id is not None and message_id is not None:

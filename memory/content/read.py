@@ -1,6 +1,5 @@
 """Reading items, and entries by id, through an audience."""
 
-from memory.values.entries import DocumentPart
 from sqlalchemy import and_, func, select, tuple_
 
 from memory.access import permissions
@@ -12,7 +11,7 @@ from memory.database.tables import ENTRIES, ORIGINS, VERSIONS
 from memory.errors import NotFoundError
 from memory.values import kinds
 from memory.values.audience import Audience
-from memory.values.entries import SEARCHED_ROLES, ArchivedMessage, Entry, Item
+from memory.values.entries import SEARCHED_ROLES, ArchivedMessage, DocumentPart, Entry, Item
 from memory.values.filters import Filters
 from memory.values.records import ORGANISATION_ID
 

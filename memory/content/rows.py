@@ -1,28 +1,24 @@
 """Builds every statement that returns entries. Fetching and authorising are one query."""
 
-from memory.values.entries import DocumentPart
-from memory.database.tables import REACTIONS, IS_DOCUMENT
-from sqlalchemy import null, Text
-from sqlalchemy.dialects.postgresql import ARRAY, aggregate_order_by, array
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from sqlalchemy import FromClause, and_, case, cast, false, func, or_, select, union_all
-from sqlalchemy.dialects.postgresql import JSON
+from sqlalchemy import FromClause, Text, and_, case, cast, false, func, null, or_, select, union_all
+from sqlalchemy.dialects.postgresql import ARRAY, JSON, aggregate_order_by, array
 
 from memory.access.visibility import IS_CURRENT, IS_USABLE, IS_WITHDRAWN, sees, sees_id, usable
 from memory.database.expressions import AnySelect, Condition, Expression, any_of, has_row, param
 from memory.database.session import Reader
 from memory.database.statements import Read
-from memory.database.tables import ENTRIES, IS_ITEM, IS_MESSAGE, LINKS, PEOPLE, PLACES, VERSIONS
+from memory.database.tables import ENTRIES, IS_DOCUMENT, IS_ITEM, IS_MESSAGE, LINKS, PEOPLE, PLACES, REACTIONS, VERSIONS
 from memory.index.passages import IS_SEARCHED
 from memory.text.strings import readable
 from memory.values import kinds
 from memory.values.audience import Audience
-from memory.values.entries import ArchivedMessage, Entry, Item, Method, Role, Source, Tier
+from memory.values.entries import ArchivedMessage, DocumentPart, Entry, Item, Method, Role, Source, Tier
 from memory.values.records import Address
 
 Found = TypeVar("Found", bound=Entry)

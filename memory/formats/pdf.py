@@ -90,7 +90,7 @@ def _blocks(text: str, bookmarks: list[Block], page: str) -> Iterator[Block]:
 
 def _places(lines: list[str]) -> dict[str, deque[tuple[int, int]]]:
     """The spans of lines at which each possible title stands."""
-    places = defaultdict(deque[tuple[int, int]])
+    places: dict[str, deque[tuple[int, int]]] = defaultdict(deque)
     keys = [_key(line) for line in lines]
     for start, key in enumerate(keys):
         if key:

@@ -39,7 +39,11 @@ async def create(session: Session, model_id: int, dimensions: int, part: str, *,
         return
     # On a copy, as declaring an index adds it to its table.
     vector = VECTORS.to_metadata(MetaData()).c
-    tiers = {"items": vector.is_item, "documents": vector.is_document, "messages": ~vector.is_item & ~vector.is_document}
+    tiers = {
+        "items": vector.is_item,
+        "documents": vector.is_document,
+        "messages": ~vector.is_item & ~vector.is_document,
+    }
     index = Index(
         _name(model_id, part),
         cast(vector.embedding, HALFVEC(dimensions)).label("sized"),

@@ -1,6 +1,5 @@
 """Passages' vectors. The database records which model made them, and a process with another writes none."""
 
-from memory.database.session import Session
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Coroutine, Sequence
@@ -15,7 +14,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from memory.database.connection import Database
 from memory.database.expressions import NOW, any_of, columns_for, count_of, equal, given_arrays, has_row, param
-from memory.database.session import Reader
+from memory.database.session import Reader, Session
 from memory.database.statements import Read, Write
 from memory.database.tables import EMBEDDING_MODELS, ENTRIES, PASSAGES, UNEMBEDDED, VECTORS
 from memory.errors import UnavailableError
@@ -79,7 +78,14 @@ _held = (
 _given = given_arrays(VECTORS.c.passage_id, VECTORS.c.embedding)
 # A passage that has been erased meanwhile gets no vector.
 _alive = (
-    select(PASSAGES.c.id, _held.c.id.label("model_id"), PASSAGES.c.place_id, PASSAGES.c.is_item, _given.c.embedding, PASSAGES.c.is_document)
+    select(
+        PASSAGES.c.id,
+        _held.c.id.label("model_id"),
+        PASSAGES.c.place_id,
+        PASSAGES.c.is_item,
+        _given.c.embedding,
+        PASSAGES.c.is_document,
+    )
     .select_from(_given.join(PASSAGES, PASSAGES.c.id == _given.c.passage_id).join(_held, true()))
     .with_for_update(read=True, key_share=True, of=PASSAGES, skip_locked=True)
     .cte("alive")

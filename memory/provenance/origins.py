@@ -1,7 +1,5 @@
 """What replies and inferred items were made from."""
 
-from memory.values.entries import DocumentPart
-from memory.provenance import tombstones
 from collections.abc import Iterable
 from datetime import datetime
 
@@ -12,8 +10,9 @@ from memory.database.expressions import any_of, columns_for, given_records, has_
 from memory.database.session import Reader, Session
 from memory.database.statements import Read, Write
 from memory.database.tables import ENTRIES, GAPS, ORIGINS, PEOPLE, TOMBSTONES
+from memory.provenance import tombstones
 from memory.values.audience import Audience
-from memory.values.entries import Entry, Item
+from memory.values.entries import DocumentPart, Entry, Item
 from memory.values.records import Origin
 
 _COLUMNS = columns_for(Origin, ORIGINS)

@@ -211,7 +211,8 @@ class Finder:
                           FROM vectors v WHERE passage_id = p.id AND model_id = {self.model.id}
                           AND p.traits & {unread} = 0)"""
         sql = f"""SELECT p.entry_id, p.is_item, p.is_document, p.start, p.stop, p.words, p.traits, {cosine}, e.said_at,
-                       p.place_id, CASE WHEN p.is_document THEN e.context_key ELSE coalesce(e.thread_id, e.message_id) END,
+                       p.place_id,
+                       CASE WHEN p.is_document THEN e.context_key ELSE coalesce(e.thread_id, e.message_id) END,
                        e.author_id, (e.role = 'bot') IS TRUE
                 FROM passages p JOIN entries e ON e.id = p.entry_id
                 WHERE {where} AND p.place_id + 0 = {_ANY_PLACE} AND {self._filters}"""

@@ -1,8 +1,7 @@
 """Search by words and meaning together."""
 
-from collections import Counter
-from memory.values.entries import ArchivedMessage
 import asyncio
+from collections import Counter
 from dataclasses import replace
 from datetime import datetime
 
@@ -19,7 +18,7 @@ from memory.search.candidates import Candidate, Finder
 from memory.text.masking import mask
 from memory.text.strings import storable
 from memory.values.audience import Audience
-from memory.values.entries import Entry, Hit, Item
+from memory.values.entries import ArchivedMessage, Entry, Hit
 from memory.values.filters import Filters
 
 _DEPTH = 40

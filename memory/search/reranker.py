@@ -1,6 +1,5 @@
 """A cross-encoder that reads the question beside each hit. Too slow for search, it suits a reply that waits anyway."""
 
-from memory.values.entries import DocumentPart
 import asyncio
 import functools
 import os
@@ -17,7 +16,7 @@ from memory.index import onnx
 from memory.index.embedders import legibility
 from memory.index.glossary import spell_out
 from memory.settings import DEFAULT_EMBEDDING_MODEL
-from memory.values.entries import Entry, Hit, Item
+from memory.values.entries import DocumentPart, Entry, Hit, Item
 
 # Hits that it has not read by then keep the order that search gave them.
 _SECONDS = 0.45

@@ -1,9 +1,8 @@
 """What a reader should know before relying on an entry. Every way of reading shows these same sentences."""
 
-from memory.values.entries import DocumentPart
 from memory.values import kinds
 from memory.values.details import Task
-from memory.values.entries import Entry, Item
+from memory.values.entries import DocumentPart, Entry, Item
 
 _SUPERSEDED = "What was saved from this message has since been forgotten, corrected or replaced."
 

@@ -1,13 +1,12 @@
 """Searching a store."""
 
-from memory.values.entries import Entry
 from datetime import UTC, datetime
 
 from memory.content import read
 from memory.search import hybrid
 from memory.store import Store
 from memory.values.audience import Audience
-from memory.values.entries import Hit
+from memory.values.entries import Entry, Hit
 from memory.values.filters import Filters
 
 

@@ -1,6 +1,5 @@
 """What a prompt is built from: recalled entries and the thread so far, within a token budget."""
 
-from memory.values.entries import DocumentPart
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -12,7 +11,7 @@ from memory.search import query
 from memory.store import Store
 from memory.values import kinds
 from memory.values.audience import Audience
-from memory.values.entries import ArchivedMessage, Entry, Hit, Item
+from memory.values.entries import ArchivedMessage, DocumentPart, Entry, Hit, Item
 from memory.values.filters import Filters
 from memory.views import lookup
 from memory.views.budget import Budget, tokens

@@ -54,7 +54,16 @@ _IS_IN_USE = Read[bool](
 )
 _EMPTY = [
     Write[None](delete(table))
-    for table in (tables.INBOX, tables.OUTBOX, tables.REACTIONS, tables.CHANGES, tables.API_KEYS, tables.LISTINGS, PEOPLE, PLACES)
+    for table in (
+        tables.INBOX,
+        tables.OUTBOX,
+        tables.REACTIONS,
+        tables.CHANGES,
+        tables.API_KEYS,
+        tables.LISTINGS,
+        PEOPLE,
+        PLACES,
+    )
 ]
 _FORGET_LISTINGS = Write[str](
     update(TENANTS).values(listed_at=None).returning(TENANTS.c.platform + ":" + TENANTS.c.tenant)
