@@ -26,6 +26,10 @@ _PATIENCE_SECONDS = 3
 _NO_CREDENTIALS = ("invalid_client", "unauthorized_client")
 
 
+class NotInstalledError(RefusedError):
+    """The app is not in that conversation. Other refusals have the same HTTP status."""
+
+
 class NotThereError(RefusedError):
     """HTTP 404, which for a member means that they are not one."""
 
@@ -141,6 +145,8 @@ class TeamsApi:
             raise UnavailableError("Teams can't be reached. Check the network.") from None
         except (aiohttp.ClientError, TimeoutError):
             raise UnclearError("The connection to Teams was lost.") from None
+        if response.status == 403 and b"BotNotInConversationRoster" in content:
+            raise NotInstalledError("Teams refused the request, as the app is not in that conversation.", "403")
         self._raise_for(response, scope)
         try:
             result = json.loads(content)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from adapters.teams import payloads
-from adapters.teams.api import NotThereError, TeamsApi, path
+from adapters.teams.api import NotInstalledError, NotThereError, TeamsApi, path
 from adapters.teams.membership import CHANNEL_TYPES
 from adapters.teams.payloads import PLATFORM, Json
 from bot.chat.platform import Memberships, Presence, RefusedError, Roster
@@ -121,11 +121,12 @@ class Directory:
             query["continuationToken"] = page["continuationToken"]
 
     async def presence(self, place: Place) -> Presence | None:
-        """A private or shared channel need not be in its team's list, so nothing is concluded about one."""
         if place.kind == "group":
             return await self._answers_for(place, "conversations", place.ref.id, "pagedmembers")
-        if place.open_to is None or "team_id" not in place.details:
+        if "team_id" not in place.details:
             return None
+        if place.open_to is None:
+            return await self._in_unlisted(place)
         try:
             listed = await self._api.get(address(place, "teams", place.details["team_id"], "conversations"))
         except RefusedError as error:
@@ -140,6 +141,15 @@ class Directory:
         except RefusedError as error:
             return "deleted" if ids and isinstance(error, NotThereError) else None
         return None
+
+    async def _in_unlisted(self, place: Place) -> Presence | None:
+        """A private or shared channel need not be in its team's list, so nothing would confirm that it was deleted."""
+        try:
+            await self._api.get(address(place, "conversations", place.ref.id, "pagedmembers"), pageSize="50")
+        except RefusedError as error:
+            # A shared channel refuses to list its members even to an app that is in it.
+            return "left" if isinstance(error, NotInstalledError | NotThereError) else None
+        return "present"
 
     async def _meet_channels(self, sibling: Place, ids: list[str]) -> None:
         """The app hears all of a team's standard channels, so one that it has never heard from may have been missed."""

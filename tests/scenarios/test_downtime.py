@@ -252,6 +252,20 @@ async def test_a_slack_channel_that_cannot_be_found_is_closed_and_not_erased(cha
 
 
 @only_teams
+@pytest.mark.parametrize("kind", ["private", "shared"])
+async def test_an_unlisted_teams_channel_that_is_gone_is_closed_and_not_erased(chat, team, stopped, database_url, kind):
+    stays, left, deleted = made = [chat.channel(name, team.ana, **{kind: True}) for name in ("a", "b", "c")]
+    for channel in made:
+        await chat.say(team.ana, channel, f"@bot remember: {SECRET}")
+    async with stopped():
+        await chat.remove_bot(left)
+        await chat.delete_channel(deleted, told_in=team.dev)
+    holding = "SELECT DISTINCT external_id, removed FROM places p JOIN entries e ON e.place_id = p.id"
+    is_closed = dict(await sql(database_url, holding))
+    assert [is_closed[channel] for channel in (stays, left, deleted)] == [False, True, True]
+
+
+@only_teams
 async def test_a_standard_teams_channel_that_was_deleted_meanwhile_is_erased(chat, team, stopped, kept, database_url):
     await chat.say(team.ana, team.ops, f"remember: {SECRET}")
     await chat.say(team.ana, team.dev, "remember: lunch is at noon")
