@@ -20,6 +20,7 @@ from pydantic import (
 from memory.errors import TeamloreError
 
 _MOST_FIELDS_NAMED = 5
+_DEEPEST = 32
 
 
 class PayloadError(TeamloreError):
@@ -73,6 +74,38 @@ def printable(longest: int) -> AfterValidator:
         return text
 
     return AfterValidator(check)
+
+
+def pruned(raw: object, most: int) -> object:
+    """For a part that nests: its first `most` objects and items of lists, down to a depth that no real one has."""
+
+    def prune(value: object, depth: int) -> object:
+        nonlocal most
+        if not isinstance(value, dict | list):
+            return value
+        if depth == _DEEPEST or most <= 0:
+            return None
+        if isinstance(value, dict):
+            most -= 1
+            return {name: prune(inner, depth + 1) for name, inner in value.items()}
+        items = value[:most]
+        most -= sum(not isinstance(item, dict) for item in items)
+        return [prune(item, depth + 1) for item in items]
+
+    return prune(raw, 0)
+
+
+def bounded(most: int) -> BeforeValidator:
+    return BeforeValidator(lambda raw: pruned(raw, most))
+
+
+def size_of(value: object) -> int:
+    """About how many characters a parsed payload holds."""
+    if isinstance(value, Shape):
+        return 1 + sum(size_of(inner) for inner in vars(value).values() if inner)
+    if isinstance(value, tuple):
+        return sum(map(size_of, value))
+    return len(value) if isinstance(value, str) else 1
 
 
 def _number_as_text(value: object) -> object:

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import PurePosixPath
 
 from adapters.parsing import PayloadError
-from adapters.slack import markup, shapes
+from adapters.slack import resolving, shapes
 from adapters.slack.export_file import Conversation, ExportFile, path_of
 from adapters.slack.payloads import PLATFORM, Workspace
 from bot.chat.events import Message
@@ -42,6 +42,7 @@ class _Team:
     profiles: dict[str, people.Profile]
     # What people and public channels are called, by id.
     names: dict[str, str]
+    is_human: dict[str, bool]
     authors: dict[str, Person] = field(default_factory=dict)
 
 
@@ -109,6 +110,7 @@ class SlackImport:
             team_id in connected,
             profiles,
             names | {key: one.name for key, one in profiles.items()},
+            {user.id: user.is_human for user in users if user.is_human is not None},
         )
 
     async def _place(self, session: Session, team: _Team, conversation: Conversation) -> Place | None:
@@ -150,8 +152,7 @@ def _message(team: _Team, conversation: Conversation, said: shapes.Message | sha
     message = team.workspace.message_of(conversation.id, said, conversation.kind)
     if message is None:
         return None
-    text, mentions = markup.to_plain(message.text, team.names, team.workspace.bot_ids)
-    return Message.model_validate(vars(message) | {"text": text, "mentions": mentions})
+    return resolving.resolved(message, team.names, team.workspace.bot_ids, team.is_human)
 
 
 async def _author(session: Session, team: _Team, message: Message) -> Person:

@@ -45,7 +45,7 @@ async def changes(api: SlackApi, workspace: Workspace, place: Place, request: Ca
     parents = [] if thread else [raw for raw in raws if _has_others_replies(raw, workspace)]
     last_replies = {raw["ts"]: _seconds(raw.get("latest_reply")) or request.until.timestamp() for raw in parents}
     return Changes(
-        messages=[message for raw in recent if (message := workspace.message(place.ref.id, raw, place.kind))],
+        messages=await workspace.messages(place.ref.id, recent, place.kind),
         listed=[raw["ts"] for raw in recent if _is_there(raw)],
         threads=[ts for ts, at in last_replies.items() if at >= since],
         lively=[ts for ts, at in last_replies.items() if at >= request.missed_since.timestamp()],

@@ -7,6 +7,7 @@ from adapters.markdown import Dialect
 from bot.chat.events import BOT_MENTION, Mention
 
 _CONTROL = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
+_GROUP = "!subteam^"
 _FILE_TOKEN = re.compile(r"[?&](?:amp;)?t=xox[a-z]-[^\s|>&]*")
 
 
@@ -40,13 +41,32 @@ def without_mail_links(text: str) -> str:
     return re.sub(r"<mailto:([^<>|]+)\|\1>", r"\1", text)
 
 
+def without_token(url: str | None) -> str | None:
+    """An export's file addresses carry a token."""
+    if url is None:
+        return None
+    address, _, query = url.partition("?")
+    kept = "&".join(one for one in query.split("&") if not one.removeprefix("amp;").startswith("t=xox"))
+    return f"{address}?{kept}" if kept else address
+
+
+def without_name_of(channel: str | None, text: str) -> str:
+    return _CONTROL.sub(lambda found: f"<#{channel}>" if found[1] == f"#{channel}" else found[0], text)
+
+
+def unnamed_groups(text: str) -> set[str]:
+    """The ids of the user groups that are mentioned without a label."""
+    targets = (found[1] for found in _CONTROL.finditer(text) if not found[2])
+    return {target.removeprefix(_GROUP) for target in targets if target.startswith(_GROUP)}
+
+
 def mentioned(text: str, sigil: str) -> set[str]:
     """The ids of the people (`@`) or channels (`#`) in a text."""
     return {found[1][1:] for found in _CONTROL.finditer(text) if found[1].startswith(sigil)}
 
 
 def to_plain(text: str, names: Mapping[str, str], bot_ids: frozenset[str]) -> tuple[str, tuple[Mention, ...]]:
-    """`names` has what people and channels are called, by id."""
+    """`names` has what people, channels and user groups are called, by id."""
     mentions = []
 
     def replace(found: re.Match[str]) -> str:
@@ -58,6 +78,9 @@ def to_plain(text: str, names: Mapping[str, str], bot_ids: frozenset[str]) -> tu
             mentions.append(Mention(kind="person", id=name, label=names.get(name) or label or name))
         elif sigil == "#":
             mentions.append(Mention(kind="place", id=name, label=f"#{label or names.get(name) or name}"))
+        elif target.startswith(_GROUP):
+            group = target.removeprefix(_GROUP)
+            return escape(label or f"@{names.get(group) or group}")
         elif sigil == "!":
             return escape(label or f"@{name.partition('^')[0]}")
         else:

@@ -1,15 +1,20 @@
 """Slack's messages and users as the bot's own values."""
 
+import asyncio
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from decimal import Decimal
+from functools import partial
+from itertools import islice
 from typing import Any
 
-from adapters.parsing import PayloadError, parse
-from adapters.slack import markup, shapes
-from bot.chat.events import Message
+from adapters import bodies
+from adapters.parsing import PayloadError, parse, size_of
+from adapters.slack import attachments, emoji, files, markup, shapes
+from adapters.slack.shapes import moment as moment
+from bot.chat.events import Message, Reaction
 from memory.access.people import Profile
+from memory.text import offloading
 from memory.values.records import MembershipStatus, PlaceKind, Ref
 
 Json = dict[str, Any]
@@ -18,7 +23,8 @@ PLATFORM = "slack"
 HOME = "home/"
 # Marks Teamlore's posts. Slack allows no period in it.
 POST_TYPE = "teamlore_reply"
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+# In the route of an app's post that names a user, until it is resolved: that may be a person who posts through the app.
+THROUGH_APP = "through_app"
 logger = logging.getLogger(__name__)
 
 
@@ -51,25 +57,33 @@ class Workspace:
             or (app_name or "").casefold() == "teamlore"
         )
 
-    def message(self, channel: str, raw: Json, kind: PlaceKind = "channel") -> Message | None:
-        """A message in a reply of Slack's API. One that is malformed is passed over, so that the rest are read."""
-        try:
-            said = shapes.read_message(raw)
-        except PayloadError as error:
-            logger.warning("A message from Slack's API was passed over. %s", error)
-            return None
-        return self.message_of(channel, said, kind)
+    async def messages(self, channel: str, raws: Iterable[Json], kind: PlaceKind) -> list[Message]:
+        """Those in a reply of Slack's API. One that is malformed is passed over, so that the rest are read."""
+        found = []
+        for raw in raws:
+            try:
+                said = shapes.read_message(raw)
+            except PayloadError as error:
+                logger.warning("A message from Slack's API was passed over. %s", error)
+                continue
+            found.append(await offloading.by_size(size_of(said), partial(self.message_of, channel, said, kind)))
+            # A long thread must not hold up acknowledgements.
+            await asyncio.sleep(0)
+        return [message for message in found if message]
 
     def message_of(self, channel: str, said: shapes.Message | shapes.Notice, kind: PlaceKind) -> Message | None:
         """None for a notice or one of Teamlore's own. The text is still in Slack's markup."""
         if isinstance(said, shapes.Notice) or self.is_own(said):
             return None
-        from_bot = bool(said.bot_id) or said.subtype == "bot_message" or said.user == "USLACKBOT"
+        is_app = said.subtype == "bot_message" or said.user == shapes.SLACKBOT
+        from_bot = is_app or bool(said.bot_id)
+        in_doubt = from_bot and not is_app and bool(said.user)
         author = said.user or said.commenter or said.bot_id
         names = said.user_profile or said.bot_profile
-        text = said.text or ""
-        if from_bot and not text:
-            text = "\n".join(part.fallback or part.text or "" for part in said.attachments)
+        text = markup.without_mail_links(attachments.own_words(said))
+        shown = bodies.within_limits(attachments.of(said, self, from_bot=from_bot))
+        if not in_doubt:
+            text, shown = (bodies.of_app if from_bot else bodies.of_person)(text, shown)
         thread_ts = None if said.thread_ts == said.ts else said.thread_ts
         return Message(
             place=self.ref(channel),
@@ -78,14 +92,24 @@ class Workspace:
             thread_id=thread_ts,
             author=self.ref(author or "unknown"),
             author_name=said.username or (names.real_name or names.name if names else None),
-            text=markup.without_mail_links(text),
+            text=text,
+            attachments=shown,
+            files=tuple(filter(None, map(files.file_of, files.present(said.shared_files)))),
+            reactions=self._reactions(said),
             said_at=moment(said.ts),
             edited_at=moment(said.edited.ts) if said.edited and said.edited.ts else None,
             url=self.link(channel, said.ts, thread_ts),
             to_bot=not from_bot and (kind == "direct" or bool(markup.mentioned(text, "@") & self.bot_ids)),
             from_bot=from_bot or not author,
             private_route=True,
+            route={THROUGH_APP: "yes"} if in_doubt else {},
         )
+
+    def _reactions(self, said: shapes.Message) -> tuple[Reaction, ...]:
+        """Our own only shows that an answer is on its way."""
+        given = ((one.name, user) for one in said.reactions for user in one.users if user not in self.bot_ids)
+        pairs = dict.fromkeys((emoji.of_name(name), user) for name, user in islice(given, bodies.MOST_REACTIONS))
+        return tuple(Reaction(emoji=sign, person=self.ref(user)) for sign, user in pairs)
 
     def profile(self, user: Json) -> Profile:
         """A user in a reply of Slack's API."""
@@ -103,10 +127,6 @@ class Workspace:
             admin=status == "member" and (user.is_admin or user.is_owner),
             timezone=user.tz,
         )
-
-
-def moment(ts: shapes.Timestamp) -> datetime:
-    return _EPOCH + timedelta(microseconds=int(Decimal(ts) * 10**6))
 
 
 def place_kind(channel: str, channel_type: str | None = None) -> PlaceKind:

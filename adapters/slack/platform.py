@@ -5,17 +5,20 @@ from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from datetime import datetime, timedelta
 
-from adapters import waiting
-from adapters.slack import blocks, history, markup
+from adapters import bodies, waiting
+from adapters.slack import blocks, history, markup, resolving
 from adapters.slack.api import Json, SlackApi, next_cursor
 from adapters.slack.directory import Directory
-from adapters.slack.payloads import HOME, PLATFORM, POST_TYPE
+from adapters.slack.groups import Groups
+from adapters.slack.humans import Humans
+from adapters.slack.payloads import HOME, PLATFORM, POST_TYPE, Workspace
 from bot.chat.events import CatchUp, Message, ReadBack
 from bot.chat.platform import Changes, Memberships, Page, Part, Presence, RefusedError, Roster
 from bot.chat.replies import Envelope
 from memory.access import people, places
 from memory.errors import TeamloreError, UnavailableError
 from memory.store import Store
+from memory.text import offloading
 from memory.values.records import Person, Place, Ref
 
 _SLOW_AFTER_SECONDS = 1.0
@@ -23,6 +26,11 @@ _WORKING_EMOJI = "eyes"
 _HOME_BLOCKS = 100
 # The database's clock and Slack's may differ.
 _CLOCK_SLACK = timedelta(minutes=2)
+
+
+def _ids(mentioned: set[str]) -> list[str]:
+    """An app or a web page can write anything where an id belongs."""
+    return [one for one in mentioned if one.isascii() and one.replace("_", "").isalnum() and len(one) < 90]
 
 
 class Slack:
@@ -33,23 +41,32 @@ class Slack:
         self._api = api
         self._directory = directory
         self._store = store
+        self._groups = Groups(api)
+        self._humans = Humans(api)
 
     async def resolve(self, message: Message) -> Message:
         workspace = await self._directory.workspace()
-        names = {}
-        for user in markup.mentioned(message.text, "@") - workspace.bot_ids:
+        names = await self._names(workspace, resolving.marked_up(message))
+        is_human = await self._humans.among(resolving.in_doubt(message))
+        return await offloading.by_size(
+            bodies.size(message.text, message.attachments),
+            lambda: resolving.resolved(message, names, workspace.bot_ids, is_human),
+        )
+
+    async def _names(self, workspace: Workspace, text: str) -> dict[str, str]:
+        names = await self._groups.names(markup.unnamed_groups(text))
+        for user in _ids(markup.mentioned(text, "@") - workspace.bot_ids):
             async with self._store.reading() as session:
                 person = await people.find(session, workspace.ref(user))
             with suppress(UnavailableError):
                 names[user] = (person or await (await self._directory.known()).users.person(user)).name
-        for channel in markup.mentioned(message.text, "#"):
+        for channel in _ids(markup.mentioned(text, "#")):
             async with self._store.reading() as session:
                 place = await places.find(session, workspace.ref(channel))
             # Slack leaves the name out for readers who may not know it, so only a public one is filled in.
             if place and place.name and place.open_to:
                 names[channel] = place.name
-        text, mentions = markup.to_plain(message.text, names, workspace.bot_ids)
-        return Message.model_validate(vars(message) | {"text": text, "mentions": mentions})
+        return names
 
     async def place(self, place: Place) -> Place:
         if place.ref.id.startswith(HOME) or "described" in place.details:
@@ -88,9 +105,8 @@ class Slack:
 
     async def _messages(self, place: Place, raws: Sequence[Json]) -> list[Message]:
         workspace = await self._directory.workspace()
-        found = (workspace.message(place.ref.id, raw, place.kind) for raw in raws)
         resolved = []
-        for message in filter(None, found):
+        for message in await workspace.messages(place.ref.id, raws, place.kind):
             resolved.append(await self.resolve(message))
             # A long thread must not hold up acknowledgements.
             await asyncio.sleep(0)

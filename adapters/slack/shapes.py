@@ -1,6 +1,8 @@
 """The parts of Slack's payloads that are read. Whatever passes here can be stored."""
 
 import re
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator
@@ -16,28 +18,39 @@ from adapters.parsing import (
     Shape,
     TextOrNumber,
     at,
+    bounded,
     parse,
     peek,
-    printable,
     shaped_by,
 )
 from adapters.slack.blocks import FORM
+from adapters.slack.content_shapes import Attachment, Block, File, Id, Reaction
 
 SHORTCUT_REMEMBER = "remember_this"
 SHORTCUT_HANDOFF = "hand_off"
+SLACKBOT = "USLACKBOT"
 # Any other subtype is a notice, such as someone joining.
 _SPOKEN = (None, "file_share", "thread_broadcast", "me_message", "bot_message", "file_comment", "reply_broadcast")
 _SECONDS = re.compile(r"[0-9]{1,11}(\.[0-9]{1,20})?")
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+# Room for Slack's largest table, of 100 rows and 20 columns.
+_MOST_ELEMENTS = 8000
+
+
+def is_timestamp(ts: str) -> bool:
+    return bool(_SECONDS.fullmatch(ts))
+
+
+def moment(ts: str) -> datetime:
+    return _EPOCH + timedelta(microseconds=int(Decimal(ts) * 10**6))
 
 
 def _check_seconds(ts: str) -> str:
-    if not _SECONDS.fullmatch(ts):
+    if not is_timestamp(ts):
         raise ValueError("not a timestamp")
     return ts
 
 
-# Short enough to leave room for the prefix of a Home tab's id.
-Id = Annotated[str, printable(90)]
 # Some events hold the whole channel.
 ChannelId = Annotated[Id, BeforeValidator(lambda value: value.get("id") if isinstance(value, dict) else value)]
 # Old exports have numbers.
@@ -71,11 +84,16 @@ class User(Shape):
     is_restricted: Flag = False
     is_ultra_restricted: Flag = False
     is_stranger: Flag = False
+    is_app_user: Flag = False
+    is_workflow_bot: Flag = False
+    denies_being_bot: Annotated[bool, BeforeValidator(lambda value: value is False)] = at("is_bot")
 
-
-class Attachment(Shape):
-    fallback: Loose[str] = None
-    text: Loose[str] = None
+    @property
+    def is_human(self) -> bool | None:
+        """None if Slack doesn't say."""
+        if self.is_bot or self.is_app_user or self.is_workflow_bot or self.id == SLACKBOT:
+            return False
+        return self.denies_being_bot or None
 
 
 class Edit(Shape):
@@ -96,8 +114,18 @@ class Message(Shape):
     bot_profile: Loose[Names] = None
     metadata_type: Loose[str] = at("metadata", "event_type")
     text: Maybe[str] = None
-    attachments: LooseItems[Attachment] = ()
+    blocks: Annotated[LooseItems[Block], bounded(_MOST_ELEMENTS)] = ()
+    attachments: Annotated[LooseItems[Attachment], bounded(_MOST_ELEMENTS)] = ()
+    files: Annotated[LooseItems[File], bounded(_MOST_ELEMENTS)] = ()
+    # Old exports have one file to a message.
+    file: Loose[File] = None
+    reactions: Annotated[LooseItems[Reaction], bounded(_MOST_ELEMENTS)] = ()
     edited: Maybe[Edit] = None
+
+    @property
+    def shared_files(self) -> tuple[File, ...]:
+        """A comment carries the file that it is about, which was shared elsewhere."""
+        return (*self.files, self.file) if self.file and self.subtype != "file_comment" else self.files
 
 
 class Notice(Shape):
