@@ -1,5 +1,6 @@
 """Turns a platform's JSON into frozen, typed values. Each adapter declares its own in `shapes.py`."""
 
+import threading
 from collections.abc import Callable
 from decimal import Decimal
 from typing import Annotated, Any, TypeVar
@@ -21,6 +22,8 @@ from memory.errors import TeamloreError
 
 _MOST_FIELDS_NAMED = 5
 _DEEPEST = 32
+_PER_OBJECT, _VAST = 20, 20_000
+_BUILDING = threading.Lock()
 
 
 class PayloadError(TeamloreError):
@@ -38,9 +41,17 @@ T = TypeVar("T")
 S = TypeVar("S", bound=Shape)
 
 
+def _built(shape: type[S]) -> type[S]:
+    """Long payloads are parsed in threads, and pydantic can't build a model in two at once."""
+    if not shape.__pydantic_complete__:
+        with _BUILDING:
+            shape.model_rebuild()
+    return shape
+
+
 def parse(shape: type[S], raw: object) -> S:
     try:
-        return shape.model_validate(raw)
+        return _built(shape).model_validate(raw)
     except ValidationError as error:
         paths = [".".join(map(str, fault["loc"])) for fault in error.errors(include_input=False)]
     # Raised out here, so that it holds no link to pydantic's error, which quotes values.
@@ -57,7 +68,7 @@ def peek(raw: object, *path: str) -> object:
 
 def shaped_by(choose: Callable[[object], type[Shape]]) -> BeforeValidator:
     """For a field that has one of several shapes."""
-    return BeforeValidator(lambda raw: choose(raw).model_validate(raw))
+    return BeforeValidator(lambda raw: _built(choose(raw)).model_validate(raw))
 
 
 def at(*path: str | int, required: bool = False) -> Any:
@@ -99,13 +110,18 @@ def bounded(most: int) -> BeforeValidator:
     return BeforeValidator(lambda raw: pruned(raw, most))
 
 
-def size_of(value: object) -> int:
-    """About how many characters a parsed payload holds."""
-    if isinstance(value, Shape):
-        return 1 + sum(size_of(inner) for inner in vars(value).values() if inner)
-    if isinstance(value, tuple):
-        return sum(map(size_of, value))
-    return len(value) if isinstance(value, str) else 1
+def size_of(payload: object) -> int:
+    """The work that a payload takes, raw or parsed, as a number of characters. It stops counting once that is vast."""
+    size, waiting = 0, [payload]
+    while waiting and size < _VAST:
+        value = waiting.pop()
+        value = vars(value) if isinstance(value, Shape) else value
+        if isinstance(value, dict | list | tuple):
+            size += _PER_OBJECT
+            waiting += filter(None, value.values() if isinstance(value, dict) else value)
+        else:
+            size += len(value) if isinstance(value, str) else 1
+    return size
 
 
 def _number_as_text(value: object) -> object:

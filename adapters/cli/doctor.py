@@ -47,7 +47,10 @@ async def examine() -> None:
     else:
         await _examine_store(doctor, settings)
         await doctor.check("Language model", lambda: _model(settings))
-        await doctor.check("Slack", lambda: _slack(settings))
+        warnings: list[str] = []
+        await doctor.check("Slack", lambda: _slack(settings, warnings.append))
+        for warning in warnings:
+            _say("warn", "Slack", warning)
         await doctor.check("Teams", lambda: _teams(settings))
     if doctor.faults:
         raise SetupError(f"{doctor.faults} of these failed.")
@@ -178,12 +181,12 @@ async def _model(settings: Settings) -> str:
     return f"{settings.openai_model} answers."
 
 
-async def _slack(settings: Settings) -> str:
+async def _slack(settings: Settings, warn: Callable[[str], None]) -> str:
     if settings.slack_bot_token is None:
         return "Not set up."
     from adapters.slack import checkup
 
-    return await checkup.run(settings)
+    return await checkup.run(settings, warn)
 
 
 async def _teams(settings: Settings) -> str:

@@ -21,6 +21,7 @@ _PATIENCE_SECONDS = 5
 _UNCLEAR = {"internal_error", "fatal_error", "request_timeout", "service_unavailable"}
 _NO_CREDENTIALS = {"invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive"}
 BOT_TOKEN_CURE = "Copy SLACK_BOT_TOKEN again from the app's OAuth & Permissions page."
+REINSTALL = "Update the app from `teamlore manifest slack` and reinstall it."
 # Calls a minute for background work, well within Slack's tiers of 20, 50 and 100.
 _BACKGROUND = {
     "users.list": 14,
@@ -44,8 +45,8 @@ class SlackApi:
     def __init__(self, token: str, url: str, http: aiohttp.ClientSession) -> None:
         # The SDK's own retry would post twice when a connection drops.
         self.client = AsyncWebClient(token, base_url=url, session=http, retry_handlers=[], logger=quiet_logger())
-        self._http = http
-        # What the bot token has been granted, as of `auth.test`.
+        self.http = http
+        # What the bot token has been granted, as of `auth.test`. Empty if Slack doesn't say.
         self.scopes: set[str] = set()
         self._paused_until: dict[str, float] = {}
         self._pace = Pace()
@@ -85,6 +86,12 @@ class SlackApi:
                 await asyncio.sleep(pause)
         return await self.call(method, **arguments)
 
+    async def may_have(self, scope: str) -> bool:
+        """One that was missing is asked about again, since the app may have been reinstalled."""
+        if self.scopes and scope not in self.scopes:
+            await self.read("auth.test")
+        return not self.scopes or scope in self.scopes
+
     async def in_background(self, method: str, **arguments: Any) -> Json:
         """One attempt, if background work has any of its share left."""
         self._check_pause(method)
@@ -117,7 +124,7 @@ class SlackApi:
 
     async def respond(self, response_url: str, body: Json) -> None:
         try:
-            async with self._http.post(response_url, json=body, allow_redirects=False) as response:
+            async with self.http.post(response_url, json=body, allow_redirects=False) as response:
                 text = await response.text(errors="replace")
         except (aiohttp.ClientError, TimeoutError) as error:
             raise _lost("a response", error) from None
@@ -144,7 +151,7 @@ def _sorted(method: str, error: SlackApiError) -> Exception:
         return UnclearError(f"Slack failed on {method} ({code or f'HTTP {status}'}).")
     if code in _NO_CREDENTIALS and method != "apps.connections.open":
         return CredentialsError(f"Slack refused {method} ({code}). {BOT_TOKEN_CURE}")
-    cure = " Update the app from `teamlore manifest slack` and reinstall it." if code == "missing_scope" else ""
+    cure = f" {REINSTALL}" if code == "missing_scope" else ""
     return RefusedError(f"Slack refused {method} ({code}).{cure}", code)
 
 

@@ -50,6 +50,19 @@ def of(said: shapes.Message, home: Home, *, from_bot: bool) -> Iterator[Attachme
             is_poll = layout.is_poll((*one.blocks, *one.actions), f"{app} {one.callback_id}"[:_LONGEST_TITLE])
             yield Attachment(kind="poll" if is_poll else "card", text=_markup(text))
     yield from files.shown(files.present(said.shared_files))
+    if not from_bot:
+        yield from _not_unfurled(said, home)
+
+
+def _not_unfurled(said: shapes.Message, home: Home) -> Iterator[Attachment]:
+    """A link points at its message even before its preview arrives, and if none ever does."""
+    unfurled = (_PERMALINK.match(one.from_url or one.original_url or "") for one in said.attachments)
+    seen = {link.groups() for link in unfurled if link}
+    for url in markup.links(said.text or ""):
+        if (link := _PERMALINK.match(url)) and _CHANNEL_ID.fullmatch(link["channel"]) and link.groups() not in seen:
+            seen.add(link.groups())
+            ts = f"{link['seconds']}.{link['rest']}"
+            yield Attachment(kind="linked", url=url, place=home.ref(link["channel"]), message_id=ts)
 
 
 def _drawn(blocks: Sequence[Block], app: str | None) -> Iterator[Attachment]:

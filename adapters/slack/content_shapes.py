@@ -8,6 +8,7 @@ from adapters.parsing import Flag, Key, Line, Loose, LooseItems, Shape, TextOrNu
 
 # Short enough to leave room for the prefix of a Home tab's id.
 Id = Annotated[str, printable(90)]
+EmojiName = Annotated[str, printable(200)]
 
 
 def _text_object(value: object) -> object:
@@ -114,5 +115,5 @@ class Attachment(Shape):
 
 
 class Reaction(Shape):
-    name: Annotated[str, printable(200)]
+    name: EmojiName
     users: LooseItems[Id] = ()

@@ -14,10 +14,12 @@ from adapters.slack.payloads import PLATFORM, Workspace
 from bot.chat.events import Message
 from bot.runtime import backfill
 from bot.settings import BotSettings
+from bot.turn import quoting
 from memory.access import people, places, tenants
 from memory.database.session import Session
 from memory.errors import InputError
 from memory.store import Store
+from memory.values.audience import Audience
 from memory.values.records import Person, Place
 
 _BATCH = 400
@@ -27,6 +29,7 @@ _BATCH = 400
 class Outcome:
     read: int = 0
     messages: int = 0
+    filled_in: int = 0
     items: int = 0
     conversations: int = 0
     private: int = 0
@@ -66,26 +69,36 @@ class SlackImport:
     async def run(self, store: Store, settings: BotSettings) -> None:
         async with store.reading() as session:
             teams = self._teams(await tenants.connected(session, PLATFORM))
+        # All places come first, since a message can show one from any other.
+        located = []
         for conversation in self._file.conversations:
-            team = teams[conversation.root]
             async with store.transaction() as session:
-                place = await self._place(session, team, conversation)
-            if place is None:
-                continue
+                if place := await self._place(session, teams[conversation.root], conversation):
+                    located.append((conversation, place))
+        for conversation, place in located:
+            team = teams[conversation.root]
             if not settings.allows(place):
                 self.outcome.remarks.append(f"Skipped {place.name or place.ref.id}: it is not in TEAMLORE_CHANNELS.")
                 continue
             self.outcome.conversations += 1
             self.outcome.private += not conversation.public
+            audience = Audience() if place.shared else Audience(circles=frozenset({team.workspace.circle}))
             messages = self._messages(team, conversation)
             while batch := list(islice(messages, _BATCH)):
                 async with store.writing() as session:
-                    said = [(message, await _author(session, team, message)) for message in batch]
+                    said = [
+                        (await quoting.screened_for(session, audience, one), await _author(session, team, one))
+                        for one in batch
+                    ]
                 async with store.transaction(embed=False) as session:
-                    archived, saved = await backfill.keep(session, settings, place, said)
+                    kept = await backfill.keep(session, settings, place, said)
                 self.outcome.read += len(batch)
-                self.outcome.messages += archived
-                self.outcome.items += saved
+                self.outcome.messages += kept.messages
+                self.outcome.filled_in += kept.filled_in
+                self.outcome.items += kept.items
+        if count := self.outcome.filled_in:
+            what = "message" if count == 1 else "messages"
+            self.outcome.remarks.append(f"Filled in {count:,} {what} that had been archived in part.")
         if any(team.connected for team in teams.values()):
             self.outcome.remarks.append(
                 "This workspace is connected, so Slack decides which channels are public once `serve` runs."

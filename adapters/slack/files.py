@@ -6,6 +6,7 @@ from adapters import bodies
 from adapters.slack import content_shapes, markup
 from bot.chat.events import Attachment, File
 
+CANVAS_TYPE = "text/markdown; variant=slack-canvas"
 _GONE = ("tombstone", "hidden_by_limit")
 _CANVAS = {"quip", "canvas"}
 _LONGEST_TITLE = 1000
@@ -16,7 +17,8 @@ def present(files: Iterable[content_shapes.File]) -> list[content_shapes.File]:
 
 
 def name_of(file: content_shapes.File) -> str:
-    return (file.name or file.title or file.id)[:_LONGEST_TITLE]
+    """A canvas's `name` is its title with underscores, as it first was."""
+    return ((_is_canvas(file) and file.title) or file.name or file.title or file.id)[:_LONGEST_TITLE]
 
 
 def file_of(file: content_shapes.File) -> File | None:
@@ -33,7 +35,7 @@ def file_of(file: content_shapes.File) -> File | None:
         form="stub"
         if file.file_access == "check_file_info"
         else "canvas"
-        if {file.filetype, file.mode} & _CANVAS
+        if _is_canvas(file)
         else "external"
         if file.is_external or file.mode == "external"
         else "upload",
@@ -53,6 +55,10 @@ def shown(files: Iterable[content_shapes.File]) -> Iterator[Attachment]:
             yield Attachment(kind="email", title=title, author_name=sender, text=text, url=url)
         elif file.mode == "snippet":
             yield Attachment(kind="snippet", title=title, text=bodies.cut(file.preview or ""), url=url)
+
+
+def _is_canvas(file: content_shapes.File) -> bool:
+    return not _CANVAS.isdisjoint((file.filetype, file.mode))
 
 
 def _is_email(file: content_shapes.File) -> bool:

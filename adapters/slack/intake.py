@@ -1,40 +1,56 @@
 """Turns what Slack sends into events in the inbox."""
 
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from uuid import uuid4
 
-from adapters.slack import markup, membership, shapes
-from adapters.slack.payloads import HOME, Workspace, moment, place_kind
+from adapters.parsing import size_of
+from adapters.slack import changes, emoji, markup, membership, shapes
+from adapters.slack.payloads import HOME, PLATFORM, Workspace, moment, place_kind
 from bot.chat import events
 from bot.chat.replies import read_button
 from bot.turn.bot import Bot
+from memory.access import people, places
+from memory.content import documents
+from memory.store import Store
+from memory.text import offloading
 
 
 async def take(bot: Bot, workspace: Workspace, payload: shapes.Payload) -> None:
     """Everything is committed by the time this returns. It calls no Slack method, to stay within three seconds."""
+    if isinstance(payload, shapes.Callback):
+        # In a shared channel, the body's own team_id can be the other side's.
+        installed = payload.authorizations[0].team_id if payload.authorizations else payload.team_id
+        if installed not in (None, workspace.id):
+            return
+        await membership.note(bot.store, workspace, payload)
+    found: Iterable[events.Event | None]
+    match payload:
+        case shapes.Callback(event=shapes.FileChanged() as changed):
+            found = await _from_file(bot.store, changed)
+        case shapes.Callback(event=shapes.Reacted() as reacted):
+            found = _from_reaction(workspace, reacted)
+        case _:
+            found = [await offloading.by_size(size_of(payload), lambda: _from_payload(workspace, payload))]
+    for event in filter(None, found):
+        await bot.receive(event)
+
+
+def _from_payload(workspace: Workspace, payload: shapes.Payload) -> events.Event | None:
     match payload:
         case shapes.Callback():
-            # In a shared channel, the body's own team_id can be the other side's.
-            installed = payload.authorizations[0].team_id if payload.authorizations else payload.team_id
-            if installed not in (None, workspace.id):
-                return
-            await membership.note(bot.store, workspace, payload)
-            event = _from_event(workspace, payload.event)
+            return _from_event(workspace, payload.event)
         case shapes.Command():
-            event = _from_command(workspace, payload)
+            return _from_command(workspace, payload)
         case shapes.Interaction():
-            event = _from_interaction(workspace, payload)
-        case _:
-            return
-    if event is not None:
-        await bot.receive(event)
+            return _from_interaction(workspace, payload)
+    return None
 
 
 def _from_event(workspace: Workspace, event: shapes.Event) -> events.Event | None:
     match event:
         case shapes.MemberMoved(type="member_joined_channel") if event.user in workspace.bot_ids:
-            at = moment(event.event_ts) if event.event_ts else datetime.now(UTC)
-            return events.Invited(place=workspace.ref(event.channel), at=at)
+            return events.Invited(place=workspace.ref(event.channel), at=_when(event.event_ts))
         case shapes.ChannelDeleted():
             return events.PlaceDeleted(place=workspace.ref(event.channel), at=datetime.now(UTC))
         case shapes.HomeOpened():
@@ -45,7 +61,9 @@ def _from_event(workspace: Workspace, event: shapes.Event) -> events.Event | Non
         case shapes.ParentDeleted():
             return events.Deleted(place=workspace.ref(event.channel), message_id=event.deleted_ts)
         case shapes.MessageChanged():
-            return _from_change(workspace, event)
+            return changes.event_of(workspace, event)
+        case shapes.Pinned():
+            return _from_pin(workspace, event)
         case shapes.Posted():
             return _from_post(workspace, event)
     return None
@@ -59,19 +77,45 @@ def _from_post(workspace: Workspace, event: shapes.Posted) -> events.Event | Non
     return events.Said(message=message)
 
 
-def _from_change(workspace: Workspace, event: shapes.MessageChanged) -> events.Event | None:
-    now, before = event.message, event.previous_message
-    # A link preview or a new reply changes a message too, but not its text.
-    if isinstance(now, shapes.Notice) or (now.text == before.text if before else now.edited is None):
-        return None
-    message = workspace.message_of(event.channel, now, place_kind(event.channel, event.channel_type))
-    if message is None:
-        return None
-    # `edited.ts` counts whole seconds, so two quick edits would share it.
-    stamps = [moment(ts) for ts in (event.event_ts, event.ts) if ts]
-    return events.Edited(
-        message=message.model_copy(update={"edited_at": max([*stamps, message.edited_at or message.said_at])})
+def _from_reaction(workspace: Workspace, event: shapes.Reacted) -> Iterator[events.Event]:
+    if event.user in workspace.bot_ids:
+        return
+    reaction = events.Reaction(emoji=emoji.of_name(event.reaction), person=workspace.ref(event.user))
+    place, removed = workspace.ref(event.item_channel), event.type == "reaction_removed"
+    yield events.Reacted(
+        place=place, message_id=event.item_ts, reaction=reaction, at=_when(event.event_ts), removed=removed
     )
+    if reaction.emoji == events.SAVING_EMOJI and not removed:
+        trigger = shapes.Triggered(trigger_id=f"reaction/{event.item_ts}/{event.user}/{event.event_ts}")
+        yield events.Pointed(message=_unseen(workspace, trigger, event.user, place.id), target_id=event.item_ts)
+
+
+def _from_pin(workspace: Workspace, event: shapes.Pinned) -> events.Event | None:
+    target = workspace.message_of(event.channel_id, event.message, place_kind(event.channel_id))
+    if target is None or event.user in workspace.bot_ids:
+        return None
+    trigger = shapes.Triggered(trigger_id=f"pin/{target.id}/{event.user}/{event.event_ts}")
+    pin = _unseen(workspace, trigger, event.user, event.channel_id, thread_ts=target.thread_id)
+    return events.Kept(message=pin, target=target, pinned=True)
+
+
+async def _from_file(store: Store, event: shapes.FileChanged) -> list[events.Event]:
+    """One for each time that the file was shared."""
+    found: list[events.Event] = []
+    async with store.reading() as session:
+        for one in await documents.of_file(session, PLATFORM, event.file_id):
+            place, message_id = (await places.get(session, one.place_id)).ref, one.message_id or ""
+            if event.type == "file_deleted":
+                found.append(events.FileDeleted(place=place, message_id=message_id, file_id=one.key))
+                continue
+            file, sharer = events.File(id=one.key, name=one.name, form="stub"), await people.get(session, one.author_id)
+            at = _when(event.event_ts)
+            found.append(events.ReadFile(place=place, message_id=message_id, file=file, shared_by=sharer.ref, at=at))
+    return found
+
+
+def _when(event_ts: str | None) -> datetime:
+    return moment(event_ts) if event_ts else datetime.now(UTC)
 
 
 def _unseen(

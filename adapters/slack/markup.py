@@ -54,6 +54,10 @@ def without_name_of(channel: str | None, text: str) -> str:
     return _CONTROL.sub(lambda found: f"<#{channel}>" if found[1] == f"#{channel}" else found[0], text)
 
 
+def links(text: str) -> list[str]:
+    return [_unescape(found[1]) for found in _CONTROL.finditer(text) if found[1].startswith("https://")]
+
+
 def unnamed_groups(text: str) -> set[str]:
     """The ids of the user groups that are mentioned without a label."""
     targets = (found[1] for found in _CONTROL.finditer(text) if not found[2])

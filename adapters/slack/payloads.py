@@ -62,14 +62,15 @@ class Workspace:
         found = []
         for raw in raws:
             try:
-                said = shapes.read_message(raw)
+                found.append(await offloading.by_size(size_of(raw), partial(self._message, channel, raw, kind)))
             except PayloadError as error:
                 logger.warning("A message from Slack's API was passed over. %s", error)
-                continue
-            found.append(await offloading.by_size(size_of(said), partial(self.message_of, channel, said, kind)))
             # A long thread must not hold up acknowledgements.
             await asyncio.sleep(0)
         return [message for message in found if message]
+
+    def _message(self, channel: str, raw: Json, kind: PlaceKind) -> Message | None:
+        return self.message_of(channel, shapes.read_message(raw), kind)
 
     def message_of(self, channel: str, said: shapes.Message | shapes.Notice, kind: PlaceKind) -> Message | None:
         """None for a notice or one of Teamlore's own. The text is still in Slack's markup."""

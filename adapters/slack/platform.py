@@ -3,17 +3,18 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from adapters import bodies, waiting
-from adapters.slack import blocks, history, markup, resolving
+from adapters.slack import blocks, fetching, files, history, markup, resolving, shapes
 from adapters.slack.api import Json, SlackApi, next_cursor
 from adapters.slack.directory import Directory
 from adapters.slack.groups import Groups
 from adapters.slack.humans import Humans
 from adapters.slack.payloads import HOME, PLATFORM, POST_TYPE, Workspace
-from bot.chat.events import CatchUp, Message, ReadBack
-from bot.chat.platform import Changes, Memberships, Page, Part, Presence, RefusedError, Roster
+from bot.chat.events import CatchUp, File, Message, ReadBack
+from bot.chat.platform import Changes, Download, Memberships, Page, Part, Presence, RefusedError, Roster
 from bot.chat.replies import Envelope
 from memory.access import people, places
 from memory.errors import TeamloreError, UnavailableError
@@ -46,6 +47,7 @@ class Slack:
 
     async def resolve(self, message: Message) -> Message:
         workspace = await self._directory.workspace()
+        message = await fetching.without_stubs(self._api, message)
         names = await self._names(workspace, resolving.marked_up(message))
         is_human = await self._humans.among(resolving.in_doubt(message))
         return await offloading.by_size(
@@ -119,6 +121,28 @@ class Slack:
             return await self._messages(place, list({raw["ts"]: raw async for raw in replies}.values()))
         except (RefusedError, UnavailableError):
             return None
+
+    async def message(self, place: Place, message_id: str, thread_id: str | None) -> Message | None:
+        """`conversations.replies` takes the `ts` of any message, in a thread or not. Its parent may come first."""
+        if not shapes.is_timestamp(message_id):
+            return None
+        span = {"oldest": message_id, "inclusive": True, "limit": 2, "include_all_metadata": True}
+        try:
+            page = await self._api.read("conversations.replies", channel=place.ref.id, ts=message_id, **span)
+        except (RefusedError, UnavailableError):
+            return None
+        raws = [raw for raw in page.get("messages") or () if raw.get("ts") == message_id]
+        return next(iter(await self._messages(place, raws[:1])), None)
+
+    async def download(self, place: Place, file: File) -> Download:
+        fetched = await fetching.download(self._api, file)
+        if fetched.media_type != files.CANVAS_TYPE:
+            return fetched
+        canvas = fetched.content.decode()
+        mentions = await offloading.by_size(len(canvas), lambda: resolving.mentions_in_canvas(canvas))
+        names = await self._names(await self._directory.workspace(), mentions)
+        plain = await offloading.by_size(len(canvas), lambda: resolving.resolved_canvas(canvas, names))
+        return replace(fetched, content=plain.encode())
 
     def hears_all(self, place: Place) -> bool:
         return True

@@ -1,5 +1,6 @@
 """A message in Slack's markup as plain text, once names are known. Live, history and exports all go through it."""
 
+import re
 from collections.abc import Mapping
 
 from adapters import bodies
@@ -9,6 +10,7 @@ from bot.chat.events import Attachment, Message
 
 # Slack gives these as they were written.
 _PLAIN = ("snippet", "email")
+_CANVAS_MENTION = re.compile(r"!\[\]\(([@#])([A-Z0-9]{1,80})\)")
 
 
 def marked_up(message: Message) -> str:
@@ -51,6 +53,18 @@ def resolved(
     return Message.model_validate(
         vars(message) | {"text": emoji.in_text(text), "mentions": mentions, "attachments": attachments}
     )
+
+
+def mentions_in_canvas(markdown: str) -> str:
+    """In the markup that a message has."""
+    return " ".join({f"<{sigil}{name}>" for sigil, name in _CANVAS_MENTION.findall(markdown)})
+
+
+def resolved_canvas(markdown: str, names: Mapping[str, str]) -> str:
+    def named(found: re.Match[str]) -> str:
+        return f"{found[1].strip('@')}{names.get(found[2]) or found[2]}"
+
+    return emoji.in_text(_CANVAS_MENTION.sub(named, markdown))
 
 
 def _credited(message: Message, bot_ids: frozenset[str], is_human: bool) -> Message:

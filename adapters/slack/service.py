@@ -14,7 +14,7 @@ from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.request.payload_utils import to_action, to_message, to_step, to_view
 
-from adapters.parsing import PayloadError, peek
+from adapters.parsing import PayloadError, peek, size_of
 from adapters.settings import Settings
 from adapters.slack import checkup, intake, shapes
 from adapters.slack.api import BOT_TOKEN_CURE, Json, SlackApi, quiet_logger
@@ -26,6 +26,7 @@ from bot.runtime.scheduler import Chore
 from bot.tracebacks import describe
 from bot.turn.bot import Bot
 from memory.errors import SetupError, UnavailableError
+from memory.text import offloading
 
 logger = logging.getLogger(__name__)
 
@@ -141,7 +142,7 @@ class SlackService:
     async def _commit(self, body: Json) -> BoltResponse:
         """Anything but 200 makes Slack send the event again."""
         try:
-            payload = shapes.read_payload(body)
+            payload = await offloading.by_size(size_of(body), lambda: shapes.read_payload(body))
             if isinstance(payload, shapes.Challenge):
                 return BoltResponse(status=200, body={"challenge": payload.challenge})
             await intake.take(self._bot, await self.directory.workspace(), payload)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, AliasChoices, AliasPath, BeforeValidator, Field
 
 from adapters.parsing import (
     Flag,
@@ -24,7 +24,7 @@ from adapters.parsing import (
     shaped_by,
 )
 from adapters.slack.blocks import FORM
-from adapters.slack.content_shapes import Attachment, Block, File, Id, Reaction
+from adapters.slack.content_shapes import Attachment, Block, EmojiName, File, Id, Reaction
 
 SHORTCUT_REMEMBER = "remember_this"
 SHORTCUT_HANDOFF = "hand_off"
@@ -100,7 +100,16 @@ class Edit(Shape):
     ts: Maybe[Timestamp] = None
 
 
-class Message(Shape):
+class Content(Shape):
+    text: Loose[str] = None
+    blocks: Annotated[LooseItems[Block], bounded(_MOST_ELEMENTS)] = ()
+    attachments: Annotated[LooseItems[Attachment], bounded(_MOST_ELEMENTS)] = ()
+    files: Annotated[LooseItems[File], bounded(_MOST_ELEMENTS)] = ()
+    # Old exports have one file to a message.
+    file: Loose[File] = None
+
+
+class Message(Content):
     """What a person or an app wrote. Events, shortcuts, history and exports all share this shape."""
 
     ts: Timestamp
@@ -114,11 +123,6 @@ class Message(Shape):
     bot_profile: Loose[Names] = None
     metadata_type: Loose[str] = at("metadata", "event_type")
     text: Maybe[str] = None
-    blocks: Annotated[LooseItems[Block], bounded(_MOST_ELEMENTS)] = ()
-    attachments: Annotated[LooseItems[Attachment], bounded(_MOST_ELEMENTS)] = ()
-    files: Annotated[LooseItems[File], bounded(_MOST_ELEMENTS)] = ()
-    # Old exports have one file to a message.
-    file: Loose[File] = None
     reactions: Annotated[LooseItems[Reaction], bounded(_MOST_ELEMENTS)] = ()
     edited: Maybe[Edit] = None
 
@@ -179,13 +183,9 @@ class Posted(InChannel, Message):
     pass
 
 
-class Earlier(Shape):
-    text: Loose[str] = None
-
-
 class MessageChanged(InChannel):
     message: MessageOrNotice
-    previous_message: Loose[Earlier] = None
+    previous_message: Loose[Content] = None
     ts: Maybe[Timestamp] = None
     event_ts: Maybe[Timestamp] = None
 
@@ -201,7 +201,31 @@ class ParentDeleted(InChannel):
     deleted_ts: Timestamp = at("message", "ts", required=True)
 
 
+class Reacted(Event):
+    user: Id
+    reaction: EmojiName
+    item_channel: Id = at("item", "channel", required=True)
+    item_ts: Timestamp = at("item", "ts", required=True)
+    event_ts: Maybe[Timestamp] = None
+
+
+class Pinned(Event):
+    user: Id
+    channel_id: Id = Field(validation_alias=AliasChoices("channel_id", AliasPath("item", "channel")))
+    message: MessageOrNotice = at("item", "message", required=True)
+    event_ts: Maybe[Timestamp] = None
+
+
+class FileChanged(Event):
+    """It doesn't say where the file was shared."""
+
+    file_id: Id = Field(validation_alias=AliasChoices("file_id", AliasPath("file", "id")))
+    event_ts: Maybe[Timestamp] = None
+
+
 _EVENTS: dict[str, type[Event]] = {
+    "file_change": FileChanged,
+    "file_deleted": FileChanged,
     "member_joined_channel": MemberMoved,
     "member_left_channel": MemberMoved,
     "channel_deleted": ChannelDeleted,
@@ -225,6 +249,10 @@ def _event_shape(raw: object) -> type[Event]:
             return ParentDeleted if peek(raw, "message", "subtype") == "tombstone" else MessageChanged
         case "message" | "app_mention", subtype:
             return Posted if subtype in _SPOKEN else InChannel
+        case "reaction_added" | "reaction_removed", _ if peek(raw, "item", "type") == "message":
+            return Reacted
+        case "pin_added", _ if peek(raw, "item", "message"):
+            return Pinned
         case "app_home_opened", _ if peek(raw, "tab") == "home":
             return HomeOpened
         case str(name), _:

@@ -38,7 +38,7 @@ def _state(due: _Due | None) -> dict[str, str] | None:
 def _refusal(file: File) -> UnreadableError | None:
     """What can be told without fetching it."""
     if file.form == "external":
-        return UnreadableError("It is kept by another service, and I fetch nothing from there. Upload a copy.")
+        return parts.kept_elsewhere()
     if file.form == "upload" and not names.is_readable(file.name, file.media_type):
         return names.why_not(file.name, file.media_type)
     return parts.too_large() if (file.size or 0) > parts.LARGEST_BYTES else None

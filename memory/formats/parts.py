@@ -35,5 +35,9 @@ class UnreadableError(InputError):
     """A file can't be read. The message calls it "it", gives the cause and the cure, and quotes none of it."""
 
 
+def kept_elsewhere() -> UnreadableError:
+    return UnreadableError("It is kept by another service, and I fetch nothing from there. Upload a copy.")
+
+
 def too_large(limit: int = LARGEST_BYTES) -> UnreadableError:
     return UnreadableError(f"It is larger than {limit / MIB:g} MiB. Split it, or share a smaller copy.")
