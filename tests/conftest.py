@@ -16,6 +16,7 @@ from memory.index import background
 from memory.index.embedders import LocalEmbedder
 from memory.search.reranker import Reranker
 from memory.store import Store
+from tests.documents import Documents
 from tests.fakes.http import SharedServer, tls_for_loopback
 from tests.fakes.model import FakeModel
 from tests.fakes.slack import FakeSlack
@@ -125,6 +126,13 @@ async def store(database_url, warm_models):
 @pytest.fixture
 def seeds(store):
     return Seeds(store)
+
+
+@pytest.fixture(scope="session")
+def documents(tmp_path_factory):
+    """Under xdist, the folder above each worker's own belongs to the whole run."""
+    base = tmp_path_factory.getbasetemp()
+    return Documents((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "documents")
 
 
 @pytest.fixture
