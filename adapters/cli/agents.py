@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from adapters import briefing, knowledge
-from adapters.files import decoding
+from adapters.files import opening
 from adapters.settings import Settings
 from adapters.terminal import display
 from bot.chat import tags
@@ -14,15 +14,29 @@ from bot.chat.replies import Card, Reply
 from memory.agents import boot as booting
 from memory.agents import progress, shapes
 from memory.errors import InputError, NotFoundError, TeamloreError
+from memory.formats import decoding
 from memory.text.strings import readable
 from memory.values import kinds
 from memory.views import budget as tokens
 
+_LARGEST_INPUT = 2**20
 _FILTERS = {"kind": "context_type", "topic": "feature_name", "from": "author", "in": "channel"}
 
 
 def _say(text: str) -> None:
     print(display.printable(text), flush=True)
+
+
+def with_standard_input(words: list[str]) -> str:
+    """What to remember. Where the text is only "-", with or without a kind and options, it is read."""
+    if words.count("-") == 1 and tags.read(" ".join(words)).text == "-":
+        content = sys.stdin.buffer.read(_LARGEST_INPUT + 1) if sys.stdin else b""
+        if len(content) > _LARGEST_INPUT:
+            raise InputError("That is too long for one item. Save it as a file, and run `teamlore import FILE`.")
+        if not (text := decoding.to_text(content).strip()):
+            raise InputError("Standard input is empty. Pipe the text in, as in `teamlore remember - < note.txt`.")
+        words = [text if word == "-" else word for word in words]
+    return " ".join(words)
 
 
 async def remember(settings: Settings, text: str) -> None:
@@ -38,7 +52,7 @@ async def remember(settings: Settings, text: str) -> None:
 async def recall(settings: Settings, text: str, *, as_json: bool) -> None:
     words, given = split_filters(text)
     filters = {_FILTERS.get(name, name): value for name, value in given.items()}
-    search = shapes.parse(shapes.Search, {"query": words, "include": "messages", **filters})
+    search = shapes.parse(shapes.Search, {"query": words, "include": "messages,documents", **filters})
     async with knowledge.connect(settings, embed=bool(words)) as memory:
         found = await memory.search(search)
         if as_json:
@@ -49,10 +63,12 @@ async def recall(settings: Settings, text: str, *, as_json: bool) -> None:
 
 
 def _card(result: shapes.Result, item: shapes.Item) -> Card:
-    text = readable(item.context_data)
+    text, where = readable(item.context_data), [result.feature_name]
+    if document := result.document:
+        text, where = item.context_data["content"], [*filter(None, (document.name, document.heading, document.page))]
     return Card(
         id=result.id,
-        label=f"#{result.id} {kinds.name(result.context_type)} · {result.feature_name}",
+        label=" · ".join([f"#{result.id} {kinds.name(result.context_type)}", *where]),
         text=text if len(text) < 700 else result.snippet,
         byline=f"{result.author} · {result.said_at.astimezone().date()}",
         url=result.source.url if result.source else None,
@@ -77,16 +93,16 @@ async def snapshot(settings: Settings, topic: str) -> None:
 async def boot_from(path: Path, topic: str | None, budget: int) -> None:
     """The file is printed before anything is opened, so it comes through whatever else is down."""
     try:
-        saved = shapes.parse(shapes.Progress, json.loads(decoding.read_text(path, [])))
+        saved = shapes.parse(shapes.Progress, json.loads(opening.read_text(path, [])))
     except (ValueError, RecursionError) as error:
         raise InputError(
             f"{path} is not valid JSON ({error}). `teamlore snapshot TOPIC` makes a progress file."
         ) from None
-    _say(opening := briefing.of_progress(saved))
+    _say(summary := briefing.of_progress(saved))
     unread = list(saved.context_pointers)
     try:
         async with knowledge.connect(Settings.load(), embed=False) as memory:
-            await _continue(memory, unread, topic or saved.feature, budget - tokens.tokens(opening))
+            await _continue(memory, unread, topic or saved.feature, budget - tokens.tokens(summary))
     except TeamloreError as error:
         _say(f"\nThe team's memory could not be read, so this is only what the file says. {error}")
         _list_pointers("Pointers that were not read", unread)

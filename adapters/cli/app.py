@@ -71,10 +71,10 @@ def demo(
 
 @app.command(context_settings={"ignore_unknown_options": True})
 def remember(text: Annotated[list[str], typer.Argument(metavar="TEXT", help="[kind:] [[topic/]key = ]text")]) -> None:
-    """Save an item, organisation-wide. It takes --importance N, as in chat."""
+    """Save an item, organisation-wide. It takes --importance N, as in chat. With - as TEXT, it reads standard input."""
     from adapters.cli import agents
 
-    run(agents.remember(Settings.load(), " ".join(text)))
+    run(agents.remember(Settings.load(), agents.with_standard_input(text)))
 
 
 @app.command()
@@ -82,7 +82,7 @@ def recall(
     words: Annotated[list[str] | None, typer.Argument(metavar="[WORDS]", help="With the filters of /recall.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print what the API's search returns.")] = False,
 ) -> None:
-    """Search items and archived messages. With no words, list the latest items."""
+    """Search items, documents and archived messages. With no words, list the latest items."""
     from adapters.cli import agents
 
     run(agents.recall(Settings.load(), " ".join(words or ()), as_json=as_json))
@@ -172,11 +172,14 @@ def audit(since: Annotated[str | None, typer.Option(help="Such as 2026-03-01 or 
 def import_file(
     file: Annotated[
         Path,
-        typer.Argument(metavar="FILE", help="A Slack export ZIP, an export, a progress file, JSON, JSON Lines or CSV."),
+        typer.Argument(
+            metavar="PATH",
+            help="A document, a folder of them, a Slack export, an export, a progress file, JSON or CSV.",
+        ),
     ],
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Check the file and store nothing.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Check it and store nothing.")] = False,
 ) -> None:
-    """Read a file into memory. Safe to interrupt and to repeat. It never posts."""
+    """Read a file or a folder into memory. Safe to interrupt and to repeat. It never posts."""
     from adapters.cli import importing
 
     run(importing.import_file(Settings.load(), file, dry_run=dry_run))

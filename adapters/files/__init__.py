@@ -1,1 +1,1 @@
-"""Reads files of items as people and their tools save them."""
+"""Reads files of items, and folders of documents, as people and their tools save them."""

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterator
 
-from adapters.files.rows import FIELDS, TEXT_FIELDS, Rows, field_name
+from adapters.files.rows import FIELDS, TEXT_FIELDS, NotRowsError, Rows, field_name
 from memory.content.write import LONGEST_TEXT
 from memory.errors import InputError
 
@@ -18,7 +18,9 @@ def read(text: str, rows: Rows) -> None:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_TEXT * 4))
     lines = io.StringIO(text, newline="\n").readlines()
     start, delimiter, header = _find_header(lines)
+    rows.header = header
     if any(line.strip(f"{_DELIMITERS} \n") and not line.lower().startswith("sep=") for line in lines[:start]):
+        rows.has_title = True
         rows.remarks.append(f"Took line {start + 1} as the header, and skipped what is above it.")
     alone = len(header) == 1
     for line, cells in _records(lines, start + 1, delimiter, rows):
@@ -53,9 +55,9 @@ def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
             if set(names) & set(TEXT_FIELDS) and (best is None or known > best[0]):
                 best = known, number, delimiter, names
     if best is None:
-        raise InputError(
-            "This is not a file that Teamlore can import. A CSV needs a header with a `text` or `fact` column, "
-            "and JSON must start with [ or {."
+        raise NotRowsError(
+            "These are not rows that Teamlore can import. A CSV needs a header with a `text` or `fact` column, "
+            "and JSON must start with [ or {. To keep it as a document, import the folder that it is in."
         )
     _, number, delimiter, names = best
     if (

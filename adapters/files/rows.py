@@ -18,12 +18,19 @@ def field_name(written: str) -> str:
     return re.sub(r"[\s\ufeff\u200b\"':*#]", "", written).casefold()
 
 
+class NotRowsError(InputError):
+    """A file's text is neither JSON nor under a header of ours."""
+
+
 @dataclass
 class Rows:
     # By address, each with its line.
     contexts: dict[Address, tuple[int, Context]] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+    # A CSV's, and whether anything stands above it.
+    header: list[str] = field(default_factory=list)
+    has_title: bool = False
     _ignored: set[str] = field(default_factory=set)
 
     def fault(self, line: int, cause: object) -> None:

@@ -2,16 +2,18 @@
 
 import codecs
 import json
+import os
 import re
+import tempfile
 import unicodedata
 import zipfile
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 import ijson
@@ -19,6 +21,7 @@ import ijson
 from adapters.parsing import PayloadError, parse
 from adapters.slack.shapes import User
 from memory.errors import InputError
+from memory.text.strings import storable
 from memory.values.records import PlaceKind
 
 # The list that names a conversation gives its privacy. Private lists come last, and so prevail.
@@ -171,6 +174,44 @@ class ExportFile:
             raise InputError(
                 f"{name} is encrypted or oddly compressed. Unpack the ZIP and zip it again plainly."
             ) from error
+
+
+def is_unzipped(folder: Path) -> bool:
+    """Whether the folder has an export's lists, and the people or days that go with them."""
+
+    def has(*names: str) -> bool:
+        return any(os.path.lexists(folder / name) for name in names)
+
+    if has("org_users.json") and has("teams"):
+        return True
+    return has(*_LISTS) and (has(*_USERS) or any(_DAY.fullmatch(day.name) for day in folder.glob("*/*.json")))
+
+
+def holds_only_an_export(folder: Path) -> bool:
+    """Some programs unpack a ZIP into a folder within a folder."""
+    inside = [path for path in folder.glob("[!.]*") if path.name != "__MACOSX"]
+    return is_unzipped(folder) or (len(inside) == 1 and is_unzipped(inside[0]))
+
+
+@contextmanager
+def zipped(folder: Path) -> Iterator[zipfile.ZipFile]:
+    """An unzipped export's JSON, packed again in a file that has no name and goes with the process."""
+
+    def fail(error: OSError) -> None:
+        raise error
+
+    with tempfile.TemporaryFile() as packed:
+        try:
+            with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as new:
+                for parent, _, names in os.walk(folder, onerror=fail):
+                    for path in (Path(parent, name) for name in names if name.endswith(".json")):
+                        if path.is_file() and not path.is_symlink():
+                            new.write(path, storable(str(path.relative_to(folder))))
+        except OSError as error:
+            what = error.filename or folder
+            raise InputError(f"Can't read {what} ({error.strerror}). Import the export's ZIP instead.") from None
+        with zipfile.ZipFile(packed) as archive:
+            yield archive
 
 
 def _is_id(value: object) -> bool:

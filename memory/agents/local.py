@@ -24,6 +24,7 @@ class LocalKnowledge:
     def __init__(self, store: Store, actor: Actor) -> None:
         self._store = store
         self._actor = actor
+        self.person = actor.person
         self._audience = actor.audience
 
     @classmethod

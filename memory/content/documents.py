@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import Any, NamedTuple
 
 from sqlalchemy import Integer, Text, case, delete, func, insert, literal, select, update
@@ -15,6 +16,7 @@ from memory.database.statements import Read, Write
 from memory.database.tables import ENTRIES, IS_DOCUMENT, MOMENT, PLACES
 from memory.formats.parts import Parsed, Part
 from memory.index import passages, vectors
+from memory.provenance import tombstones
 from memory.text.masking import mask
 from memory.text.strings import one_line, storable
 from memory.values import kinds
@@ -38,6 +40,8 @@ class Document:
     url: str | None = None
     # What its reader needs in order to tell, later, whether it is to be read again. It is never shown.
     state: dict[str, Any] | None = None
+    # As it is stored. `put` goes by the content that it is given.
+    is_read: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,8 +62,8 @@ def _document(
     url: str | None,
     document: dict[str, Any],
 ) -> Document:
-    name, state = document["name"], document["state"]
-    return Document(place_id, context_key, name, author_id, said_at, message_id, thread_id, url, state)
+    name, state, is_read = document["name"], document["state"], document["is_read"]
+    return Document(place_id, context_key, name, author_id, said_at, message_id, thread_id, url, state, is_read)
 
 
 _FIRST_PARTS = select(*columns_for(_document, ENTRIES)).where(IS_DOCUMENT, _about["position"].as_integer() == 0)
@@ -142,8 +146,22 @@ _KEEP = Write[None](
 _DROP = Write[None](delete(ENTRIES).where(ENTRIES.c.id == any_of("ids")))
 
 
+async def texts(session: Reader, document: Document) -> list[str]:
+    return [stored.text for stored in await session.all(_PARTS, **vars(document))]
+
+
+async def is_withheld(session: Reader, place_id: int, digest: str) -> bool:
+    """Whether an imported file with this content was erased."""
+    return (await tombstones.on_message(session, place_id, tombstones.subject_of_content(digest))).withheld
+
+
+def shown(name: str) -> str:
+    """A file's name as it is stored."""
+    return one_line(mask(storable(name)), LONGEST_NAME) or "A file"
+
+
 def _rows(document: Document, content: Parsed | Unread) -> list[dict[str, Any]]:
-    name = one_line(mask(storable(document.name)), LONGEST_NAME) or "A file"
+    name = shown(document.name)
     parts, remark = (content.parts, content.remark) if isinstance(content, Parsed) else ([Part(name)], content.why)
     common = {"name": name, "is_read": isinstance(content, Parsed), "remark": remark}
     return [
@@ -161,6 +179,23 @@ def _indexed_as(text: str, about: dict[str, Any]) -> tuple[str, ...]:
     return text, about["name"], about["heading"]
 
 
+class _Sources:
+    """The old parts that a new one may have passages in common with."""
+
+    def __init__(self, parts: list[_Stored], edited: list[_Stored]) -> None:
+        self._by_text = {stored.text: stored.id for stored in parts}
+        self._by_heading = defaultdict(list)
+        for stored in edited:
+            self._by_heading[stored.document["heading"]].append(stored.id)
+
+    def of(self, rows: list[dict[str, Any]]) -> list[int]:
+        same = [self._by_text[row["text"]] for row in rows if row["text"] in self._by_text]
+        headings = dict.fromkeys(row["document"]["heading"] for row in rows if row["text"] not in self._by_text)
+        alike = (part_id for heading in headings for part_id in self._by_heading.get(heading, ()))
+        # Bounded, so that a long file without headings isn't compared with the whole of itself for each batch.
+        return [*same, *islice(alike, _BATCH)]
+
+
 async def put(session: Session, document: Document, content: Parsed | Unread, *, was: Document | None = None) -> None:
     """Parts that are as they were keep their numbers, and no text is embedded again. `was` is its former self."""
     await session.lock(document.place_id)
@@ -176,15 +211,16 @@ async def put(session: Session, document: Document, content: Parsed | Unread, *,
             new.append(row)
     if kept:
         await session.run(_KEEP, parts=kept, **vars(document))
-    known = await session.all(_PARTS, **vars(was)) if was else before
-    texts = {stored.text: stored.id for stored in known if stored.document["is_read"]}
+    gone = [stored for same in unused.values() for stored in same]
+    former = await session.all(_PARTS, **vars(was)) if was else []
+    sources = _Sources([*before, *former], edited=[*gone, *former])
     for start in range(0, len(new), _BATCH):
         batch = new[start : start + _BATCH]
         added = await session.returning(_ADD, parts=batch, **vars(document))
         await passages.add(session, added)
-        if old_ids := [texts[row["text"]] for row in batch if row["text"] in texts]:
+        if old_ids := sources.of(batch):
             await vectors.reuse(session, added, old_ids)
-    if gone := [stored for same in unused.values() for stored in same]:
+    if gone:
         await session.run(_DROP, ids=[stored.id for stored in gone])
         if any(stored.document["is_read"] for stored in gone):
             await erasure.document_changed(session, document.place_id, document.key, document.message_id)

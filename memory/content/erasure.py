@@ -167,7 +167,10 @@ async def drop_document(session: Session, place_id: int, key: str, message_id: s
 async def _withhold_document(session: Session, part: DocumentPart) -> None:
     """All of it goes. An imported file stays out until it has other content."""
     state = await drop_document(session, part.place_id, part.key, part.message_id)
-    subject = tombstones.subject_of_document(part.key, part.message_id or state.get("digest"))
+    if part.message_id is None:
+        subject = tombstones.subject_of_content(state.get("digest", ""))
+    else:
+        subject = tombstones.subject_of_document(part.key, part.message_id)
     await tombstones.leave(session, part.place_id, "withheld", subject)
 
 

@@ -9,11 +9,21 @@ from datetime import timedelta
 from typing import Any, NamedTuple
 
 from pgvector import HalfVector
-from sqlalchemy import Integer, Text, delete, func, select, true, update
+from sqlalchemy import FromClause, Integer, Text, delete, func, select, true, update
 from sqlalchemy.dialects.postgresql import insert
 
 from memory.database.connection import Database
-from memory.database.expressions import NOW, any_of, columns_for, count_of, equal, given_arrays, has_row, param
+from memory.database.expressions import (
+    NOW,
+    Expression,
+    any_of,
+    columns_for,
+    count_of,
+    equal,
+    given_arrays,
+    has_row,
+    param,
+)
 from memory.database.session import Reader, Session
 from memory.database.statements import Read, Write
 from memory.database.tables import EMBEDDING_MODELS, ENTRIES, PASSAGES, UNEMBEDDED, VECTORS
@@ -101,14 +111,20 @@ _STORE = Write[bool](
 
 
 _new, _old, _old_entry = PASSAGES.alias("new"), PASSAGES.alias("old"), ENTRIES.alias("old_entry")
+
+
+def _text_of(passage: FromClause, entry: FromClause) -> Expression:
+    return func.substr(entry.c.text, passage.c.start + 1, passage.c.stop - passage.c.start)
+
+
 _reused = (
     insert(VECTORS)
     .from_select(
         list(VECTORS.c),
         select(_new.c.id, VECTORS.c.model_id, *_new.c["place_id", "is_item"], VECTORS.c.embedding, _new.c.is_document)
         .where(ENTRIES.c.id == any_of("ids"), _new.c.entry_id == ENTRIES.c.id)
-        .where(_old_entry.c.id == any_of("old_ids"), _old_entry.c.text == ENTRIES.c.text)
-        .where(_old.c.entry_id == _old_entry.c.id, _old.c.start == _new.c.start, VECTORS.c.passage_id == _old.c.id)
+        .where(_old_entry.c.id == any_of("old_ids"), _old.c.entry_id == _old_entry.c.id)
+        .where(_text_of(_old, _old_entry) == _text_of(_new, ENTRIES), VECTORS.c.passage_id == _old.c.id)
         .where(has_row(EMBEDDING_MODELS, _model.id == VECTORS.c.model_id, _model.active)),
     )
     .on_conflict_do_nothing()
@@ -121,7 +137,7 @@ _REUSE = Write[int](
 
 
 async def reuse(session: Session, entry_ids: list[int], old_ids: list[int]) -> None:
-    """Gives new entries the vectors of those old ones that have the same text."""
+    """Gives new entries' passages the vectors of those old entries' passages that have the same text."""
     reused = set(await session.returning(_REUSE, ids=entry_ids, old_ids=old_ids))
     session.new_passages[:] = [passage_id for passage_id in session.new_passages if passage_id not in reused]
 

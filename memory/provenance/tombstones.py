@@ -48,6 +48,11 @@ def subject_of_document(key: str, message_id: str | None) -> str:
     return f"document/{digest(key, message_id or '')[:32]}"
 
 
+def subject_of_content(file_digest: str) -> str:
+    """Of an imported file, which is the same under any name."""
+    return subject_of_document("", file_digest)
+
+
 _leaving = insert(TOMBSTONES).values(**params("place_id", "kind", "subject"), at=func.coalesce(param("at"), CLOCK))
 _LEAVE = Write[None](
     _leaving.on_conflict_do_update(

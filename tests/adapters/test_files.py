@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from adapters.cli.importing import import_file, read_rows
+from adapters.cli.importing import import_file
+from adapters.files.row_files import read_rows
 from adapters.settings import Settings
 from memory.errors import InputError
 from tests.support import sql
@@ -94,7 +95,7 @@ def test_a_bad_row_is_reported_with_its_line_and_the_rest_is_read(text, faults):
         (b"just some prose", "needs a header"),
         (b"text,Text\na,b", "two `text` columns"),
         (b"\x1f\x8b\x08", "gzip"),
-        ("text\né\n".encode() + b"\xff", "Line 3"),
+        ("text\né\n".encode() + b"\x81", "Line 3"),
     ],
 )
 def test_a_file_that_cannot_be_read_names_the_cause(content, cause):

@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adapters.cli.importing import read_rows
+from adapters.files.row_files import read_rows
 from adapters.slack import markup as slack
 from adapters.slack.export import SlackImport
 from adapters.teams import markup as teams

@@ -87,6 +87,8 @@ class Restore:
     def __init__(self, lines: Iterable[str]) -> None:
         self._lines = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
         self.counts: Counter[str] = Counter()
+        # Of the entries, how many are parts of documents, and of how many.
+        self.parts = self.documents = 0
         header = self._decode(*next(self._lines))
         if header.get("format") != FORMAT or not isinstance(header.get("version"), int):
             raise InputError(f"Line 1 is not an export's header. {_CURE}")
@@ -123,6 +125,9 @@ class Restore:
                 raise InputError(f"Line {number} lacks {', '.join(missing)}. {_CURE}")
             if kind.name == "version":
                 self._decode(number, str(record["context_data"]))
+            if kind.name == "entry" and isinstance(part := record["document"], dict):
+                self.parts += 1
+                self.documents += part.get("position") == 0
             self.counts[kind.name] += 1
             yield number, kind, record
         raise InputError(f"The export is cut short: it has no closing line. {_CURE}")

@@ -166,7 +166,6 @@ async def test_what_is_no_export_gets_the_cause(export, load, tmp_path):
     cut.write_bytes(export().read_bytes()[:400])
     causes = {
         cut: "cut short",
-        tmp_path: "is a folder",
         tmp_path / "none.zip": "Check the path",
         export({"a.txt": b""}): "no channels.json",
     }

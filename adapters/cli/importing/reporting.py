@@ -1,0 +1,22 @@
+"""What an import prints."""
+
+from adapters.terminal import display
+from memory.errors import InputError
+
+_MOST_SHOWN = 200
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _shown(lines: list[str]) -> str:
+    more = [f"…and {len(lines) - _MOST_SHOWN:,} more."] if len(lines) > _MOST_SHOWN else []
+    return display.printable("\n".join([*lines[:_MOST_SHOWN], *more]))
+
+
+def report(lines: list[str], faults: list[str]) -> None:
+    print(_shown(lines))
+    if faults:
+        closing = "All else was read. Correct the above and import it again: nothing is added twice."
+        raise InputError(f"{_shown(faults)}\n{closing}")

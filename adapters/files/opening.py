@@ -1,0 +1,59 @@
+"""Opens the files that are named on the command line."""
+
+import codecs
+import re
+from pathlib import Path
+from typing import TextIO
+
+from memory.errors import InputError
+from memory.formats import decoding
+
+LARGEST = 256 * 2**20
+_HEAD = 4096
+_NOT_TEXT = {
+    b"\x1f\x8b": "is compressed with gzip. Unpack it first",
+    b"\xd0\xcf\x11\xe0": "is an Excel workbook. Save it as CSV",
+    b"%PDF": "is a PDF. Save its table as CSV",
+}
+
+
+def head(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(_HEAD)
+    except IsADirectoryError:
+        raise InputError(f"{path} is a folder. Name a file.") from None
+    except OSError as error:
+        raise InputError(f"Can't read {path} ({error.strerror}). Check the path.") from None
+
+
+def opening_words(content: bytes) -> str:
+    return decoding.to_text(content[:_HEAD], decoding.encoding_of(content[:_HEAD], decoding.UNICODE))
+
+
+def stream(path: Path) -> TextIO:
+    """For a file that may be too large to hold."""
+    return path.open(encoding=decoding.encoding_of(head(path), decoding.UNICODE))
+
+
+def read_text(path: Path, remarks: list[str]) -> str:
+    """With plain line ends. A guess at the encoding is added to `remarks`."""
+    start = head(path)
+    for magic, what in _NOT_TEXT.items():
+        if start.startswith(magic):
+            raise InputError(f"{path} {what}.")
+    if path.stat().st_size > LARGEST:
+        raise InputError(f"{path} is larger than 256 MiB. Split it into several files.")
+    content = path.read_bytes()
+    encoding = decoding.encoding_of(content, decoding.UNICODE_OR_WESTERN)
+    try:
+        text = decoding.to_text(content, encoding, "strict")
+    except UnicodeError as error:
+        line = decoding.to_text(content[: getattr(error, "start", 0)], encoding).count("\n") + 1
+        raise InputError(f"Line {line} of {path} is damaged, or in an unknown encoding. Save it as UTF-8.") from None
+    if codecs.lookup(encoding).name == "cp1252" and not text.isascii():
+        remarks.append("The file is not UTF-8, so it was read as Windows-1252. If that is wrong, save it as UTF-8.")
+    text = text.lstrip("\ufeff").rstrip("\x1a\x00")
+    # Pasted from a chat, a file comes inside a Markdown fence. Its lines are blanked, so that numbers stay right.
+    fenced = re.fullmatch(r"(\s*)```\w*(\n.*\n)```\s*", text, re.DOTALL)
+    return fenced[1] + fenced[2] if fenced else text
