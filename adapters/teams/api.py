@@ -87,7 +87,7 @@ class Tokens:
 class TeamsApi:
     def __init__(self, http: aiohttp.ClientSession, tokens: Tokens | None) -> None:
         """With no tokens, in development, it talks to loopback addresses only."""
-        self._http = http
+        self.http = http
         self._tokens = tokens
         self._posts: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=_LIMITS[-1][0]))
         self._paused_until: dict[str, float] = {}
@@ -137,7 +137,7 @@ class TeamsApi:
             headers["Authorization"] = f"Bearer {await self._tokens.get(scope)}"
         data = json.dumps(body, ensure_ascii=False).encode() if body else None
         try:
-            async with self._http.request(
+            async with self.http.request(
                 method, url, params=query or None, data=data, headers=headers, allow_redirects=False
             ) as response:
                 content = await response.read()

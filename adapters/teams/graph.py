@@ -4,13 +4,14 @@ import logging
 import time
 from datetime import datetime
 
-from adapters.parsing import PayloadError, parse, peek
+from adapters.parsing import PayloadError, parse, peek, size_of
 from adapters.teams import payloads, shapes
 from adapters.teams.api import GRAPH, NotThereError, TeamsApi, path
 from adapters.teams.payloads import Json
 from adapters.waiting import Pace
 from bot.chat.events import CatchUp, Deleted, Message, ReadBack
 from bot.chat.platform import LONGEST_THREAD, Changes, Page, RefusedError
+from memory.text import offloading
 from memory.values.records import Place
 
 _PAGE = "?$top=50"
@@ -47,10 +48,19 @@ class Graph:
                 self._refused_until[place.id] = time.monotonic() + _REFUSAL_HOLDS_SECONDS
             raise
 
-    def _read(self, place: Place, entries: list[shapes.GraphEntry]) -> list[Message]:
-        found = (payloads.from_graph(place.ref, place.kind, entry, self._app_id) for entry in entries)
-        linked = [one.model_copy(update={"url": payloads.link(place, one)}) for one in found if one]
-        return sorted(linked, key=lambda message: message.said_at)
+    async def _read(self, place: Place, entries: list[shapes.GraphEntry]) -> list[Message]:
+        def read() -> list[Message]:
+            found = (payloads.from_graph(place.ref, place.kind, entry, self._app_id) for entry in entries)
+            linked = [one.model_copy(update={"url": payloads.link(place, one)}) for one in found if one]
+            return sorted(linked, key=lambda message: message.said_at)
+
+        return await offloading.by_size(size_of(entries), read)
+
+    async def message(self, place: Place, message_id: str, thread_id: str | None) -> Message | None:
+        is_reply = place.kind == "channel" and thread_id not in (None, message_id)
+        within = path(thread_id or "", "replies", message_id) if is_reply else path(message_id)
+        found = await self._read(place, [_entry(await self._get(place, f"{self._messages_of(place)}/{within}"))])
+        return next((one for one in found if one.id == message_id), None)
 
     async def check(self, place: Place) -> None:
         await self._get(place, f"{self._messages_of(place)}?$top=1")
@@ -62,14 +72,14 @@ class Graph:
             page = await self._get(place, url)
             raws += page.get("value") or ()
             url = page.get("@odata.nextLink", "")
-        return self._read(place, [_entry(raw) for raw in raws])
+        return await self._read(place, [_entry(raw) for raw in raws])
 
     async def history(self, place: Place, request: ReadBack) -> Page:
         replies = f"/{path(request.thread_id)}/replies" if request.thread_id else ""
         page = await self._get(place, request.cursor or f"{self._messages_of(place)}{replies}{_PAGE}")
         dated = [(entry, at) for entry in map(_entry, page.get("value") or ()) if (at := entry.created_date_time)]
         recent = [entry for entry, at in dated if at >= request.since]
-        messages = [message for message in self._read(place, recent) if message.said_at < request.until]
+        messages = [message for message in await self._read(place, recent) if message.said_at < request.until]
         threads = [one.id for one in recent if one.id] if place.kind == "channel" and not request.thread_id else []
         # The most recently active come first, so a page with nothing recent is the end.
         return Page(messages, threads, page.get("@odata.nextLink") if recent or not dated else None)
@@ -87,14 +97,14 @@ class Graph:
             [
                 one.id
                 for one, raw in zip(entries, raws, strict=True)
-                if is_top and one.id and self._has_replies(place, one, raw, since, request.earliest)
+                if is_top and one.id and self._has_replies(one, raw, since, request.earliest)
             ]
             for since in (request.since, request.missed_since)
         )
         reach = request.earliest if is_top else request.since
         goes_on = thread_id or threads or any(one.changed_since(reach) or not one.created_date_time for one in entries)
         return Changes(
-            messages=self._read(place, entries),
+            messages=await self._read(place, entries),
             listed=[one.id for one in entries if one.id],
             deleted=[
                 Deleted(place=place.ref, message_id=one.id, thread_id=thread_id, at=one.deleted_date_time)
@@ -106,14 +116,12 @@ class Graph:
             cursor=page.get("@odata.nextLink") if goes_on else None,
         )
 
-    def _has_replies(
-        self, place: Place, first: shapes.GraphEntry, raw: object, since: datetime, earliest: datetime
-    ) -> bool:
+    def _has_replies(self, first: shapes.GraphEntry, raw: object, since: datetime, earliest: datetime) -> bool:
         """Besides our own. A thread whose replies are not all there to be seen may have some."""
         replies = peek(raw, "replies")
         if not isinstance(replies, list) or peek(raw, "replies@odata.nextLink"):
             return first.changed_since(earliest)
-        return bool(self._read(place, [one for one in map(_entry, replies) if one.changed_since(since)]))
+        return any(one.changed_since(since) and payloads.is_others(one, self._app_id) for one in map(_entry, replies))
 
 
 def _entry(raw: object) -> shapes.GraphEntry:

@@ -7,13 +7,16 @@ from uuid import uuid4
 from botbuilder.core import ActivityHandler, TurnContext
 from botbuilder.schema import Activity
 
-from adapters.teams import markup, membership, payloads, shapes
+from adapters.parsing import size_of
+from adapters.teams import contents, markup, membership, payloads, reactions, shapes
 from adapters.teams.payloads import Conversation, Json
 from bot.chat import events
 from bot.chat.replies import read_button
 from bot.turn.bot import Bot
+from memory.text import offloading
 
 _UNKNOWN_INVOKE = 501
+_MOST_REACTIONS = 20
 
 
 class Intake(ActivityHandler):
@@ -37,13 +40,13 @@ class Intake(ActivityHandler):
     async def on_message_activity(self, _: Any) -> None:
         assert isinstance(self._activity, shapes.Message)
         if self._activity.sender.id != self._activity.recipient.id:
-            await self._bot.receive(events.Said(message=self._message(self._activity)))
+            await self._bot.receive(events.Said(message=await self._message(self._activity)))
 
     async def on_message_update_activity(self, _: Any) -> None:
         assert isinstance(self._activity, shapes.Message)
-        change, message = self._activity.event_type, self._message(self._activity)
+        change, message = self._activity.event_type, await self._message(self._activity)
         if change in ("editMessage", "undeleteMessage") and not message.unseen:
-            dates = {"edited_at": self._at, "said_at": min(payloads.written_at(message.id) or self._at, self._at)}
+            dates = {"edited_at": self._at, "said_at": min(contents.written_at(message.id) or self._at, self._at)}
             await self._bot.receive(
                 events.Edited(message=message.model_copy(update=dates), undeleted=change != "editMessage")
             )
@@ -54,6 +57,23 @@ class Intake(ActivityHandler):
         await self._bot.receive(
             events.Deleted(place=where.place, message_id=message_id, thread_id=where.thread_of(message_id), at=self._at)
         )
+
+    async def on_message_reaction_activity(self, _: Any) -> None:
+        activity = self._activity
+        assert isinstance(activity, shapes.Reacted)
+        if activity.reply_to_id is None or _is_bot(activity.sender):
+            return
+        about = {"place": self._where.place, "message_id": activity.reply_to_id, "at": self._at}
+        action_id = f"reaction/{activity.reply_to_id}/{activity.sender.id}/{self._at.timestamp()}"
+        action = self._action(activity, action_id, private=False)
+        for removed, changed in ((True, activity.reactions_removed), (False, activity.reactions_added)):
+            for sign in dict.fromkeys(reactions.emoji_of(one.type) for one in changed[:_MOST_REACTIONS]):
+                reaction = events.Reaction(emoji=sign, person=action.author)
+                await self._bot.receive(
+                    events.Reacted.model_validate(about | {"reaction": reaction, "removed": removed})
+                )
+                if sign == events.SAVING_EMOJI and not removed:
+                    await self._bot.receive(events.Pointed(message=action, target_id=activity.reply_to_id))
 
     async def on_conversation_update_activity(self, _: Any) -> None:
         assert isinstance(self._activity, shapes.Change)
@@ -77,7 +97,7 @@ class Intake(ActivityHandler):
         data = activity.action.data or shapes.CardData()
         if button := read_button(data.button or ""):
             # Only a card that was itself for one person proves that this tenant delivers such replies.
-            click = self._action(activity, private=data.private, text=data.typed or "")
+            click = self._click(activity, private=data.private, text=data.typed or "")
             await self._bot.receive(events.Clicked(message=click, action=button[0], arguments=button[1]))
         self._response = (
             200,
@@ -85,9 +105,11 @@ class Intake(ActivityHandler):
         )
 
     async def _chose(self, activity: shapes.MessageAction) -> None:
-        where, click = self._where, self._action(activity, private=False)
+        where, click = self._where, self._click(activity, private=False)
         app_id = activity.recipient.id.removeprefix("28:")
-        target = payloads.from_graph(where.place, where.kind, activity.message, app_id)
+        target = await offloading.by_size(
+            size_of(activity), lambda: payloads.from_graph(where.place, where.kind, activity.message, app_id)
+        )
         if target is not None and where.kind == "channel":
             click = click.model_copy(update={"thread_id": target.thread})
         if activity.command_id == shapes.ACTION_HANDOFF:
@@ -110,38 +132,52 @@ class Intake(ActivityHandler):
             "timezone": activity.local_timezone,
         }
 
-    def _action(self, activity: shapes.Invoke, *, private: bool, text: str = "") -> events.Message:
+    def _click(self, activity: shapes.Invoke, *, private: bool, text: str = "") -> events.Message:
+        click = self._action(activity, f"invoke/{activity.id or uuid4()}", private=private, text=text)
+        card = {"card": activity.reply_to_id} if activity.reply_to_id else {}
+        return click.model_copy(update={"route": click.route | card})
+
+    def _action(self, activity: shapes.Authored, action_id: str, *, private: bool, text: str = "") -> events.Message:
         return events.Message(
             **self._author(activity),
-            id=f"invoke/{activity.id or uuid4()}",
+            id=action_id,
             thread_id=self._where.thread_id,
             text=text,
             to_bot=True,
             unseen=True,
             private_route=private and self._where.kind != "direct",
-            route=_route(activity) | ({"card": activity.reply_to_id} if activity.reply_to_id else {}),
+            route=_route(activity),
         )
 
-    def _message(self, activity: shapes.Message) -> events.Message:
+    async def _message(self, activity: shapes.Message) -> events.Message:
+        return await offloading.by_size(size_of(activity), lambda: self._read(activity))
+
+    def _read(self, activity: shapes.Message) -> events.Message:
         where = self._where
         mentioned = payloads.mentioned_in(activity)
         # Only the HTML copy shows what is a quote or code.
-        copies = [one.content for one in activity.attachments if one.content_type == "text/html" and one.content]
-        text, mentions = markup.to_plain(copies[0] if copies else activity.text or "", mentioned, is_html=bool(copies))
+        copies = (one.content for one in activity.attachments if one.content_type == "text/html")
+        copy = next((one for one in copies if one and isinstance(one, str)), None)
+        body = markup.read(copy or activity.text or "", mentioned, is_html=bool(copy))
+        quoted = [one.quoted_reply for one in activity.entities if one.quoted_reply]
+        app_id, from_bot = activity.recipient.id.removeprefix("28:"), _is_bot(activity.sender)
+        whole = contents.read(where.place, app_id, body, activity.attachments, from_bot=from_bot, quoted=quoted)
         targeted = activity.recipient.is_targeted and where.kind != "direct"
-        from_bot = activity.sender.role == "bot" or activity.sender.id.startswith("28:")
         return events.Message(
             **self._author(activity),
             id=activity.id,
             thread_id=where.thread_of(activity.id),
-            text=text,
-            mentions=mentions,
+            **vars(whole),
             to_bot=not from_bot and (targeted or where.kind == "direct" or any(who.is_bot for who in mentioned)),
             from_bot=from_bot,
             unseen=targeted,
             private_route=targeted,
             route=_route(activity),
         )
+
+
+def _is_bot(account: shapes.Account) -> bool:
+    return account.role == "bot" or account.id.startswith("28:")
 
 
 def _route(activity: shapes.Authored) -> dict[str, str]:

@@ -6,7 +6,9 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
+from typing import Literal
 
+from adapters import bodies
 from bot.chat.events import BOT_MENTION, Mention
 
 _BLOCKS = {"p", "div", "li", "tr", "ul", "ol", "table", "h1", "h2", "h3", "h4", "h5", "h6"}
@@ -37,20 +39,50 @@ class Mentioned:
 
 
 @dataclass
+class Repeated:
+    """Another message, which this one quotes or forwards."""
+
+    kind: Literal["forward", "quote"]
+    message_id: str | None = None
+    sender_id: str | None = None
+    sender_name: str | None = None
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Body:
+    # Without what it repeats.
+    text: str
+    mentions: tuple[Mention, ...]
+    repeated: Sequence[Repeated]
+
+
+@dataclass
 class _Open:
     tag: str
     attributes: dict[str, str | None]
     text: list[str] = field(default_factory=list)
+    cells: list[str] = field(default_factory=list)
+    # The innermost that it is, or is in.
+    repeated: Repeated | None = None
 
 
 def to_plain(text: str, mentioned: Sequence[Mentioned], *, is_html: bool) -> tuple[str, tuple[Mention, ...]]:
+    body = read(text, mentioned, is_html=is_html)
+    return body.text, body.mentions
+
+
+def read(text: str, mentioned: Sequence[Mentioned], *, is_html: bool) -> Body:
     reader = _Reader(mentioned, is_html)
     reader.feed(_well_formed(_short_numbers(text), is_html))
     reader.close()
     while len(reader.open) > 1:
         reader.end()
-    plain = "".join(reader.open[0].text).replace("\xa0", " ")
-    return re.sub(r"(?<![ \t])[ \t]+\n", "\n", plain).strip(), tuple(reader.mentions)
+    return Body(_tidied("".join(reader.open[0].text)), tuple(reader.mentions), reader.repeated)
+
+
+def _tidied(text: str) -> str:
+    return re.sub(r"(?<![ \t])[ \t]+\n", "\n", text.replace("\xa0", " ")).strip()
 
 
 def label_of(mention: str) -> str:
@@ -85,6 +117,7 @@ class _Reader(HTMLParser):
         self._previous: Mentioned | None = None
         self.open = [_Open("", {})]
         self.mentions: list[Mention] = []
+        self.repeated: list[Repeated] = []
 
     def _write(self, text: str) -> None:
         if text:
@@ -111,7 +144,8 @@ class _Reader(HTMLParser):
                 "\n" if tag != "img" else image.get("alt") or "" if "Emoji" in str(image.get("itemtype")) else ""
             )
         elif tag in _KNOWN and len(self.open) < _DEEPEST:
-            self.open.append(_Open(tag, dict(attrs)))
+            attributes = dict(attrs)
+            self.open.append(_Open(tag, attributes, repeated=_repeated(tag, attributes) or self.open[-1].repeated))
 
     def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self.handle_starttag(tag, attrs)
@@ -127,13 +161,21 @@ class _Reader(HTMLParser):
         element = self.open.pop()
         tag, inner = element.tag, "".join(element.text)
         in_block_of_code = any(outer.tag in ("pre", "codeblock") for outer in self.open)
-        if _is_mention(element):
+        if element.cells:
+            inner = bodies.lines([inner, bodies.row(element.cells)])
+        if element.repeated and element.repeated is not self.open[-1].repeated:
+            self._lift(element.repeated, inner)
+        elif element.repeated and element.attributes.get("itemprop") == "mri":
+            element.repeated.sender_id, element.repeated.sender_name = element.attributes.get("itemid"), _tidied(inner)
+        elif tag in ("td", "th") and self.open[-1].tag == "tr":
+            self.open[-1].cells.append(inner)
+        elif _is_mention(element) and not element.repeated:
             self._write(self._mention(inner.strip(), literal=tag == "at"))
-        elif tag in _BLOCKS or tag in ("blockquote", "pre", "codeblock", "quoted"):
+        elif tag in _BLOCKS or tag in ("blockquote", "pre", "codeblock"):
             self._new_line()
             if tag in ("pre", "codeblock") and not in_block_of_code:
                 inner = f"```\n{inner.strip(chr(10))}\n```"
-            elif tag in ("blockquote", "quoted"):
+            elif tag == "blockquote":
                 inner = "\n".join(f"> {line}" for line in inner.strip().splitlines())
             self._write(("- " if tag == "li" else "") + inner.rstrip("\n") + "\n")
         elif tag == "code" and not in_block_of_code:
@@ -145,6 +187,15 @@ class _Reader(HTMLParser):
                 (element.attributes.get("alt") or inner) if tag == "emoji" else inner + " " * (tag in ("td", "th"))
             )
         return tag
+
+    def _lift(self, repeated: Repeated, inner: str) -> None:
+        """Within another, a forward is part of that one's words, and a quote is a third person's."""
+        self._new_line()
+        if self.open[-1].repeated is None:
+            repeated.text = _tidied(inner)
+            self.repeated.append(repeated)
+        elif repeated.kind == "forward":
+            self._write(inner)
 
     def _mention(self, label: str, *, literal: bool) -> str:
         """Only the span that the activity says is the bot is the bot: its name elsewhere is just a word."""
@@ -159,6 +210,13 @@ class _Reader(HTMLParser):
         whole = f"{self.mentions.pop().label} {label}" if continues else label
         self.mentions.append(Mention(kind="place" if who.is_place else "person", id=who.id, label=whole))
         return label
+
+
+def _repeated(tag: str, attributes: dict[str, str | None]) -> Repeated | None:
+    sort = str(attributes.get("itemtype")).rpartition("/")[2] if tag == "blockquote" else tag
+    if sort in ("Reply", "quoted"):
+        return Repeated("quote", attributes.get("messageid") or attributes.get("itemid"))
+    return Repeated("forward") if sort == "Forward" else None
 
 
 def _is_mention(element: _Open) -> bool:

@@ -1,14 +1,14 @@
 """Teams' conversations, members and messages as the bot's own values."""
 
-import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeGuard
 from urllib.parse import quote, urlencode
 
+from adapters import bodies
 from adapters.parsing import parse
-from adapters.teams import markup, shapes
-from bot.chat.events import Message
+from adapters.teams import contents, markup, reactions, shapes
+from bot.chat.events import Message, Reaction
 from memory.access.people import Profile
 from memory.values.records import Place, PlaceKind, Ref
 
@@ -82,24 +82,31 @@ def mentioned_in(activity: shapes.Message) -> list[markup.Mentioned]:
     return found
 
 
-def written_at(message_id: str) -> datetime | None:
-    """A message's id is the millisecond it was posted."""
-    return datetime.fromtimestamp(int(message_id) / 1000, UTC) if re.fullmatch(r"[12][0-9]{12}", message_id) else None
+def is_others(said: shapes.GraphEntry, app_id: str) -> TypeGuard[shapes.GraphMessage]:
+    """Not a notice, a deleted message or one of our own."""
+    if isinstance(said, shapes.GraphAppMessage):
+        return said.author.id.removeprefix("28:") != app_id and said.author.display_name != "Teamlore"
+    return isinstance(said, shapes.GraphMessage)
+
+
+def _reactions(tenant: str, said: shapes.GraphMessage) -> tuple[Reaction, ...]:
+    given = said.reactions[: bodies.MOST_REACTIONS]
+    names = (one.display_name or "custom" if one.reaction_type == "custom" else one.reaction_type for one in given)
+    pairs = dict.fromkeys(zip(map(reactions.emoji_of, names), (one.user_id for one in given), strict=True))
+    return tuple(Reaction(emoji=sign, person=ref(tenant, user)) for sign, user in pairs)
 
 
 def from_graph(place: Ref, kind: PlaceKind, said: shapes.GraphEntry, app_id: str) -> Message | None:
-    """None for a notice, a deleted message or one of our own."""
-    if not isinstance(said, shapes.GraphMessage):
+    if not is_others(said, app_id):
         return None
     author, from_bot = said.author, isinstance(said, shapes.GraphAppMessage)
-    if from_bot and (author.id.removeprefix("28:") == app_id or author.display_name == "Teamlore"):
-        return None
     mentioned = []
     for mention in said.mentions:
         who, is_place = str(mention.mentioned.id), mention.mentioned.sort == "conversation"
         mentioned.append(markup.Mentioned(who, mention.mention_text, who.removeprefix("28:") == app_id, is_place))
     body = said.body or shapes.GraphBody()
-    text, mentions = markup.to_plain(body.content or "", mentioned, is_html=body.content_type == "html")
+    written = markup.read(body.content or "", mentioned, is_html=body.content_type == "html")
+    whole = contents.read(place, app_id, written, said.attachments, from_bot=from_bot, subject=said.subject)
     return Message(
         place=place,
         place_kind=kind,
@@ -107,9 +114,9 @@ def from_graph(place: Ref, kind: PlaceKind, said: shapes.GraphEntry, app_id: str
         thread_id=said.reply_to_id if kind == "channel" and said.reply_to_id != said.id else None,
         author=ref(place.tenant, author.id),
         author_name=author.display_name,
-        text=text,
-        mentions=mentions,
-        said_at=said.created_date_time or written_at(said.id) or datetime.now(UTC),
+        **vars(whole),
+        reactions=_reactions(place.tenant, said),
+        said_at=said.created_date_time or contents.written_at(said.id) or datetime.now(UTC),
         edited_at=said.edited_at,
         to_bot=not from_bot and any(who.is_bot for who in mentioned),
         from_bot=from_bot,

@@ -3,16 +3,17 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from dataclasses import replace
 from datetime import datetime
 
 from adapters import waiting
-from adapters.teams import cards, payloads
-from adapters.teams.api import TeamsApi
+from adapters.teams import cards, completing, fetching, payloads
+from adapters.teams.api import NotThereError, TeamsApi
 from adapters.teams.directory import Directory, address
 from adapters.teams.graph import Graph
 from adapters.teams.payloads import PLATFORM, Json
-from bot.chat.events import CatchUp, Mention, Message, ReadBack
-from bot.chat.platform import Changes, Memberships, Page, Part, Presence, RefusedError, Roster
+from bot.chat.events import CatchUp, File, Mention, Message, ReadBack
+from bot.chat.platform import Changes, Download, Memberships, Page, Part, Presence, RefusedError, Roster
 from bot.chat.replies import Envelope
 from memory.access import people, places
 from memory.content import archive
@@ -43,6 +44,8 @@ class Teams:
         place = await self._directory.place(await self._place_of(message))
         if "recipient" in message.route:
             self._directory.met(message.author, message.route["recipient"])
+            message = await completing.from_graph(self._graph, place, message) if self._graph else message
+        (message,) = await self._credited(place, [message])
         if message.author_name and not message.from_bot:
             # The roster may be closed to the bot, and then this is the only name there is.
             async with self._store.writing() as session:
@@ -50,6 +53,9 @@ class Teams:
         acted_on = message.to_bot or "remember" in message.text.lower()
         mentions = [await self._identified(place, one) if acted_on else one for one in message.mentions]
         return message.model_copy(update={"url": payloads.link(place, message), "mentions": tuple(mentions)})
+
+    async def _credited(self, place: Place, messages: Sequence[Message]) -> list[Message]:
+        return [await completing.with_authors(self._directory, self._store, place, one) for one in messages]
 
     async def _identified(self, place: Place, mention: Mention) -> Mention:
         """A mention carries the connector's id for a person, and people are known by their directory id."""
@@ -85,9 +91,24 @@ class Teams:
             return None
         async with self._store.reading() as session:
             archived = self._store.settings.archive_days != 0 and await archive.has_seen(session, place.id, thread_id)
-        with suppress(RefusedError, UnavailableError):
-            return None if archived and self.hears_all(place) else await self._graph.thread(place, thread_id)
+        if not (archived and self.hears_all(place)):
+            with suppress(RefusedError, UnavailableError):
+                return await self._credited(place, await self._graph.thread(place, thread_id))
         return None
+
+    async def message(self, place: Place, message_id: str, thread_id: str | None) -> Message | None:
+        """Graph finds a reply only through its thread. What is not in this one may begin another."""
+        if self._graph is None or place.kind == "direct":
+            return None
+        with suppress(RefusedError, UnavailableError):
+            for root in dict.fromkeys([thread_id, None]):
+                with suppress(NotThereError):
+                    found = await self._graph.message(place, message_id, root)
+                    return found and await self.resolve(found)
+        return None
+
+    async def download(self, place: Place, file: File) -> Download:
+        return await fetching.download(self._api.http, place, file)
 
     async def has_history(self, place: Place) -> bool:
         with suppress(RefusedError, UnavailableError):
@@ -97,7 +118,8 @@ class Teams:
         return False
 
     async def history(self, place: Place, request: ReadBack) -> Page:
-        return await self._graph.history(place, request) if self._graph else Page()
+        page = await self._graph.history(place, request) if self._graph else Page()
+        return replace(page, messages=await self._credited(place, page.messages))
 
     async def presence(self, place: Place) -> Presence | None:
         return await self._directory.presence(place)

@@ -1,11 +1,10 @@
 """The parts of Teams' activities, members and Graph messages that are read. Whatever passes here can be stored."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, AliasChoices, BeforeValidator, ConfigDict, Field, model_validator
-from pydantic.alias_generators import to_camel
+from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, model_validator
 
 from adapters.parsing import (
     Items,
@@ -22,18 +21,12 @@ from adapters.parsing import (
     shaped_by,
 )
 from adapters.teams.cards import FORM
+from adapters.teams.content_shapes import Attachment, CamelCase, GraphReaction, Moment, Reaction, Repeated
 
 ACTION_REMEMBER = "remember_this"
 ACTION_HANDOFF = "hand_off"
 # In a conversation's id, what comes between the place and the thread.
 THREAD_MARK = ";messageid="
-
-
-def _in_utc(moment: datetime) -> datetime:
-    try:
-        return moment.astimezone(UTC)
-    except OverflowError:
-        raise ValueError("out of range") from None
 
 
 def _check_url(url: str) -> str:
@@ -47,15 +40,10 @@ def _check_place(conversation_id: str) -> str:
     return conversation_id
 
 
-Moment = Annotated[datetime, AfterValidator(_in_utc)]
 # Set by `true` alone, since it decides who sees a reply.
 IsTrue = Annotated[bool, BeforeValidator(lambda value: value is True)]
 # An odd value is kept, as text, where its absence would count in someone's favour.
 AnyText = Annotated[str, BeforeValidator(lambda value: str(value or ""))]
-
-
-class CamelCase(Shape):
-    model_config = ConfigDict(alias_generator=to_camel)
 
 
 class Member(CamelCase):
@@ -125,7 +113,10 @@ class GraphMessage(GraphEntry):
     reply_to_id: Maybe[Key] = None
     author: GraphAuthor = at("from", "user", required=True)
     body: Maybe[GraphBody] = None
+    subject: Loose[str] = None
     mentions: LooseItems[GraphMention] = ()
+    attachments: LooseItems[Attachment] = ()
+    reactions: LooseItems[GraphReaction] = ()
 
 
 class GraphAppMessage(GraphMessage):
@@ -222,12 +213,7 @@ class Entity(CamelCase):
     mentioned_id: Loose[Key] = at("mentioned", "id")
     mentioned_aad_id: Loose[Key] = at("mentioned", "aadObjectId")
     mentioned_name: Loose[str] = at("mentioned", "name")
-
-
-class Attachment(CamelCase):
-    content_type: Loose[str] = None
-    # A card's is an object, and is not read.
-    content: Loose[str] = None
+    quoted_reply: Loose[Repeated] = None
 
 
 class Message(Authored):
@@ -237,6 +223,12 @@ class Message(Authored):
     text: Maybe[TextOrNumber] = None
     entities: LooseItems[Entity] = ()
     attachments: LooseItems[Attachment] = ()
+
+
+class Reacted(Authored):
+    reply_to_id: Loose[Key] = None
+    reactions_added: LooseItems[Reaction] = ()
+    reactions_removed: LooseItems[Reaction] = ()
 
 
 class Invoke(Authored):
@@ -267,6 +259,8 @@ def _activity_shape(raw: object) -> type[Activity]:
     match peek(raw, "type"), peek(raw, "name"), peek(raw, "channelData", "eventType"):
         case "message" | "messageUpdate", _, _:
             return Message
+        case "messageReaction", _, _:
+            return Reacted
         case "messageDelete", _, _:
             return MessageDeleted
         case "conversationUpdate" | "installationUpdate", _, "channelDeleted":

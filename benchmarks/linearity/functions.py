@@ -12,12 +12,13 @@ from typing import Any, cast
 
 from rich.console import Console
 
-from adapters import plain
+from adapters import bodies, plain
 from adapters.files import csv_rows, json_rows
 from adapters.files.rows import Rows
-from adapters.slack import blocks
+from adapters.slack import blocks, emoji, resolving, shapes
 from adapters.slack import markup as slack
-from adapters.teams import cards, payloads
+from adapters.slack.payloads import Workspace
+from adapters.teams import card_text, cards, contents, payloads
 from adapters.teams import markup as teams
 from adapters.terminal import display
 from adapters.web import items, logs
@@ -35,6 +36,7 @@ from memory.search import query
 from memory.settings import DEFAULT_EMBEDDING_MODEL
 from memory.text import masking, periods, strings, words
 from memory.values.entries import ArchivedMessage
+from memory.values.records import Ref
 from memory.views import budget
 
 _MESSAGE, _TEAMS, _ANSWER, _ITEM, _BODY, _THREAD = 40_000, 100_000, 100_000, 200_000, 2**20, 2000
@@ -102,6 +104,20 @@ def _teams_entity(text: str) -> object:
     return payloads.mentioned_in(_stub(entities=[entity], recipient=_stub(id="2")))
 
 
+def _slack_message(text: str, **author: str) -> object:
+    words = {"type": "mrkdwn", "text": text}
+    blocks = [{"type": "section", "text": words}, {"type": "table", "rows": [[{"type": "raw_text", "text": text}]]}]
+    shown = [{"text": text}, {"is_share": True, "text": text, "blocks": blocks}]
+    said = shapes.read_message({"ts": "1.0", "text": _changed(text), "blocks": blocks, "attachments": shown, **author})
+    message = Workspace("T1", frozenset()).message_of("C1", said, "channel")
+    return message and resolving.resolved(message, {}, frozenset(), {})
+
+
+def _teams_message(text: str) -> object:
+    body = teams.read(f'<blockquote itemtype="/Forward">{text}</blockquote><tr><td>{text}</tr>', [], is_html=True)
+    return contents.read(Ref("teams", "t", "c"), "app", body, [], from_bot=False)
+
+
 def _terminal(text: str) -> None:
     display.show(Console(file=io.StringIO(), force_terminal=True, width=100), Reply(markdown=text))
 
@@ -156,6 +172,13 @@ def of_texts(general: list[Shape]) -> Iterator[Subject]:
     yield of(budget, "shorten", _ITEM, lambda text: budget.shorten("漢" * (len(text) // 8) + text, len(text) // 8))
     yield of(plain, "mentions", _TEAMS)
     yield of(slack, "to_plain", _MESSAGE, lambda text: slack.to_plain(slack.without_mail_links(text), {}, frozenset()))
+    yield of(resolving, "a person's message", _MESSAGE, partial(_slack_message, user="U1"))
+    yield of(resolving, "an app's message", _MESSAGE, partial(_slack_message, bot_id="B1"))
+    yield of(resolving, "resolved_canvas", _BODY, lambda text: resolving.resolved_canvas(text, {}))
+    yield of(emoji, "in_text", _BODY)
+    yield of(bodies, "merged", _TEAMS, lambda text: bodies.merged(_changed(text), text))
+    yield of(contents, "read", _TEAMS, _teams_message)
+    yield of(card_text, "of_card", _TEAMS, lambda text: card_text.of_card({"body": [{"text": text}]}))
     yield of(slack, "literal", _MESSAGE)
     yield of(blocks, "messages", _ANSWER, lambda text: blocks.messages(Reply(text=text, markdown=text)))
     yield of(teams, "to_plain, HTML", _TEAMS, lambda text: teams.to_plain(text, [], is_html=True))

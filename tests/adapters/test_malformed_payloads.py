@@ -144,7 +144,7 @@ def valid(chat, monkeypatch):
 @pytest.mark.parametrize("where", ["store", "conversion"])
 async def test_our_own_fault_gives_503_and_the_retry_is_handled_once(chat, where, monkeypatch, database_url):
     payload = delivery_of(chat, "remember: precious")
-    converting = (slack_markup, "without_mail_links") if chat.platform == "slack" else (teams_markup, "to_plain")
+    converting = (slack_markup, "without_mail_links") if chat.platform == "slack" else (teams_markup, "read")
     for fault in OUR_FAULTS:
         with monkeypatch.context() as patch:
             patch.setattr(*((places, "ensure") if where == "store" else converting), failing_with(fault))

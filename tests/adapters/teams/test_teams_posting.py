@@ -139,10 +139,11 @@ async def test_undelivered_messages_are_read_from_graph_or_said_to_be_missing(te
     assert says_partial(asked) is not allowed
 
 
-async def test_a_thread_that_was_all_delivered_needs_no_graph(teams, ana, dev):
+async def test_a_thread_that_was_all_delivered_needs_graph_only_for_its_subject(teams, ana, dev):
+    teams.fake.graph_allowed = True
     root = await teams.say(ana, dev, "morning")
     assert not says_partial(await teams.ask(ana, dev, "well?", thread=root.id))
-    assert teams.fake.calls["graph"] == 0
+    assert teams.fake.calls["graph"] == 1
 
 
 async def test_with_graph_an_invitation_reads_the_last_ninety_days(teams, ana, dev, database_url):

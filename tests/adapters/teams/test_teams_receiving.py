@@ -81,7 +81,8 @@ async def test_fetching_keys_or_a_token_does_not_block_the_loop_and_is_not_repea
     gate.set()
     assert (await saying).saved == ["one"]
     await teams.say(ana, dev, "remember: two")
-    assert (teams.fake.calls["keys"], teams.fake.calls["token"]) == (1, 1)
+    # One token for the connector, and one for Graph.
+    assert (teams.fake.calls["keys"], teams.fake.calls["token"]) == (1, 2)
 
 
 async def test_with_teams_not_configured_the_route_takes_nothing(fake_teams, serve, ana, dev, database_url):
