@@ -33,10 +33,10 @@ _COMMAND = re.compile(
     r"(?:\s+|[:：]|$|(?=[\^↑☝👆⬆]))",
     re.IGNORECASE,
 )
-# All of a tag that only points at something else.
+# All of a tag that only points at something else. By itself, "one" is a number.
 _POINTER = re.compile(
-    r"(?:\b(?:this|that|it|these|those|the|above|previous|last|one|message|post|reply|link|file|table|thread|"
-    r"please|pl[sz]|too|also|as well|for (?:me|us|later|next time)|thanks?|thank you|thx)\b"
+    r"(?:\b(?:this|that|it|these|those|the|above|previous|last|(?<=\w )one|message|post|reply|link|file|table|"
+    r"thread|please|pl[sz]|too|also|as well|for (?:me|us|later|next time)|thanks?|thank you|thx)\b"
     r"|[\s^↑☝👆⬆👇🙏🧠🏻-🏿\ufe0f.,!:…-])+",
     re.IGNORECASE,
 )
