@@ -8,6 +8,7 @@ from datetime import timedelta
 from unittest import mock
 
 from memory.database.statements import utility
+from tests.fakes.files import HostedFile
 
 _CAPTION = re.compile(
     r"#(?P<id>\d+) (?P<kind>[^·]+?)(?P<flags>(?: · [^·]+?)*) · (?P<author>[^·]+) · (?P<date>\d{4}-\d\d-\d\d)"
@@ -108,6 +109,7 @@ class Sent:
     thread: str | None
     user: str
     posts: list[Post] = field(default_factory=list)
+    file: HostedFile | None = None
 
     @property
     def text(self):
@@ -203,6 +205,10 @@ class Chat:
 
     async def ask(self, user, channel, text, **options):
         return await self.say(user, channel, f"@bot {text}", **options)
+
+    async def erase_all_of(self, user, channel):
+        offer = await self.command(user, channel, "/teamlore erase me")
+        await self.click(user, offer.post, "Erase it all")
 
     async def recall(self, user, channel, words):
         """The texts that `/recall` finds, in order."""

@@ -1,4 +1,4 @@
-"""Slack's Web API and Socket Mode. It grants only the manifest's scopes, and pages its lists unevenly."""
+"""Slack's Web API, file host and Socket Mode. It grants only the installed scopes, and pages its lists unevenly."""
 
 import asyncio
 import itertools
@@ -13,6 +13,7 @@ from operator import itemgetter
 from aiohttp import web
 
 from tests.fakes import slack_blocks
+from tests.fakes.files import FileHost
 from tests.fakes.limits import Outages, RateLimits
 from tests.fakes.slack_blocks import SlackError
 
@@ -29,6 +30,9 @@ _METHOD_SCOPES = {
     "chat.postEphemeral": "chat:write",
     "reactions.add": "reactions:write",
     "reactions.remove": "reactions:write",
+    "files.info": "files:read",
+    "canvases.getContent": "canvases:read",
+    "usergroups.list": "usergroups:read",
     "users.info": "users:read",
     "users.list": "users:read",
     "users.conversations": "channels:read",
@@ -40,15 +44,18 @@ _METHOD_SCOPES = {
 }
 # Calls a minute, for an internal app.
 TIERS = {
+    "usergroups.list": 20,
     "users.list": 20,
     "conversations.list": 20,
     "users.conversations": 50,
     "conversations.info": 50,
     "conversations.history": 50,
     "conversations.replies": 50,
+    "files.info": 100,
     "users.info": 100,
     "conversations.members": 100,
 }
+SIGN_IN_PAGE = "<!DOCTYPE html><html><title>Slack</title><body><h1>Sign in to Acme</h1></body></html>"
 
 
 @dataclass
@@ -85,6 +92,9 @@ class FakeSlack:
         self.url = None
         self.users = {BOT_USER: {"id": BOT_USER, "team_id": TEAM, "name": "teamlore", "is_bot": True}}
         self.scopes = set(SCOPES)
+        # Some stand-ins for Slack send no `x-oauth-scopes`.
+        self.tells_scopes = True
+        self.user_groups = {}
         self.channels = {}
         self.posts = []
         self.reactions = []
@@ -94,6 +104,7 @@ class FakeSlack:
         # By method: what the next calls meet. 429 or 5xx, an error code, "drop" (after accepting) or "lose" (before).
         self.faults = defaultdict(list)
         self.outages = Outages()
+        self.files = FileHost(self.outages)
         # None are enforced until this is `RateLimits(TIERS)`, or the like.
         self.limits = RateLimits()
         # The most that a page holds, whatever is asked for. With None, it is 2 for the first and 1,000 for the rest.
@@ -109,6 +120,7 @@ class FakeSlack:
         self.app = web.Application()
         self.app.router.add_route("*", "/api/{method}", self._api)
         self.app.add_routes([web.post("/respond/{id}", self._respond), web.get("/socket", self._socket)])
+        self.app.router.add_get(f"/files-pri/{TEAM}-{{id}}/{{name:.+}}", self._download)
 
     def ts(self, ago=timedelta()):
         self._last_ts = max(self._last_ts + 1, time.time_ns() // 1000)
@@ -133,12 +145,13 @@ class FakeSlack:
         except SlackError as error:
             if str(error) == "ratelimited":
                 return _rate_limited(1)
-            if fault is None and str(error) in ("missing_scope", "invalid_blocks", "msg_blocks_too_long", "no_text"):
+            if fault is None and str(error) in ("invalid_blocks", "msg_blocks_too_long", "no_text"):
                 self.violations.append(f"{name}: {error}")
             return web.json_response({"ok": False, "error": str(error)}, status=404 if name == "respond" else 200)
         if fault is not None:
             request.transport.abort()
-        return web.json_response({"ok": True, **result}, headers={"x-oauth-scopes": ",".join(sorted(self.scopes))})
+        headers = {"x-oauth-scopes": ",".join(sorted(self.scopes))} if self.tells_scopes else {}
+        return web.json_response({"ok": True, **result}, headers=headers)
 
     async def _api(self, request):
         method = request.match_info["method"]
@@ -157,6 +170,8 @@ class FakeSlack:
             scope = _METHOD_SCOPES[method]
             if scope and "{}" in scope:
                 scope = scope.format(_FAMILY[self._channel(arguments).type])
+            if scope and scope not in SCOPES:
+                self.violations.append(f"{method} needs {scope}, which the manifest lacks")
             if scope and scope not in self.scopes:
                 raise SlackError("missing_scope")
             return getattr(self, method.replace(".", "_").lower())(arguments)
@@ -182,6 +197,12 @@ class FakeSlack:
             return {}
 
         return await self._with_faults(request, "respond", act)
+
+    async def _download(self, request):
+        """Whoever may not read files is shown a page to sign in on, with no sign of an error."""
+        if request.headers.get("Authorization") != f"Bearer {TOKEN}" or "files:read" not in self.scopes:
+            return web.Response(text=SIGN_IN_PAGE, content_type="text/html")
+        return await self.files.send(request)
 
     async def _socket(self, request):
         socket = web.WebSocketResponse()
@@ -240,6 +261,23 @@ class FakeSlack:
     def apps_connections_open(self, _):
         return {"url": f"{self.url.replace('http', 'ws')}/socket"}
 
+    def files_info(self, arguments):
+        if (file := self.files.get(arguments["file"])) is None:
+            raise SlackError("file_not_found")
+        if file.deleted:
+            raise SlackError("file_deleted")
+        return {"file": file.described}
+
+    def canvases_getcontent(self, arguments):
+        file = self.files.get(arguments["canvas_id"])
+        if file is None or file.deleted or file.described["filetype"] != "quip":
+            raise SlackError("canvas_not_found")
+        assert arguments.get("content_type", "markdown") == "markdown"
+        return {"content": file.content.decode()}
+
+    def usergroups_list(self, _):
+        return {"usergroups": list(self.user_groups.values())}
+
     def users_info(self, arguments):
         if arguments["user"] not in self.users:
             raise SlackError("user_not_found")
@@ -294,7 +332,7 @@ class FakeSlack:
         return self._page_between(top, arguments, lambda message: -_microseconds(message))
 
     def conversations_replies(self, arguments):
-        """The parent heads every page, whatever the span of time."""
+        """The parent heads every page, whatever the span of time. A reply's own `ts` gives that reply alone."""
         messages, ts = list(self._messages(arguments)), arguments["ts"]
         parent = [message for message in messages if message["ts"] == ts]
         replies = [message for message in messages if message.get("thread_ts") == ts != message["ts"]]

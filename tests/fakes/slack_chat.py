@@ -6,8 +6,10 @@ import itertools
 import json
 import re
 import time
+from contextlib import nullcontext
 from urllib.parse import urlencode
 
+from tests.fakes import slack_content
 from tests.fakes.chat import Chat, Sent
 from tests.fakes.slack import BOT_USER, MANIFEST, SCOPES, SECRET, TEAM, TOKEN, Channel
 
@@ -20,7 +22,23 @@ _EVENT_SCOPES = {
     "message.im": "im:history",
     "message.mpim": "mpim:history",
     "group_left": "groups:read",
+    "file_change": "files:read",
+    "file_deleted": "files:read",
+    "pin_added": "pins:read",
+    "reaction_added": "reactions:read",
+    "reaction_removed": "reactions:read",
 }
+_EMOJI = {"👍": "+1", "🧠": "brain", "🚀": "rocket", "👀": "eyes"}
+
+
+def _subscription(event):
+    if event["type"] != "message":
+        return event["type"]
+    return "message." + {"channel": "channels", "group": "groups"}.get(event["channel_type"], event["channel_type"])
+
+
+def _scope(event):
+    return _EVENT_SCOPES.get(_subscription(event), "channels:read")
 
 
 def signed(body, *, secret=SECRET, age=0):
@@ -65,6 +83,11 @@ class SlackChat(Chat):
     def group(self, *members):
         return self._add(Channel(f"G{next(self._numbers)}", "mpdm-group-1", "mpim", {*members, BOT_USER}))
 
+    def user_group(self, handle):
+        group_id = f"S{next(self._numbers)}"
+        self.fake.user_groups[group_id] = {"id": group_id, "team_id": TEAM, "name": handle.title(), "handle": handle}
+        return group_id
+
     def _ts(self):
         return self.fake.ts(self._ago)
 
@@ -95,11 +118,9 @@ class SlackChat(Chat):
             return response
 
     def envelope(self, event):
-        name = event["type"]
-        if name == "message":
-            name += "." + {"channel": "channels", "group": "groups"}.get(event["channel_type"], event["channel_type"])
+        name = _subscription(event)
         assert name in MANIFEST["settings"]["event_subscriptions"]["bot_events"], f"not subscribed to {name}"
-        assert _EVENT_SCOPES.get(name, "channels:read") in SCOPES
+        assert _scope(event) in SCOPES
         channel = self.fake.channels.get(str(event.get("channel")))
         shared = bool(channel and channel.shared)
         return {
@@ -116,8 +137,10 @@ class SlackChat(Chat):
         assert response.status == 200
 
     async def events(self, *events):
+        """An app hears only what its installed scopes allow."""
         for event in events:
-            await self.deliver(self.envelope(event))
+            if _scope(event) in self.fake.scopes:
+                await self.deliver(self.envelope(event))
 
     def in_channel(self, channel, **fields):
         return {
@@ -127,11 +150,13 @@ class SlackChat(Chat):
             **fields,
         }
 
-    def write(self, user, channel, text, thread=None, **fields):
-        """Puts a message in the channel, and returns the events that Slack sends for it."""
-        message = {"type": "message", "user": user, "text": self.markup(text), "ts": self._ts(), **fields}
+    def write(self, user, channel, text, thread=None, *, raw="", **fields):
+        """Puts a message in the channel, and returns the events that Slack sends for it. `raw` markup ends its text."""
+        message = {"type": "message", "user": user, "text": self.markup(text) + raw, "ts": self._ts(), **fields}
         message |= {"thread_ts": thread} if thread else {}
         self.fake.channels[channel].messages.append(message)
+        if self.fake.channels[channel].shared and "files" in message:
+            message = message | {"files": list(map(slack_content.stub, message["files"]))}
         events = [self.in_channel(channel, **message)]
         if BOT_USER in message["text"] and not channel.startswith("D"):
             events.append(message | {"type": "app_mention", "channel": channel})
@@ -144,13 +169,105 @@ class SlackChat(Chat):
     async def bot_says(self, channel, text, thread=None):
         return await self.say(None, channel, text, thread, bot_id="BCI", subtype="bot_message", username="CI")
 
+    async def app_posts(self, channel, title, text, fields, thread=None, *, legacy=False):
+        body = (slack_content.legacy_alert if legacy else slack_content.alert)(title, text, fields)
+        return await self.say(None, channel, "", thread, **slack_content.BY_APP, **body)
+
+    async def poll(self, channel, question, options, thread=None):
+        return await self.say(
+            None, channel, "", thread, **slack_content.BY_APP, **slack_content.poll(question, options)
+        )
+
+    async def paste_table(self, user, channel, text, rows, thread=None):
+        return await self.say(user, channel, text, thread, attachments=[slack_content.table(rows)])
+
+    def _repeated(self, original):
+        message = self._stored(original)
+        return slack_content.repeated(message, original.channel, self.fake.users.get(message["user"]))
+
+    async def forward(self, user, channel, original, text="", thread=None):
+        return await self.say(user, channel, text, thread, attachments=[self._repeated(original) | {"is_share": True}])
+
+    async def quote(self, user, original, text):
+        """Slack has no quoted reply, so people forward a message to its own conversation."""
+        return await self.forward(user, original.channel, original, text, original.thread)
+
+    async def paste_link(self, user, channel, original, text="", thread=None):
+        return await self._unfurl(user, channel, text, thread, self._repeated(original))
+
+    async def preview(self, user, channel, text, url, title, summary, thread=None):
+        return await self._unfurl(user, channel, text, thread, slack_content.web_page(url, title, summary))
+
+    async def _unfurl(self, user, channel, text, thread, attachment):
+        """The link comes first, and its preview in a later event."""
+        link = attachment["from_url"].replace("&", "&amp;")
+        sent = await self.say(user, channel, text, thread, raw=f"{' ' * bool(text)}<{link}>")
+        sent.posts += (await self.change(sent, attachments=[attachment])).posts
+        return sent
+
+    async def remove_preview(self, sent):
+        return await self.change(sent, attachments=None)
+
+    async def share_file(self, user, channel, name, content, text="", thread=None, *, wait=True, shape=None, **hosting):
+        """`shape` is from `slack_content`, for a file that is no plain upload. `hosting` is as in `HostedFile`."""
+        file = self.fake.files.add(f"F{next(self._numbers)}", name, content, **hosting)
+        file.described = slack_content.upload(file, user, self.fake.url) | (shape(file) if shape else {})
+        sent = await self.say(user, channel, text, thread, wait=wait, subtype="file_share", files=[file.described])
+        sent.file = file
+        return sent
+
+    async def paste_snippet(self, user, channel, name, code, thread=None):
+        return await self.share_file(user, channel, name, code, "", thread, shape=slack_content.snippet)
+
+    async def send_email(self, user, channel, subject, body, thread=None):
+        return await self.share_file(user, channel, subject, body, "", thread, shape=slack_content.email)
+
+    async def share_canvas(self, user, channel, title, markdown):
+        return await self.share_file(user, channel, title, markdown, shape=slack_content.canvas)
+
+    async def edit_canvas(self, sent, markdown):
+        sent.file.content = markdown.encode()
+        return await self._told(sent, {"type": "file_change", "file_id": sent.file.id, "file": {"id": sent.file.id}})
+
+    async def delete_file(self, sent, *, events=("file_deleted", "message_changed")):
+        """The message stays. Of the two events that tell of it, either may be lost."""
+        sent.file.deleted = True
+        if "file_deleted" in events:
+            await self._told(sent, {"type": "file_deleted", "file_id": sent.file.id})
+        with nullcontext() if "message_changed" in events else self.undelivered():
+            await self.change(sent, files=[{"id": sent.file.id, "mode": "tombstone"}])
+
+    async def react(self, user, sent, emoji, *, remove=False):
+        message, name = self._stored(sent), _EMOJI[emoji]
+        slack_content.set_reaction(message, name, user, not remove)
+        event = {
+            "type": "reaction_removed" if remove else "reaction_added",
+            "user": user,
+            "reaction": name,
+            "item": {"type": "message", "channel": sent.channel, "ts": sent.id},
+        }
+        return await self._told(sent, event | ({"item_user": message["user"]} if message["user"] else {}), user)
+
+    async def pin(self, user, sent):
+        (message := self._stored(sent))["pinned_to"] = [sent.channel]
+        item = {"type": "message", "channel": sent.channel, "created_by": user, "message": message}
+        return await self._told(
+            sent, {"type": "pin_added", "user": user, "channel_id": sent.channel, "item": item}, user
+        )
+
+    async def _told(self, about, event, user=None):
+        return await self.settled(Sent(None, about.channel, about.thread, user or about.user), self.events(event))
+
     def _stored(self, sent):
         return next(message for message in self.fake.channels[sent.channel].messages if message["ts"] == sent.id)
 
     async def change(self, sent, wait=True, **fields):
+        """A field that is given as None is taken away."""
         message = self._stored(sent)
         before = dict(message)
         message.update(fields)
+        for name in [name for name, value in fields.items() if value is None]:
+            del message[name]
         event = self.in_channel(
             sent.channel, subtype="message_changed", ts=self._ts(), message=message, previous_message=before
         )
@@ -164,8 +281,9 @@ class SlackChat(Chat):
     async def delete(self, sent, wait=True):
         messages = self.fake.channels[sent.channel].messages
         if any(message.get("thread_ts") == sent.id for message in messages):
+            emptied = dict.fromkeys(("attachments", "blocks", "files", "reactions"))
             return await self.change(
-                sent, wait, subtype="tombstone", text="This message was deleted.", user="USLACKBOT"
+                sent, wait, subtype="tombstone", text="This message was deleted.", user="USLACKBOT", **emptied
             )
         messages.remove(before := self._stored(sent))
         event = self.in_channel(sent.channel, subtype="message_deleted", deleted_ts=sent.id, previous_message=before)

@@ -1,4 +1,4 @@
-"""Microsoft's side of Teams: signing keys, the token endpoint, the Bot Connector and Graph."""
+"""Microsoft's side of Teams: signing keys, the token endpoint, the Bot Connector, Graph and OneDrive."""
 
 import asyncio
 import json
@@ -13,12 +13,14 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 
 from tests.fakes import teams_cards
 from tests.fakes.chat import Post
+from tests.fakes.files import FileHost
 from tests.fakes.limits import Outages
 from tests.fakes.teams_graph import Graph, failure
 
 APP_ID, PASSWORD = "11111111-2222-3333-4444-555555555555", "client-secret"
 TENANT, BOT = "aaaaaaaa-0000-0000-0000-000000000001", f"28:{APP_ID}"
 KEYS = {name: rsa.generate_private_key(65537, 2048) for name in ("first", "second", "stranger")}
+DOWNLOAD_KEY = "brief-leave"
 _LIMITS = ((7, 1), (8, 2), (60, 30))
 
 
@@ -42,7 +44,8 @@ class Conversation:
     def keep(self, message_id, thread, at, **content):
         """Adds a message, as Graph has it."""
         dates = {"createdDateTime": at, "lastModifiedDateTime": at, "lastEditedDateTime": None, "deletedDateTime": None}
-        self.messages.append({"id": message_id, "replyToId": thread, "messageType": "message", **dates, **content})
+        plain = {"messageType": "message", "subject": None, "attachments": [], "reactions": []}
+        self.messages.append({"id": message_id, "replyToId": thread, **plain, **dates, **content})
 
 
 def now(ago=timedelta()):
@@ -63,6 +66,9 @@ class FakeTeams:
         # By handler: an HTTP status, "drop" (after accepting) or "lose" (before).
         self.faults = defaultdict(list)
         self.outages = Outages()
+        self.files = FileHost(self.outages)
+        # A bot is documented to hear only of reactions to its own messages.
+        self.tells_all_reactions = False
         # The ids of the teams, chats and private channels that the app was removed from.
         self.uninstalled = set()
         # A token that was given before the secret was revoked works until it runs out.
@@ -95,6 +101,7 @@ class FakeTeams:
             ("GET", "/graph/chats/{id}/messages/{root}", self.graph),
         ):
             self.app.router.add_route(method, route, self._guarded(handler))
+        self.app.add_routes([web.get("/download/{id}", self._download), web.get("/sites/{path:.+}", self._open)])
         self.login.router.add_get(f"/{TENANT}/v2.0/.well-known/openid-configuration", self._guarded(self.discovery))
         self.login.router.add_post(f"/{TENANT}/oauth2/v2.0/token", self._guarded(self.token))
 
@@ -134,6 +141,18 @@ class FakeTeams:
             return web.json_response(result)
 
         return guarded
+
+    async def _download(self, request):
+        """The address holds its own credential."""
+        if "Authorization" in request.headers:
+            self.violations.append("a token was sent to a download address")
+        if request.query.get("tempauth") != DOWNLOAD_KEY:
+            raise web.HTTPUnauthorized
+        return await self.files.send(request)
+
+    async def _open(self, _):
+        self.violations.append("a file's link, which is for people who are signed in, was fetched")
+        raise web.HTTPUnauthorized
 
     async def openid(self, _):
         return {"issuer": "https://api.botframework.com", "jwks_uri": f"{self.url}/keys"}

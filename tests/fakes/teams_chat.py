@@ -5,11 +5,15 @@ import itertools
 import json
 import re
 from importlib import resources
+from uuid import uuid4
 
+from tests.fakes import teams_content
 from tests.fakes.chat import Chat, Sent
 from tests.fakes.teams import APP_ID, BOT, PASSWORD, TENANT, Conversation, now
+from tests.fakes.teams_content import NOTHING
 
 MANIFEST = json.loads((resources.files("manifest") / "teams" / "manifest.json").read_text())
+_REACTION_IDS = {"👍": "like", "🧠": "1f9e0_brain"}
 
 
 class TeamsChat(Chat):
@@ -19,6 +23,7 @@ class TeamsChat(Chat):
         super().__init__(fake)
         self.http = http
         self._numbers = itertools.count(1)
+        self._extras = {}
 
     @property
     def settings(self):
@@ -93,7 +98,7 @@ class TeamsChat(Chat):
             "channelData": {"tenant": {"id": TENANT}, **in_team, **fields.get("channelData", {})},
         }
 
-    def content(self, text):
+    def content(self, text, extra=NOTHING):
         """The text, its HTML copy and its mentions; and the same as Graph has it."""
         known = {user["name"].lower(): {"id": user["id"], "name": user["name"]} for user in self.fake.users.values()}
         known |= {"bot": {"id": BOT, "name": "Teamlore"}}
@@ -118,7 +123,7 @@ class TeamsChat(Chat):
             }
             for who in mentioned
         ]
-        return (
+        return extra.added_to(
             {"text": marked, "attachments": [{"contentType": "text/html", "content": spans}], "entities": entities},
             {"body": {"contentType": "html", "content": paragraphs}, "mentions": in_graph},
         )
@@ -137,9 +142,10 @@ class TeamsChat(Chat):
             if activity.get("name") == "adaptiveCard/action":
                 assert (await response.json())["statusCode"] == 200
 
-    def write(self, user, channel, text, thread=None, **fields):
+    def write(self, user, channel, text, thread=None, *, extra=NOTHING, **fields):
         """Puts a message in the conversation, and returns the activity that Teams would send for it."""
-        message_id, (content, in_graph) = self.fake.message_id(self._ago), self.content(text)
+        message_id, (content, in_graph) = self.fake.message_id(self._ago), self.content(text, extra)
+        self._extras[message_id] = extra
         activity = self.activity(user, channel, thread or message_id, id=message_id, **content | fields)
         sender = (
             {"user": {"id": user, "displayName": activity["from"]["name"]}} if user else {"application": {"id": "ci"}}
@@ -153,6 +159,55 @@ class TeamsChat(Chat):
 
     async def bot_says(self, channel, text, thread=None):
         return await self.say(None, channel, text, thread)
+
+    async def app_posts(self, channel, title, text, fields, thread=None, *, legacy=False):
+        card = (teams_content.legacy_alert if legacy else teams_content.alert)(title, text, fields)
+        return await self.say(None, channel, "", thread, extra=card)
+
+    async def poll(self, channel, question, options, thread=None):
+        return await self.say(None, channel, "", thread, extra=teams_content.poll(question, options))
+
+    async def paste_table(self, user, channel, text, rows, thread=None):
+        return await self.say(user, channel, text, thread, extra=teams_content.table(rows))
+
+    async def paste_snippet(self, user, channel, _name, code, thread=None):
+        return await self.say(user, channel, "", thread, extra=teams_content.code_block(code))
+
+    async def post_with_subject(self, user, channel, subject, text):
+        return await self.say(user, channel, text, extra=teams_content.Extra(subject=subject))
+
+    async def forward(self, user, channel, original, text="", thread=None):
+        forwarded = teams_content.forward(self._stored(original), original.channel)
+        return await self.say(user, channel, text, thread, extra=forwarded)
+
+    async def quote(self, user, original, text):
+        """In a channel, the reply is in the original's thread."""
+        thread = (original.thread or original.id) if self.fake.conversations[original.channel].team else None
+        return await self.say(user, original.channel, text, thread, extra=teams_content.quote(self._stored(original)))
+
+    async def share_file(self, user, channel, name, content, text="", thread=None, *, wait=True, **hosting):
+        """Its bytes reach a bot only in a 1:1 chat, and only if the app asks for them."""
+        file = self.fake.files.add(str(uuid4()), name, content, **hosting)
+        is_given = self.fake.conversations[channel].type == "personal" and MANIFEST["bots"][0]["supportsFiles"]
+        extra = teams_content.file(file, self.fake.url, with_download=is_given)
+        sent = await self.say(user, channel, text, thread, wait=wait, extra=extra)
+        sent.file = file
+        return sent
+
+    async def delete_file(self, sent):
+        """It is deleted in OneDrive or SharePoint, and no bot is told."""
+        sent.file.deleted = True
+
+    async def react(self, user, sent, emoji, *, remove=False):
+        message, at = self._stored(sent), now(self._ago)
+        teams_content.set_reaction(message, emoji, user, None if remove else at)
+        message["lastModifiedDateTime"] = at
+        change = {"reactionsRemoved" if remove else "reactionsAdded": [{"type": _REACTION_IDS[emoji]}]}
+        activity = self.activity(
+            user, sent.channel, sent.thread or sent.id, type="messageReaction", replyToId=sent.id, **change
+        )
+        is_told = self.fake.tells_all_reactions or message["from"].get("application", {}).get("id") == APP_ID
+        return await self.settled(Sent(None, sent.channel, sent.thread, user), self.deliver(*[activity] * is_told))
 
     def _stored(self, sent):
         return next(message for message in self.fake.conversations[sent.channel].messages if message["id"] == sent.id)
@@ -170,14 +225,15 @@ class TeamsChat(Chat):
         return await self.settled(Sent(sent.id, sent.channel, sent.thread, sent.user), self.deliver(activity), wait)
 
     async def edit(self, sent, text, event_type="editMessage"):
-        content, in_graph = self.content(text)
+        content, in_graph = self.content(text, self._extras.get(sent.id, NOTHING))
         at = now(self._ago)
         self._stored(sent).update(in_graph, lastEditedDateTime=at, lastModifiedDateTime=at, deletedDateTime=None)
         return await self._change(sent, "messageUpdate", event_type, **content)
 
     async def delete(self, sent, wait=True):
         at = now(self._ago)
-        self._stored(sent).update(deletedDateTime=at, lastModifiedDateTime=at, body={"content": ""}, mentions=[])
+        emptied = {"body": {"content": ""}, "subject": None, "mentions": [], "attachments": [], "reactions": []}
+        self._stored(sent).update(emptied, deletedDateTime=at, lastModifiedDateTime=at)
         return await self._change(sent, "messageDelete", "softDeleteMessage", wait)
 
     async def command(self, user, channel, line):

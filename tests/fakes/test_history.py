@@ -53,3 +53,15 @@ async def test_graph_lists_a_thread_by_its_last_change_and_keeps_a_deleted_reply
     listed = roots[0]["replies"] + await graph_pages(teams, roots[0]["replies@odata.nextLink"])
     assert [reply["id"] for reply in listed] == [reply.id for reply in replies[::-1]]
     assert (bool(listed[-1]["deletedDateTime"]), listed[-1]["body"]["content"]) == (True, "")
+
+
+async def test_slack_gives_a_reply_by_its_own_ts_with_its_reactions(fake_slack):
+    ops = fake_slack.channel("ops", ana := fake_slack.user("Ana"))
+    with fake_slack.undelivered():
+        root = await fake_slack.say(ana, ops, "a question")
+        reply = await fake_slack.say(ana, ops, "a reply", root.id)
+        await fake_slack.react(ana, reply, "👍")
+    *_, found = await slack_call(fake_slack, "conversations.replies", channel=ops, ts=reply.id)
+    assert [(one["text"], one["thread_ts"], one["reactions"]) for one in found["messages"]] == [
+        ("a reply", root.id, [{"name": "+1", "users": [ana], "count": 1}])
+    ]

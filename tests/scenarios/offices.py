@@ -59,8 +59,7 @@ class Office:
         return copy_in(await self.do(user or self.ana, channel or self.board, "share", item), item)
 
     async def erase_all_of(self, user):
-        offer = await self.chat.command(user, self.ops, "/teamlore erase me")
-        await self.chat.click(user, offer.post, "Erase it all")
+        await self.chat.erase_all_of(user, self.ops)
 
     async def browser(self, user):
         if user not in self._browsers:
