@@ -33,11 +33,13 @@ _COMMAND = re.compile(
     r"(?:\s+|[:：]|$|(?=[\^↑☝👆⬆]))",
     re.IGNORECASE,
 )
-# All of a tag that only points at something else. By itself, "one" is a number.
+# All of a tag that only points at something else. A noun alone, as in "remember: one", points at nothing.
+_WHICH = "this|that|these|those|the|above|previous|last"
+_THING = "one|message|post|reply|link|file|table|thread"
 _POINTER = re.compile(
-    r"(?:\b(?:this|that|it|these|those|the|above|previous|last|(?<=\w )one|message|post|reply|link|file|table|"
-    r"thread|please|pl[sz]|too|also|as well|for (?:me|us|later|next time)|thanks?|thank you|thx)\b"
-    r"|[\s^↑☝👆⬆👇🙏🧠🏻-🏿\ufe0f.,!:…-])+",
+    rf"(?:\b(?:(?:{_WHICH})(?: (?:{_THING}))?|(?:{_THING}) above|it|"
+    r"please|pl[sz]|too|also|as well|for (?:me|us|later|next time)|thanks?|thank you|thx)\b"
+    r"|[\s^↑☝👆⬆👇🙏🧠🏻-🏿\ufe0f.,!:…-])++",
     re.IGNORECASE,
 )
 _LONGEST_POINTER = 80
@@ -128,7 +130,9 @@ def find(text: str, *, to_bot: bool = False) -> Tagged:
     if command and (command["slash"] or not ((starts and starts[0].start() == 0) or _asks(masked))):
         body = text[command.end() :]
         # In "remember that please", "that" is what is to be remembered.
-        bodies, rest, stop = [(f"that {body}" if command["word"] and _only_points(body) else body, None)], "", len(text)
+        if command["word"] and _only_points(pointing := f"that {body}"):
+            body = pointing
+        bodies, rest, stop = [(body, None)], "", len(text)
     else:
         bodies, kept, stop = [], [text[: starts[0].start()] if starts else text], 0
         for position, start in enumerate(starts):

@@ -100,3 +100,15 @@ def test_no_words_are_lost_or_repeated(pieces, to_bot):
     assert all(tag.text and tag.text in message for tag in found.tags)
     if not found.faults:
         assert "".join([found.rest, *(tag.text for tag in found.tags)]).count("語") == message.count("語")
+
+
+@pytest.mark.parametrize("words", ["this", "that one", "the last message please", "message above", "^^", "it, thanks"])
+def test_words_that_only_point_are_no_tag(words):
+    found = find(f"remember {words}", to_bot=True)
+    assert (found.tags, found.pointer is not None) == ((), True)
+
+
+@pytest.mark.parametrize("words", ["one", "table one", "post", "this is it"])
+def test_words_that_say_something_are_no_pointer(words):
+    found = find(f"remember: {words}")
+    assert ([tag.text for tag in found.tags], found.pointer) == ([words], None)
