@@ -192,16 +192,18 @@ class SlackChat(Chat):
         """Slack has no quoted reply, so people forward a message to its own conversation."""
         return await self.forward(user, original.channel, original, text, original.thread)
 
-    async def paste_link(self, user, channel, original, text="", thread=None):
-        return await self._unfurl(user, channel, text, thread, self._repeated(original))
+    async def paste_link(self, user, channel, original, text="", thread=None, *, at_once=False):
+        return await self._unfurl(user, channel, text, thread, self._repeated(original), at_once)
 
     async def preview(self, user, channel, text, url, title, summary, thread=None):
         return await self._unfurl(user, channel, text, thread, slack_content.web_page(url, title, summary))
 
-    async def _unfurl(self, user, channel, text, thread, attachment):
-        """The link comes first, and its preview in a later event."""
-        link = attachment["from_url"].replace("&", "&amp;")
-        sent = await self.say(user, channel, text, thread, raw=f"{' ' * bool(text)}<{link}>")
+    async def _unfurl(self, user, channel, text, thread, attachment, at_once=False):
+        """As a rule the link comes first, and its preview in a later event."""
+        link = f"{' ' * bool(text)}<{attachment['from_url'].replace('&', '&amp;')}>"
+        if at_once:
+            return await self.say(user, channel, text, thread, raw=link, attachments=[attachment])
+        sent = await self.say(user, channel, text, thread, raw=link)
         sent.posts += (await self.change(sent, attachments=[attachment])).posts
         return sent
 
