@@ -1,6 +1,7 @@
 """Opens the files that are named on the command line."""
 
 import codecs
+import json
 import re
 from pathlib import Path
 from typing import TextIO
@@ -28,12 +29,12 @@ def head(path: Path) -> bytes:
 
 
 def opening_words(content: bytes) -> str:
-    return decoding.to_text(content[:_HEAD], decoding.encoding_of(content[:_HEAD], decoding.UNICODE))
+    return decoding.to_text(content[:_HEAD], json.detect_encoding(content))
 
 
 def stream(path: Path) -> TextIO:
     """For a file that may be too large to hold."""
-    return path.open(encoding=decoding.encoding_of(head(path), decoding.UNICODE))
+    return path.open(encoding=json.detect_encoding(head(path)))
 
 
 def read_text(path: Path, remarks: list[str]) -> str:
@@ -45,7 +46,9 @@ def read_text(path: Path, remarks: list[str]) -> str:
     if path.stat().st_size > LARGEST:
         raise InputError(f"{path} is larger than 256 MiB. Split it into several files.")
     content = path.read_bytes()
-    encoding = decoding.encoding_of(content, decoding.UNICODE_OR_WESTERN)
+    # A few short rows give too little to tell code pages or byte orders apart. Excel's plain "CSV" is Windows-1252.
+    form = json.detect_encoding(content)
+    encoding = decoding.encoding_of(content.rstrip(b"\x1a\x00"), (form, "cp1252") if form == "utf-8" else (form,))
     try:
         text = decoding.to_text(content, encoding, "strict")
     except UnicodeError as error:

@@ -34,6 +34,20 @@ def test_encodings_and_line_ends_make_no_difference(encoding, line_end):
 
 
 @pytest.mark.parametrize(
+    ("fact", "encoding", "padding"),
+    [
+        ("é", "utf-16-le", ""),
+        ("倉庫の鍵" * 300, "utf-16-be", ""),
+        ("café", "cp1252", "\x1a"),
+        ("Ã©", "utf-8", "\0" * 9),
+    ],
+    ids=lambda value: ascii(value[:9]),
+)
+def test_rows_too_few_to_show_their_encoding_are_read(fact, encoding, padding):
+    assert read(f'[{{"fact":"{fact}"}}]{padding}'.encode(encoding)) == ([("general", "reference", fact)], [])
+
+
+@pytest.mark.parametrize(
     "text",
     [
         CLEAN.replace(",", ";").replace("8;", "8,"),
