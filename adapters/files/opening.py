@@ -49,12 +49,14 @@ def read_text(path: Path, remarks: list[str]) -> str:
     # A few short rows give too little to tell code pages or byte orders apart. Excel's plain "CSV" is Windows-1252.
     form = json.detect_encoding(content)
     encoding = decoding.encoding_of(content.rstrip(b"\x1a\x00"), (form, "cp1252") if form == "utf-8" else (form,))
+    # One that also holds UTF-8 is damaged instead, and all its accents would be garbled.
+    is_western = codecs.lookup(encoding).name == "cp1252" and content.decode(errors="ignore").isascii()
     try:
-        text = decoding.to_text(content, encoding, "strict")
+        text = decoding.to_text(content, "cp1252" if is_western else form, "strict")
     except UnicodeError as error:
-        line = decoding.to_text(content[: getattr(error, "start", 0)], encoding).count("\n") + 1
+        line = decoding.to_text(content[: getattr(error, "start", 0)], form).count("\n") + 1
         raise InputError(f"Line {line} of {path} is damaged, or in an unknown encoding. Save it as UTF-8.") from None
-    if codecs.lookup(encoding).name == "cp1252" and not text.isascii():
+    if is_western and not text.isascii():
         remarks.append("The file is not UTF-8, so it was read as Windows-1252. If that is wrong, save it as UTF-8.")
     text = text.lstrip("\ufeff").rstrip("\x1a\x00")
     # Pasted from a chat, a file comes inside a Markdown fence. Its lines are blanked, so that numbers stay right.

@@ -109,7 +109,7 @@ def test_a_bad_row_is_reported_with_its_line_and_the_rest_is_read(text, faults):
         (b"just some prose", "needs a header"),
         (b"text,Text\na,b", "two `text` columns"),
         (b"\x1f\x8b\x08", "gzip"),
-        ("text\né\n".encode() + b"\x81", "Line 3"),
+        ("text\né\n".encode() + b"\xff", "Line 3"),
     ],
 )
 def test_a_file_that_cannot_be_read_names_the_cause(content, cause):
