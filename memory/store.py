@@ -12,7 +12,7 @@ from memory.database.session import Reader, Session
 from memory.database.statements import utility
 from memory.errors import UnavailableError
 from memory.formats.parser import Parser
-from memory.index import embedders
+from memory.index import embedders, stale
 from memory.index.vectors import Vectors
 from memory.search.reranker import Reranker
 from memory.settings import StoreSettings
@@ -47,6 +47,7 @@ class Store:
             await database.open()
             stack.push_async_callback(database.close)
             await schema.prepare(database, set_up=set_up or server is not None)
+            await stale.refresh(database)
             vectors = Vectors(database, embedders.choose(settings))
             stack.push_async_callback(vectors.close)
             if embed:

@@ -174,5 +174,7 @@ async def _author(session: Session, team: _Team, message: Message) -> Person:
         profile = team.profiles.get(key)
         name = profile.name if profile else message.author_name or ("An app" if message.from_bot else key)
         person = await people.ensure(session, message.author, name)
+        if profile:
+            await people.fill_handles(session, message.author, profile.handles)
         team.authors[key] = replace(person, status=profile.status if profile else "guest", admin=False)
     return team.authors[key]

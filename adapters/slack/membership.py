@@ -34,7 +34,7 @@ async def note(store: Store, workspace: Workspace, callback: shapes.Callback) ->
     hinted = event.channel_type == "group" or callback.is_ext_shared_channel
     if isinstance(event, shapes.UserChanged):
         async with store.transaction() as session:
-            await _person_changed(session, workspace, event.user)
+            await _person_changed(session, workspace, event)
     elif isinstance(event, shapes.ChannelRenumbered):
         async with store.transaction() as session:
             await places.renumber(session, workspace.ref(event.old_channel_id), event.new_channel_id)
@@ -43,10 +43,11 @@ async def note(store: Store, workspace: Workspace, callback: shapes.Callback) ->
             await _place_changed(session, workspace, callback, event.channel, name)
 
 
-async def _person_changed(session: Session, workspace: Workspace, user: shapes.User) -> None:
-    """Slack sends this for every change of a profile. Only a change of membership status matters."""
-    now = workspace.profile_of(user)
+async def _person_changed(session: Session, workspace: Workspace, event: shapes.UserChanged) -> None:
+    """Slack sends this for every change of a profile. Only names and membership status matter."""
+    now = workspace.profile_of(event.user)
     known = await people.find(session, now.ref)
+    await people.rename(session, now.ref, now.name, moment(event.event_ts) if event.event_ts else None, now.handles)
     if (
         known is not None
         and known.is_member

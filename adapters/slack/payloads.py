@@ -13,7 +13,7 @@ from adapters.parsing import PayloadError, parse, size_of
 from adapters.slack import attachments, emoji, files, markup, shapes
 from adapters.slack.shapes import moment as moment
 from bot.chat.events import Message, Reaction
-from memory.access.people import Profile
+from memory.access.people import Profile, as_handles
 from memory.text import offloading
 from memory.values.records import MembershipStatus, PlaceKind, Ref
 
@@ -127,6 +127,7 @@ class Workspace:
             status=status,
             admin=status == "member" and (user.is_admin or user.is_owner),
             timezone=user.tz,
+            handles=as_handles(user.name, details.display_name),
         )
 
 

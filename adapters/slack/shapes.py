@@ -172,6 +172,7 @@ class ChannelRenumbered(Event):
 
 class UserChanged(Event):
     user: User
+    event_ts: Loose[Timestamp] = None
 
 
 class HomeOpened(Event):

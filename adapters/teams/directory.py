@@ -84,6 +84,16 @@ class Directory:
     def met(self, person: Ref, connector_id: str) -> None:
         self._connector_ids[person.id] = connector_id
 
+    async def named(self, place: Place, ref: Ref, name: str, at: datetime) -> None:
+        """An activity has its sender's name but no address, so that is asked for when the name is news."""
+        async with self._store.writing() as session:
+            if not await people.rename(session, ref, name, at):
+                return
+        with suppress(RefusedError, UnavailableError):
+            profile = await self.member(place, place.ref.id, ref.id)
+            async with self._store.writing() as session:
+                await people.fill_handles(session, ref, profile.handles)
+
     async def person(self, ref: Ref, place: Place) -> Person:
         async with self._store.reading() as session:
             if known := await people.trusted(session, PLATFORM, ref.tenant, [ref.id]):

@@ -9,7 +9,7 @@ from adapters import bodies
 from adapters.parsing import parse
 from adapters.teams import contents, markup, reactions, shapes
 from bot.chat.events import Message, Reaction
-from memory.access.people import Profile
+from memory.access.people import Profile, as_handles
 from memory.values.records import Place, PlaceKind, Ref
 
 Json = dict[str, Any]
@@ -68,7 +68,10 @@ def profile(tenant: str, member: Json) -> Profile:
         and (who.tenant_id or tenant).lower() == tenant
         and "#ext#" not in who.user_principal_name.lower()
     )
-    return Profile(ref(tenant, who.id), who.name or who.id, "member" if full else "guest")
+    # A guest's principal name is made up by the directory, and nobody calls them by it.
+    addresses = [one for one in (who.user_principal_name, who.email) if one and "#ext#" not in one.lower()]
+    handles = as_handles(*(address.partition("@")[0] for address in addresses))
+    return Profile(ref(tenant, who.id), who.name or who.id, "member" if full else "guest", handles=handles)
 
 
 def mentioned_in(activity: shapes.Message) -> list[markup.Mentioned]:

@@ -50,6 +50,10 @@ class Teams:
             # The roster may be closed to the bot, and then this is the only name there is.
             async with self._store.writing() as session:
                 await people.ensure(session, message.author, message.author_name)
+            # Only an activity has a route. A message that is read back has the name of its day.
+            if "recipient" in message.route:
+                at = message.edited_at or message.said_at
+                await self._directory.named(place, message.author, message.author_name, at)
         acted_on = message.to_bot or "remember" in message.text.lower()
         mentions = [await self._identified(place, one) if acted_on else one for one in message.mentions]
         return message.model_copy(update={"url": payloads.link(place, message), "mentions": tuple(mentions)})

@@ -55,6 +55,7 @@ class Member(CamelCase):
     user_role: AnyText = ""
     tenant_id: AnyText = ""
     user_principal_name: AnyText = ""
+    email: Loose[str] = None
 
     @model_validator(mode="before")
     @classmethod

@@ -32,9 +32,9 @@ from bot.english import contradiction, failures, proposals, questions, rules, sp
 from bot.english.attribution import Attribution
 from bot.llm import citations, client, excerpts
 from memory.index import embedders, glossary, traits
-from memory.search import query
+from memory.search import framing, query
 from memory.settings import DEFAULT_EMBEDDING_MODEL
-from memory.text import masking, periods, strings, words
+from memory.text import asking, masking, periods, strings, words
 from memory.values.entries import ArchivedMessage
 from memory.values.records import Ref
 from memory.views import budget
@@ -162,12 +162,13 @@ def of_texts(general: list[Shape]) -> Iterator[Subject]:
     yield of(strings, "readable", _BODY, lambda text: strings.readable({text: {text: text.split()}}))
     yield of(strings, "split", _ITEM, lambda text: strings.split(text, 700))
     yield of(words, "of_text", _ITEM)
-    yield of(words, "unspaced_in_query", _ITEM)
+    yield of(asking, "read", _ITEM)
     yield of(words, "of_author", _MESSAGE)
     yield of(glossary, "spell_out", _ITEM)
     yield of(traits, "of", _ITEM)
     yield of(embedders, "legibility", _ITEM, partial(embedders.legibility, DEFAULT_EMBEDDING_MODEL))
     yield of(query, "keys", _TEAMS)
+    yield of(framing, "read", _MESSAGE, lambda text: framing.read(f"{text} said", None, ["a", "we"]))
     yield of(query, "_without", _MESSAGE, lambda text: query._without(text, ["a", "we"]))
     yield of(budget, "shorten", _ITEM, lambda text: budget.shorten("漢" * (len(text) // 8) + text, len(text) // 8))
     yield of(plain, "mentions", _TEAMS)

@@ -5,7 +5,7 @@ from datetime import timedelta
 from bot.runtime.scheduler import Chore
 from bot.turn.bot import Bot
 from memory.content import archive
-from memory.index import hnsw
+from memory.index import hnsw, stale
 from memory.queue import inbox
 
 
@@ -31,6 +31,7 @@ def of_store(bot: Bot) -> list[Chore]:
 
     return [
         Chore("embed", timedelta(seconds=2), embed, can_run=can_embed),
+        Chore("index new names", timedelta(seconds=2), lambda: stale.refresh(store.database)),
         Chore("build vector indexes", timedelta(minutes=1), lambda: hnsw.build_missing(store.database)),
         Chore("prune the inbox", timedelta(hours=1), prune),
         # A start may bring a shorter keeping time.

@@ -1,15 +1,15 @@
 """People: their names, and their membership status as the platform last gave it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import BigInteger, Integer, case, func, or_, select, update
-from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy import BigInteger, Integer, Text, case, func, or_, select, update
+from sqlalchemy.dialects.postgresql import ARRAY, insert
 
 from memory.access.listeners import is_kept
 from memory.access.places import REF_PARAMS, TRUSTED_FOR, is_fresh, is_ref
-from memory.database.expressions import any_of, columns_for, equal, given_arrays, given_records, interval, param, params
+from memory.database.expressions import Condition, Expression, any_of, columns_for, equal, given_arrays, given_records, has_row, interval, param, params
 from memory.database.session import Reader, Session
 from memory.database.statements import Read, Write
 from memory.database.tables import CLOCK, MEMBERSHIPS, MOMENT, PEOPLE, PLACES
@@ -27,6 +27,16 @@ class Profile:
     status: MembershipStatus
     admin: bool = False
     timezone: str | None = None
+    # What else they go by. Empty if the platform didn't say.
+    handles: tuple[str, ...] = ()
+
+
+def as_handles(*given: str | None) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(handle for one in given if (handle := (one or "").strip().removeprefix("@"))))
+
+
+def _stored(handles: Iterable[str]) -> list[str]:
+    return [mask(storable(handle)) for handle in handles]
 
 
 def _person(
@@ -49,9 +59,14 @@ _SELECT = select(*_COLUMNS)
 # An id from a button can be any size.
 _GET = Read(_SELECT.where(PEOPLE.c.id == param("person_id", BigInteger)), _person)
 _FIND = Read(_SELECT.where(*is_ref(PEOPLE)), _person)
+_handles = func.unnest(PEOPLE.c.handles).table_valued("handle").render_derived("known")
 _CALLED = Read(
     _SELECT.where(
-        or_(func.lower(PEOPLE.c.name) == func.lower(param("name")), param("name").in_([PEOPLE.c.external_id, FULL_ID]))
+        or_(
+            func.lower(PEOPLE.c.name) == func.lower(param("name")),
+            has_row(_handles, func.lower(_handles.c.handle) == func.lower(param("name"))),
+            param("name").in_([PEOPLE.c.external_id, FULL_ID]),
+        )
     ),
     _person,
 )
@@ -69,7 +84,7 @@ async def with_id(session: Reader, person_id: int) -> Person | None:
 
 
 async def called(session: Reader, name: str) -> list[Person]:
-    """By name, by platform id, or by `platform:tenant:id`."""
+    """By name, by handle, by platform id, or by `platform:tenant:id`."""
     return await session.all(_CALLED, name=name.removeprefix("@"))
 
 
@@ -115,31 +130,74 @@ async def ensure(session: Session, ref: Ref, name: str) -> Person:
     return await find(session, ref) or (await session.returning(_ADD, **vars(ref), name=mask(storable(name))))[0]
 
 
-_profiles = given_records("profiles", *_COLUMNS[1:])
+def _is_news(at: Expression) -> Condition:
+    return func.coalesce(at >= func.greatest(PEOPLE.c.named_at, PEOPLE.c.checked_at), at.is_not(None))
+
+
+def _naming(name: Expression, handles: Expression, at: Expression) -> dict[str, Expression]:
+    """The columns to set for names that the platform gave at that time. An id stands in for a name that it withheld."""
+    renames = _is_news(at) & (name != PEOPLE.c.name) & (name != PEOPLE.c.external_id)
+    return {
+        "name": case((renames, name), else_=PEOPLE.c.name),
+        "renamed": PEOPLE.c.renamed | renames,
+        "handles": case((_is_news(at) & (func.cardinality(handles) > 0), handles), else_=PEOPLE.c.handles),
+        "named_at": func.greatest(PEOPLE.c.named_at, at),
+    }
+
+
+_profiles = given_records("profiles", *_COLUMNS[1:], PEOPLE.c.handles)
 _recording = insert(PEOPLE).from_select(
-    [*_profiles.c.keys(), "checked_at"],
+    [*_profiles.c.keys(), "checked_at", "named_at"],
     # In one order, so that two replicas can't deadlock.
-    select(_profiles, param("read_at", MOMENT)).order_by(_profiles.c.external_id),
+    select(_profiles, param("read_at", MOMENT), param("read_at", MOMENT).label("named_at")).order_by(
+        _profiles.c.external_id
+    ),
 )
+_new = _recording.excluded
 _RECORD = Write(
     _recording.on_conflict_do_update(
         index_elements=list(REF_PARAMS),
-        set_={name: _recording.excluded[name] for name in ("name", "status", "admin", "checked_at")}
-        | {"timezone": func.coalesce(_recording.excluded.timezone, PEOPLE.c.timezone)},
+        set_={name: _new[name] for name in ("status", "admin", "checked_at")}
+        | {"timezone": func.coalesce(_new.timezone, PEOPLE.c.timezone)}
+        | _naming(_new.name, _new.handles, _new.named_at),
     ).returning(*_COLUMNS),
     _person,
 )
 
 
 async def record(session: Session, profiles: Sequence[Profile], read_at: datetime | None = None) -> list[Person]:
-    """`read_at` is when the platform was asked. Without it, the status is not trusted later."""
+    """`read_at` is when the platform was asked. Without it, the status is not trusted later, and nobody is renamed."""
     distinct = {profile.ref: profile for profile in profiles}.values()
     return await session.returning(_RECORD, profiles=list(map(_as_record, distinct)), read_at=read_at)
 
 
 def _as_record(profile: Profile) -> dict[str, object]:
     ref = {"platform": profile.ref.platform, "tenant": profile.ref.tenant, "external_id": profile.ref.id}
-    return vars(profile) | ref | {"ref": None, "name": mask(storable(profile.name))}
+    names = {"name": mask(storable(profile.name)), "handles": _stored(profile.handles)}
+    return vars(profile) | ref | names | {"ref": None}
+
+
+# A platform's clock may run ahead of ours, and no time means now.
+_at, _name, _given = func.least(param("at", MOMENT), CLOCK), param("new_name", Text), param("given", ARRAY(Text))
+_differs = (PEOPLE.c.name != _name) | ((func.cardinality(_given) > 0) & (PEOPLE.c.handles != _given))
+_RENAME = Write[None](
+    update(PEOPLE)
+    .where(*is_ref(PEOPLE), _is_news(_at), _differs | PEOPLE.c.named_at.is_(None))
+    .values(_naming(_name, _given, _at))
+)
+_FILL_HANDLES = Write[None](
+    update(PEOPLE).where(*is_ref(PEOPLE), func.cardinality(PEOPLE.c.handles) == 0).values(handles=_given)
+)
+
+
+async def rename(session: Session, ref: Ref, name: str, at: datetime | None, handles: Sequence[str] = ()) -> bool:
+    """What someone was called at that time, unless a later name is known. Returns whether that was news."""
+    return bool(await session.run(_RENAME, **vars(ref), new_name=mask(storable(name)), given=_stored(handles), at=at))
+
+
+async def fill_handles(session: Session, ref: Ref, handles: Sequence[str]) -> None:
+    """From a source of unknown age, so only for someone who has none."""
+    await session.run(_FILL_HANDLES, **vars(ref), given=_stored(handles))
 
 
 _UPDATE = update(PEOPLE).where(PEOPLE.c.id == param("person_id"))

@@ -147,7 +147,7 @@ class Search(BaseModel):
     feature_name: Name | None = None
     context_type: Name | None = None
     channel: Name | None = Field(None, description="A channel's id, or its name if only one has it.")
-    author: Name | None = Field(None, description="A person's id or name.")
+    author: Name | None = Field(None, description="A person's id, name or handle.")
     importance: Importance | None = Field(None, description="At least this.")
     since: When | None = Field(None, description="Such as `2026-03-01`, `7d` or `last week`.")
     until: When | None = Field(None, description="Likewise. A day is included whole.")

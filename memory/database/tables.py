@@ -189,7 +189,14 @@ PEOPLE = Table(
     # All that they wrote until then was erased.
     Column("erased_at", MOMENT),
     *_freshness(),
+    # What else they go by: a user name, a display name, the first part of an e-mail address.
+    _required("handles", ARRAY(Text), default="{}"),
+    # When the platform gave that name. Nothing older changes it.
+    Column("named_at", MOMENT),
+    # The index may still have what they wrote under an earlier name.
+    _required("renamed", Boolean, default=false()),
     UniqueConstraint("platform", "tenant", "external_id"),
+    Index("people_renamed", "id", postgresql_where=column("renamed")),
 )
 
 # Whether someone is in a team or chat, for a platform that can only be asked about one at a time.
@@ -409,6 +416,14 @@ PASSAGES = Table(
     Index("passages_entry", "entry_id"),
     Index("passages_place", "place_id", "is_item"),
     Index("passages_words", "words", postgresql_using="gin", postgresql_with={"gin_pending_list_limit": 128}),
+)
+
+# Entries whose passages' words are to be worked out again. With no foreign key, filling it waits for no erasure.
+STALE_WORDS = Table(
+    "stale_words",
+    METADATA,
+    Column("place_id", Integer, primary_key=True),
+    Column("entry_id", BigInteger, primary_key=True),
 )
 
 # For each place, so that a score owes nothing to places that its audience can't see.

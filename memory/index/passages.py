@@ -84,10 +84,14 @@ def _passages(entry: _Indexable) -> Iterator[dict[str, object]]:
         yield whose | {"start": start, "stop": stop, "words": codes, "traits": traits.of(entry.text[start:stop])}
 
 
-async def add(session: Session, entry_ids: list[int]) -> None:
+async def of_entries(session: Session, entry_ids: list[int]) -> list[dict[str, object]]:
     entries = await session.all(_INDEXABLE, ids=entry_ids)
     size = sum(len(entry.text) for entry in entries)
-    if passages := await offloading.by_size(size, lambda: [one for entry in entries for one in _passages(entry)]):
+    return await offloading.by_size(size, lambda: [one for entry in entries for one in _passages(entry)])
+
+
+async def add(session: Session, entry_ids: list[int]) -> None:
+    if passages := await of_entries(session, entry_ids):
         session.new_passages += await session.returning(_ADD, passages=passages)
 
 

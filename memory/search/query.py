@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -14,13 +15,15 @@ from memory.database.expressions import any_of, any_of_opaque, param
 from memory.database.session import Reader
 from memory.database.statements import Read
 from memory.database.tables import PLACES, WORD_COUNTS
-from memory.text import periods, words
+from memory.search import framing
+from memory.text import asking, periods, words
 from memory.values.audience import Audience
 from memory.values.records import ORGANISATION_ID
 
 LONGEST = 2000
 _MOST_TERMS = 32
 _MOST_CORRECTIONS = 3
+_MOST_WORDS = 200
 # A store with a handful of items says little about rarity, so it is taken to have this many more.
 _ASSUMED_PASSAGES = 30
 _DOCUMENTS = words.code(words.IN_A_DOCUMENT)
@@ -42,6 +45,11 @@ class Term:
 class Query:
     terms: list[Term]
     authors: list[int]
+    # What it is about, where that is less than all of it: "the rehearsal" in "what did Ana say about the rehearsal?"
+    subject: str | None
+    # False if it gives only an author or a period.
+    has_subject: bool
+    asks_what_was_said: bool
     # Without those authors' names, which their own messages seldom hold. None if it names no one.
     impersonal: str | None
     asks_when: bool
@@ -84,23 +92,32 @@ async def read(session: Reader, audience: Audience, text: str, now: datetime, pl
     period = periods.find(text, now)
     # Words that name a period can be in a text too ("on Friday"), so they count if something holds them.
     timing = set(words.of_text(text[slice(*period.span)])) if period else set()
-    folded = words.fold(text)
-    tokens = {token: words.of_token(token) for token in words.tokens(folded)}
-    tokens |= {pair: (pair,) for pair in words.unspaced_in_query(folded)}
-    tokens = {token: found for token, found in list(tokens.items())[:200] if found}
+    asked = asking.read(text)
+    tokens, runs = dict(list(asked.spaced.items())[:_MOST_WORDS]), asked.runs[:_MOST_WORDS]
     names = {token: f"@{words.plain(token)}" for token in tokens}
-    wanted = [word for found in tokens.values() for word in found] + list(names.values())
+    wanted = [word for found in tokens.values() for forms in found for word in forms]
+    wanted += [*names.values(), *(gram for run in runs for gram in run.grams)]
     places, counts, stored = await _count(session, audience, place_id, [0, 1, _DOCUMENTS, *map(words.code, wanted)])
     authors = {token: words.code(name) for token, name in names.items() if words.code(name) in counts}
+    framed = framing.read(text, period, authors)
+    chosen = {
+        token: [max(forms, key=lambda word: counts.get(words.code(word), 0)) for forms in found]
+        for token, found in tokens.items()
+        if found[0][0] not in framed.frame
+    }
     unknown = [
         token.lower()
-        for token, found in tokens.items()
+        for token, found in chosen.items()
         if re.fullmatch("[A-Za-z]{5,20}", token) and token not in authors and words.code(found[0]) not in counts
     ]
     corrected = await _correct(session, places, unknown[:_MOST_CORRECTIONS], counts)
     total = counts.get(0, 0) + counts.get(1, 0) + _ASSUMED_PASSAGES
+
+    def rarity_of(held: int) -> float:
+        return math.log(1 + max(total - held + 0.5, 1) / (held + 0.5))
+
     rarity: dict[int, tuple[float, bool]] = {}
-    for token, found in tokens.items():
+    for token, found in chosen.items():
         for word in found:
             code = corrected.get(token.lower(), words.code(word))
             held = counts.get(code, 0)
@@ -109,19 +126,25 @@ async def read(session: Reader, audience: Audience, text: str, now: datetime, pl
             if token in authors:
                 # A name is as common as what its owner wrote.
                 held += counts[authors[token]]
-            rarity[code] = math.log(1 + max(total - held + 0.5, 1) / (held + 0.5)), _is_name(word)
+            rarity[code] = rarity_of(held or _is_other_script(word)), _is_name(word)
+    for code, share in (pair for run in runs for pair in _shares(run, counts).items()):
+        rarity[code] = share * rarity_of(counts.get(code, 1)), False
     rarest = sorted(rarity, key=lambda code: (code not in counts, -rarity[code][0]))[:_MOST_TERMS]
     whole = sum(rarity[code][0] for code in rarest)
     return Query(
         terms=[Term(code, rarity[code][0] / whole, counts.get(code, 0), rarity[code][1]) for code in rarest],
         authors=list(authors.values()),
-        impersonal=_without(text, list(authors)) if authors else None,
+        subject=None if framed.text == text else framed.text,
+        has_subject=framed.has_subject,
+        asks_what_was_said=framed.asks_what_was_said,
+        impersonal=_without(framed.text, list(authors)) if authors else None,
         asks_when=bool(_ASKS_WHEN.search(text)),
         asks_now=period is None and bool(_ASKS_NOW.search(text) or not _ASKS_THEN.search(text)),
         period=period,
         literal=bool(tokens)
         and period is None
-        and all(any(map(words.is_identifier, found)) for found in tokens.values()),
+        and not runs
+        and all(any(words.is_identifier(forms[0]) for forms in found) for found in tokens.values()),
         places=places,
         items=counts.get(1, 0),
         documents=counts.get(_DOCUMENTS, 0),
@@ -130,14 +153,34 @@ async def read(session: Reader, audience: Audience, text: str, now: datetime, pl
     )
 
 
+def _is_other_script(word: str) -> bool:
+    """No meaning makes up for such a word if nothing holds it, so it weighs no more than one that is held once."""
+    return word[0] >= "\u0370" and not "\u1e00" <= word[0] <= "\u1eff"
+
+
+def _shares(run: asking.Run, counts: dict[int, int]) -> dict[int, float]:
+    """How much of a word each of a run's grams stands for.
+
+    A gram that nothing holds mostly straddles two words, so a letter counts towards those that something does hold.
+    """
+    codes = [words.code(gram) for gram in run.grams]
+    shares: dict[int, float] = defaultdict(float)
+    for position in range(len(run.units)):
+        over = codes[max(position - run.span + 1, 0) : position + 1]
+        held = [code for code in over if code in counts] or over[:1]
+        for code in held:
+            shares[code] += run.share / len(held)
+    return shares
+
+
 def _is_name(word: str) -> bool:
     """An identifier that names one thing. A quantity such as 2.5x or 1.2gb is one only in form."""
     return words.is_identifier(word) and not re.fullmatch(r"=\d+\.\d+[a-z]{1,3}", word)
 
 
 def _without(text: str, names: list[str]) -> str | None:
-    rest = re.sub(rf"@?\b(?:{'|'.join(map(re.escape, names))})\b(?:['’]s)?", "", text)
-    return rest if words.of_text(rest) else None
+    rest = framing.without(text, names)
+    return rest if rest != text and words.of_text(rest) else None
 
 
 _counted, _total = WORD_COUNTS.c, func.sum(WORD_COUNTS.c.passages)

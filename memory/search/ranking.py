@@ -88,23 +88,31 @@ def _manner(candidate: Candidate, query: Query) -> float:
     return _DATED * bool(dates) + _OWN_WORD * bool(own) - _ONLY_ASKS * bool(candidate.traits & traits.ENDS_ASKING)
 
 
-def _circumstances(candidate: Candidate, query: Query) -> float:
-    score = -_BOT if candidate.from_bot else 0.0
-    if query.authors and any(code in candidate.words for code in query.authors):
-        score += _AUTHOR
+def _is_by_author(candidate: Candidate, query: Query) -> bool:
+    return any(code in candidate.words for code in query.authors)
+
+
+def _circumstances(candidate: Candidate, query: Query, bearing: float) -> float:
+    """An author or a period favours what bears on the subject, and nothing else. `bearing` is how well it matches."""
+    score = _AUTHOR if _is_by_author(candidate, query) else 0.0
     if period := query.period:
         if period.start <= candidate.said_at < period.end:
             score += _PERIOD
         elif period.end <= candidate.said_at < period.end + _PERIOD_AFTERMATH:
             score += _PERIOD / 2
-    return score
+    if query.has_subject and bearing < RELEVANT:
+        # An item is written to stand alone, while a message may match faintly and still be the answer.
+        score *= 0 if candidate.is_item else max(bearing - _WORTH_SHOWING, 0) / (RELEVANT - _WORTH_SHOWING)
+    return score - _BOT * candidate.from_bot
 
 
 def best_messages(matches: Matches, query: Query, count: int) -> list[int]:
     """Their ids, judged by themselves, before their surroundings are known."""
     worth = [
         (
-            found.loose * (1 + _THREAD) + _WORDS_NEARBY * query.weight_of(found.terms) + _circumstances(one, query),
+            found.loose * (1 + _THREAD)
+            + _WORDS_NEARBY * query.weight_of(found.terms)
+            + _circumstances(one, query, found.loose),
             one.entry_id,
         )
         for found, one in matches
@@ -146,7 +154,7 @@ def score(matches: Matches, query: Query, beside: dict[int, dict[int, int]]) -> 
         else:
             context += _THREAD * threads[candidate.place_id, candidate.thread] + _manner(candidate, query)
             context += _WORDS_NEARBY * query.weight_of(nearby[entry_id])
-        total = found.loose + context + _circumstances(candidate, query)
+        total = found.loose + context + _circumstances(candidate, query, found.loose + borrowed[entry_id])
         scored.append(Scored(candidate, strictest[entry_id], found, total))
     return sorted(scored, key=lambda one: (-one.total, -one.candidate.said_at.timestamp(), -one.candidate.entry_id))
 
@@ -180,4 +188,12 @@ def closeness(ranked: list[Scored], query: Query) -> list[bool]:
 
 
 def _is_relevant(one: Scored, query: Query) -> bool:
-    return one.match + max(_circumstances(one.candidate, query), 0) / 2 >= RELEVANT
+    if one.match >= RELEVANT or query.has_subject:
+        return one.match >= RELEVANT
+    # With no subject, the author and the period are all that is asked for.
+    candidate, period = one.candidate, query.period
+    if query.authors and not _is_by_author(candidate, query):
+        return False
+    if period:
+        return period.start <= candidate.said_at < period.end
+    return query.asks_what_was_said or one.match + _AUTHOR / 2 >= RELEVANT

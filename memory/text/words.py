@@ -7,19 +7,20 @@ Stored passages depend on it: a change to what `of_text` yields needs a migratio
 import functools
 import re
 import zlib
-from collections.abc import Iterator
 
 import Stemmer
 
+from memory.text import scripts
 from memory.text.strings import normalised
 
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff々"
 _HIRAGANA = "\u3041-\u309f"
-_OTHER_UNSPACED = "\u30a1-\u30fa\u30fc\uac00-\ud7af\u0e00-\u0eff"
-_UNSPACED = re.compile(f"[{_HAN}]+|[{_HIRAGANA}]+|[{_OTHER_UNSPACED}]+")
-_IS_HAN = re.compile(f"[{_HAN}]")
-_IS_HIRAGANA = re.compile(f"[{_HIRAGANA}]")
-_ASKING = re.compile("什么|甚麼|什麼|怎么|怎麼|哪里|哪裡|哪个|哪個|多少|我们|我們|请问|請問|[的了吗嗎呢是在谁誰何哪]")
+_KATAKANA, _HANGUL, _THAI = "\u30a1-\u30fa\u30fc", "\uac00-\ud7af", "\u0e00-\u0eff"
+UNSPACED = re.compile("|".join(f"[{script}]+" for script in (_HAN, _HIRAGANA, _KATAKANA, _HANGUL, _THAI)))
+# Whether a run is in that script. Lao counts as Thai.
+is_han, is_hiragana, is_korean, is_thai = (re.compile(f"[{one}]").match for one in (_HAN, _HIRAGANA, _HANGUL, _THAI))
+# A letter, with the vowels and tones that Thai and Lao write around it.
+_UNIT = re.compile("[\u0e40-\u0e44\u0ec0-\u0ec4]?.[\u0e30-\u0e3a\u0e47-\u0e4e\u0eb0-\u0ebc\u0ec8-\u0ecd]*")
 # Python's \w leaves out the vowel signs of Indic scripts.
 _LETTER = r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff])"
 _TOKEN = re.compile(rf"{_LETTER}+(?:(?:[.\-']|_+){_LETTER}+)*(?:\+\+|#(?!\w))?")
@@ -27,7 +28,9 @@ _PART = re.compile(r"[.\-_]+")
 _CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
 _INNER_IDENTIFIER = re.compile(r"(?<!\d)\d+(?:\.\d+)+|(?<![a-z])[a-z]{2,10}-\d+(?![\d.])")
 _VERSION = re.compile(r"^v(?=\d+\.\d)")
-_ACCENT = re.compile("[\u0300-\u036f]")
+_ACCENT = re.compile(f"[\u0300-\u036f{scripts.OPTIONAL_MARKS}]")
+# Hebrew marks an abbreviation or a foreign sound with these, or with the quotes that a keyboard has.
+_GERESH = re.compile('(?<=[\u05d0-\u05ea])["\u05f3\u05f4](?=[\u05d0-\u05ea])')
 _CONTRACTION = re.compile(r"'(?:s|re|ll|ve|d|m)$|n't$")
 _STOP = frozenset(
     re.findall(
@@ -52,7 +55,9 @@ def code(word: str) -> int:
 
 
 def fold(text: str) -> str:
-    return normalised("NFC", _ACCENT.sub("", normalised("NFKD", text))).replace("’", "'")
+    if text.isascii():
+        return text
+    return _GERESH.sub("'", normalised("NFC", _ACCENT.sub("", normalised("NFKD", text))).replace("’", "'"))
 
 
 def is_identifier(word: str) -> bool:
@@ -65,35 +70,58 @@ def stem(word: str) -> str:
 
 def tokens(text: str) -> list[str]:
     """The spaced words of folded text, as they were written."""
-    return _TOKEN.findall(_UNSPACED.sub(" ", text))
+    return _TOKEN.findall(UNSPACED.sub(" ", text))
 
 
 def plain(token: str) -> str:
-    return _CONTRACTION.sub("", token.casefold()).replace("'", "")
+    return scripts.unified(_CONTRACTION.sub("", token.casefold()).replace("'", ""))
+
+
+def readings(token: str) -> tuple[tuple[str, ...], ...]:
+    """A word's possible stems. An identifier is kept whole, marked with `=`, and split into its parts as well."""
+    whole = _VERSION.sub("", plain(token))
+    parts = _PART.split(_VERSION.sub("", plain(_CAMEL.sub("-", token))))
+    found = [_stems(part) for part in parts if part and part not in _STOP]
+    if len(parts) > 1:
+        if "_" in whole or "." in whole or any(character.isdigit() for character in whole):
+            found += dict.fromkeys((f"={name}",) for name in (whole, *_INNER_IDENTIFIER.findall(whole)))
+        elif joined := "".join(parts):
+            found.append(_stems(joined))
+    return tuple(found)
+
+
+def _stems(word: str) -> tuple[str, ...]:
+    return (stem(word),) if word.isascii() else tuple(scripts.stems(word) or [stem(word)])
 
 
 @functools.lru_cache(maxsize=20_000)
 def of_token(token: str) -> tuple[str, ...]:
-    """A word's stem. An identifier is kept whole, marked with `=`, and split into its parts as well."""
-    whole = _VERSION.sub("", plain(token))
-    parts = _PART.split(_VERSION.sub("", plain(_CAMEL.sub("-", token))))
-    found = [stem(part) for part in parts if part and part not in _STOP]
-    if len(parts) > 1:
-        if "_" in whole or "." in whole or any(character.isdigit() for character in whole):
-            found += dict.fromkeys(f"={name}" for name in (whole, *_INNER_IDENTIFIER.findall(whole)))
-        else:
-            found.append(stem("".join(parts)))
-    return tuple(found)
+    return tuple(word for stems in readings(token) for word in stems)
 
 
 def of_text(text: str) -> list[str]:
     text = fold(text)
     found = [word for token in tokens(text) for word in of_token(token)]
-    for run in _UNSPACED.findall(text):
-        found += _pairs(run)
-        if len(run) > 1 and _IS_HAN.match(run):
+    for run in UNSPACED.findall(text):
+        letters = units(run)
+        found += grams(letters, 2)
+        if len(letters) > 1 and is_han(run):
             found += run
+        elif len(letters) > 2 and is_thai(run):
+            # Its letters are sounds, so two say too little.
+            found += grams(letters, 3)
+        elif len(letters) > 1 and is_korean(run) and len(short := scripts.korean_stem(run)) == 1:
+            found.append(short)
     return found
+
+
+def units(run: str) -> list[str]:
+    return _UNIT.findall(run)
+
+
+def grams(letters: list[str], span: int) -> list[str]:
+    """Each stretch of that many, or all of them if they are fewer."""
+    return ["".join(letters[start : start + span]) for start in range(max(len(letters) - span + 1, 1))]
 
 
 def overlap(one: str, other: str) -> float:
@@ -104,17 +132,6 @@ def overlap(one: str, other: str) -> float:
 def share(first: set[str], second: set[str]) -> float:
     """The share of the smaller set of words that the other has too."""
     return len(first & second) / max(min(len(first), len(second)), 1)
-
-
-def unspaced_in_query(text: str) -> list[str]:
-    """Pairs of characters, without the particles and question words that would match anything."""
-    runs = _UNSPACED.findall(_ASKING.sub(" ", text)) or _UNSPACED.findall(text)
-    runs = [run for run in runs if not _IS_HIRAGANA.match(run)] or runs
-    return [pair for run in runs for pair in _pairs(run)]
-
-
-def _pairs(run: str) -> Iterator[str]:
-    return (run[start : start + 2] for start in range(max(len(run) - 1, 1)))
 
 
 def of_author(name: str) -> list[str]:

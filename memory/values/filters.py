@@ -11,7 +11,7 @@ class Filters:
     context_type: str | None = None
     feature_name: str | None = None
     place_id: int | None = None
-    # A platform's id for a person, or their name or a word of it.
+    # A platform's id for a person, or their name or handle, or a word of either. It may begin with @.
     author: str | None = None
     since: datetime | None = None
     until: datetime | None = None

@@ -45,7 +45,7 @@ KINDS = (
     ),
     Kind("gap", tables.GAPS, "place_id starts ends"),
     Kind("former_id", tables.FORMER_IDS, "platform tenant external_id place_id"),
-    Kind("person", tables.PEOPLE, "id platform tenant external_id name standing admin timezone erased_at"),
+    Kind("person", tables.PEOPLE, "id platform tenant external_id name standing admin timezone erased_at handles"),
     Kind("key", tables.API_KEYS, "person_id place_id digest made_at"),
     Kind(
         "entry",

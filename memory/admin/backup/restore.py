@@ -74,9 +74,10 @@ _CLOSE_PLACES = Write[None](
 
 
 def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
-    """It had no tiers, corrections or documents, and of a message only its own text."""
+    """It had no tiers, corrections, documents or handles, and of a message only its own text."""
     tier = "message" if record.get("context_type") == kinds.MESSAGE else "item"
-    return record | {"tier": tier, "document": None, "is_partial": True, "corrects": None, "corrected_by": None}
+    lacking = {"document": None, "is_partial": True, "corrects": None, "corrected_by": None, "handles": []}
+    return record | {"tier": tier} | lacking
 
 
 def is_export(first_line: str) -> bool:

@@ -88,6 +88,7 @@ async def test_every_table_and_column_is_exported_or_known_to_be_rebuilt(databas
     rebuilt = {
         "passages",
         "word_counts",
+        "stale_words",
         "vectors",
         "unembedded",
         "embedding_models",
@@ -105,6 +106,7 @@ async def test_every_table_and_column_is_exported_or_known_to_be_rebuilt(databas
         "alembic_version",
     }
     asked_again = {"checked_at", "changed_at", "listed_at", "members_only", "joined", "opened_at", "shared"}
+    asked_again |= {"named_at", "renamed"}
     assert {row for row in rows if row[0] not in rebuilt and row[1] not in asked_again} == {
         (kind.table.name, column.name) for kind in KINDS for column in kind.columns
     }

@@ -3,7 +3,7 @@
 from alembic import op
 
 revision = "0005"
-down_revision = "0003"
+down_revision = "0004"
 
 _STATEMENTS = (
     # Two steps, so that the rows that are there are marked without being rewritten.

@@ -1,0 +1,149 @@
+"""What a question asks about, in scripts that the default embedder can't read, where words alone must find the answer.
+
+Only questions are read this way, so a list here can change without re-indexing.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memory.text import scripts, words
+
+
+def _listed(text: str) -> list[str]:
+    return [words.plain(word) for word in words.fold(text).split()]
+
+
+def _any_of(text: str) -> re.Pattern[str]:
+    return re.compile("|".join(sorted(_listed(text), key=len, reverse=True)))
+
+
+# Question words, pronouns, prepositions, auxiliaries and courtesies.
+_SPACED = frozenset(
+    _listed(
+        """
+        а без бы был была были было быть в вам вас ведь во вообще вот все вы где да для до его ее если есть еще же за
+        зачем здесь знает знаете знаешь и из или им их к как какая какие каким каких какого какое какой каком какому
+        какую каков какова каково кем ко когда кого кому который котором которая кто куда ли либо мне меня мной мы мой
+        моя можно может можете можешь на над надо нам нас наш наша наше наши нашего нашей нашем нашу наших не нет нибудь
+        но ну нужно нужен нужна о об он она они от откуда по под пожалуйста почему при про привет с сейчас сколько со
+        скажи скажите подскажи подскажите напомни напомните расскажи расскажите там теперь то тут ты у уже чего чей чем
+        что чтобы чья это этот эта эти я находится находятся такое
+        де коли хто що як який яка яке які чи чому скільки є і та це будь ласка
+
+        ο η το οι τα του της των τον την τη τους τις ένα ένας μια μία και ή να θα δεν μην σε στο στη στην στον στα στις
+        στους από για με ως προς είναι ήταν έχει έχουμε έχουν έχω πού πότε πώς τι γιατί ποιος ποια ποιο ποιοι ποιες
+        ποιον ποιου πόσο πόσα πόσες πόσοι πόση μου μας σας σου αυτό αυτή αυτός εδώ τώρα μήπως παρακαλώ μπορώ μπορεί
+        μπορείς μπορείτε μπορούμε πρέπει ξέρει ξέρεις ξέρετε κανείς κάποιος πες πείτε πεις υπάρχει βρίσκεται βρίσκονται
+
+        का की के को में से पर ने तक लिए और या भी ही तो न नहीं है हैं था थी थे हो होता होती होते होगा होगी होंगे हुआ हुई हुए
+        क्या कहाँ कब कौन कैसे कैसा कैसी क्यों किस किसे किसने किसको किसका किसकी किसके कितना कितनी कितने किधर सा सी मैं मुझे
+        मेरा मेरी मेरे हम हमें हमारा हमारी हमारे आप आपको तुम यह वह ये वो इस उस कोई किसी कुछ एक कृपया ज़रा बताइए बताओ बताएं
+        बता बताइये पता सकता सकती सकते करना करनी करने करें करता करती करते कर किया जाता जाती जाते गया गई रहा रही रहे चाहिए
+        अभी बारे पास
+
+        ما ماذا متى أين كيف كم هل من لماذا لمن أي أية في على إلى عن مع عند حتى هو هي هم أنا نحن أنت هذا هذه ذلك تلك هنا
+        هناك الذي التي أن إن لا لم لن قد أو ثم و يا كان كانت يكون تكون سيكون يتم تم يوجد توجد يمكن يمكنني يمكنك يمكننا
+        ممكن يجب لي لنا لدينا عندنا فضلك سمحت لو رجاء أخبرني تخبرني تعرف يعرف أحد الآن الخاص الخاصة وين فين شو ايش إمتى
+        ماهو ماهي بكم
+        چه چی چیست کجا کجاست کی چرا چطور چگونه چند کدام آیا است هست را از به در با برای که این آن لطفا
+
+        מה מי מתי איפה היכן איך כיצד למה מדוע כמה האם איזה איזו אילו באיזה באיזו לאן מאיפה מהו מהי למי של את על עם אל עד
+        אצל לגבי זה זו זאת הוא היא הם הן אני אנחנו אתה אתם לי לנו שלי שלנו יש אין לא כן או גם אם כי היה הייתה יהיה תהיה
+        אפשר צריך יכול יכולה בבקשה מישהו יודע יודעת תגיד תגידי להגיד לומר עכשיו כאן פה נמצא נמצאת נמצאים
+        """
+    )
+)
+# "And" is joined to the next word in Arabic and Hebrew.
+_AND = "وفו"
+_CHINESE = _any_of(
+    """什么时候 什麼時候 什么地方 为什么 為什麼 什么 甚麼 什麼 怎么样 怎麼樣 怎么 怎麼 怎样 怎樣 如何 哪里 哪裡 哪儿 哪兒
+    哪个 哪個 哪些 哪天 哪位 多少 多久 几点 幾點 几号 幾號 何时 何時 我们 我們 咱们 你们 你們 大家 请问 請問 告诉我
+    告訴我 有没有 有沒有 是不是 能不能 有人知道 你知道 知道 可以 应该 應該 需要 一下 这个 這個 那个 那個 现在 現在 麻烦
+    的 了 吗 嗎 呢 吧 啊 呀 是 在 谁 誰 何 哪 几 幾 啥 我 你 您"""
+)
+_JAPANESE = _any_of(
+    """教えて 教え 知って 知りたい 分かり ご存知 ご存じ 何時 何日 何曜日 何番 何処 下さい お願い"""
+)
+_KANA = _any_of(
+    """どこ いつ だれ どなた なに なん なぜ どう どの どれ どちら どんな いくら いくつ です でしょう でした ます ました
+    ません あり ある いる います して します した する すれば いい よい ください くれ もらえ いただけ について という
+    から まで これ それ あれ この その あの やって なって なり でき だっけ っけ すみ ちょっと ように たら"""
+)
+_PARTICLES = "はがをにでとのもへかねよだ"
+_THAI = _any_of(
+    """อะไร ที่ไหน ไหน เมื่อไหร่ เมื่อไร อย่างไร ยังไง ทำไม ใคร เท่าไหร่ เท่าไร กี่โมง กี่ ไหม มั้ย หรือเปล่า หรือไม่ หรือยัง
+    หรือ ครับ ค่ะ คะ หน่อย ช่วยบอก ขอทราบ อยากทราบ ทราบ กรุณา บ้าง อยู่ คือ เป็น ที่ ของ ได้ ต้อง จะ เรา ฉัน ผม นี้ และ
+    ให้ แล้ว สำหรับ เกี่ยวกับ"""
+)
+# These begin a word of any ending.
+_KOREAN_OPENINGS = _any_of(
+    """어디 어딨 어딘 언제 누구 누가 누군 무엇 무슨 뭐 뭔 뭘 어떻 어떤 어때 어느 얼마 몇 며칠 있 없 알려 아시 아세 아나
+    알고 알아 말해 가르쳐 주세 주시 주실 줄래 궁금 혹시 우리 저희"""
+)
+_KOREAN_WORDS = frozenset(_listed("왜 좀 줘 수 것 거 건 게 그 저 제 내 나 시 때 분 지금 이거 그거 대해 대해서 대한"))
+# About how much of a word each character is, or each cluster in Thai.
+_SYLLABLE, _SOUND = 0.5, 0.3
+
+
+class Run(NamedTuple):
+    """Letters with no space between their words."""
+
+    units: list[str]
+    # How many units the index holds together.
+    span: int
+    share: float
+
+    @property
+    def grams(self) -> list[str]:
+        return words.grams(self.units, self.span)
+
+
+class Asked(NamedTuple):
+    # For each word as it was written: its parts, each as the forms that the index may hold it in.
+    spaced: dict[str, tuple[tuple[str, ...], ...]]
+    runs: list[Run]
+
+
+def read(text: str) -> Asked:
+    """Without the words that any question might have, unless it has no others."""
+    folded = words.fold(text)
+    every = {token: found for token in words.tokens(folded) if (found := words.readings(token))}
+    spaced = {token: found for token, found in every.items() if not _only_asks(words.plain(token))}
+    runs = []
+    for run in _telling_runs(folded):
+        if not words.is_korean(run):
+            runs.append(_run(run))
+        elif (stem := scripts.korean_stem(run)) and stem not in _KOREAN_WORDS and not _KOREAN_OPENINGS.match(run):
+            if len(stem) > 1:
+                runs.append(_run(stem))
+            else:
+                # The second of two syllables may be no particle.
+                spaced[run] = ((run, stem) if len(run) == 2 else (stem,),)
+    return Asked(spaced, runs) if spaced or runs else Asked(every, [_run(run) for run in words.UNSPACED.findall(folded)])
+
+
+def _only_asks(word: str) -> bool:
+    return word in _SPACED or (word[:1] in _AND and len(word) > 3 and word[1:] in _SPACED)
+
+
+def _run(letters: str) -> Run:
+    units = words.units(letters)
+    span = min(3 if words.is_thai(letters) else 2, len(units))
+    return Run(units, span, _SYLLABLE if words.is_han(letters) or words.is_korean(letters) else _SOUND)
+
+
+def _telling_runs(text: str) -> Iterator[str]:
+    text = _THAI.sub(" ", _JAPANESE.sub("何", text))
+    # What is a particle in Chinese is part of many a Japanese word.
+    is_japanese = any(map(words.is_hiragana, text))
+    stop = -1
+    for found in words.UNSPACED.finditer(text):
+        run, is_attached, stop = found[0], found.start() == stop, found.end()
+        if words.is_han(run):
+            yield from (re.sub("[何誰私]", " ", run) if is_japanese else _CHINESE.sub(" ", run)).split()
+        elif not words.is_hiragana(run):
+            yield run
+        elif not is_attached or run[0] in _PARTICLES:
+            # Otherwise it is the ending of the word before it.
+            yield from (rest for piece in _KANA.split(run) if len(rest := piece.strip(_PARTICLES)) > 1)
