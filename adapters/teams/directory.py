@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 
 from adapters.teams import payloads
 from adapters.teams.api import NotInstalledError, NotThereError, TeamsApi, path

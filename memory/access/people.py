@@ -9,7 +9,19 @@ from sqlalchemy.dialects.postgresql import ARRAY, insert
 
 from memory.access.listeners import is_kept
 from memory.access.places import REF_PARAMS, TRUSTED_FOR, is_fresh, is_ref
-from memory.database.expressions import Condition, Expression, any_of, columns_for, equal, given_arrays, given_records, has_row, interval, param, params
+from memory.database.expressions import (
+    Condition,
+    Expression,
+    any_of,
+    columns_for,
+    equal,
+    given_arrays,
+    given_records,
+    has_row,
+    interval,
+    param,
+    params,
+)
 from memory.database.session import Reader, Session
 from memory.database.statements import Read, Write
 from memory.database.tables import CLOCK, MEMBERSHIPS, MOMENT, PEOPLE, PLACES

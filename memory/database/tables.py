@@ -196,7 +196,7 @@ PEOPLE = Table(
     # The index may still have what they wrote under an earlier name.
     _required("renamed", Boolean, default=false()),
     UniqueConstraint("platform", "tenant", "external_id"),
-    Index("people_renamed", "id", postgresql_where=column("renamed")),
+    Index("people_renamed", "id", postgresql_where="renamed"),
 )
 
 # Whether someone is in a team or chat, for a platform that can only be asked about one at a time.

@@ -51,7 +51,7 @@ async def search(
             by_words, vector = await finder.by_words(), await embedding
             if vector is not None:
                 finder = await _with_vectors(finder, vectors, vector)
-            legibility = embedders.legibility(vectors.embedder.name, asked.subject or text)
+            legibility = embedders.understanding(vectors.embedder.name, asked.subject or text)
             ranked, before = await _rank(finder, by_words, legibility)
             known = {hit.entry.id for hit in exact}
             rest = _varied([pair for pair in ranked if pair[1].candidate.entry_id not in known], limit)

@@ -1,4 +1,4 @@
-"""What a question asks about, in scripts that the default embedder can't read, where words alone must find the answer.
+"""What a question asks about, in languages that the default embedder can't read, so that words must find it.
 
 Only questions are read this way, so a list here can change without re-indexing.
 """
@@ -7,20 +7,16 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memory.text import scripts, words
-
-
-def _listed(text: str) -> list[str]:
-    return [words.plain(word) for word in words.fold(text).split()]
+from memory.text import languages, scripts, words
 
 
 def _any_of(text: str) -> re.Pattern[str]:
-    return re.compile("|".join(sorted(_listed(text), key=len, reverse=True)))
+    return re.compile("|".join(sorted(words.listed(text), key=len, reverse=True)))
 
 
 # Question words, pronouns, prepositions, auxiliaries and courtesies.
 _SPACED = frozenset(
-    _listed(
+    words.listed(
         """
         а без бы был была были было быть в вам вас ведь во вообще вот все вы где да для до его ее если есть еще же за
         зачем здесь знает знаете знаешь и из или им их к как какая какие каким каких какого какое какой каком какому
@@ -57,14 +53,12 @@ _SPACED = frozenset(
 # "And" is joined to the next word in Arabic and Hebrew.
 _AND = "وفו"
 _CHINESE = _any_of(
-    """什么时候 什麼時候 什么地方 为什么 為什麼 什么 甚麼 什麼 怎么样 怎麼樣 怎么 怎麼 怎样 怎樣 如何 哪里 哪裡 哪儿 哪兒
-    哪个 哪個 哪些 哪天 哪位 多少 多久 几点 幾點 几号 幾號 何时 何時 我们 我們 咱们 你们 你們 大家 请问 請問 告诉我
-    告訴我 有没有 有沒有 是不是 能不能 有人知道 你知道 知道 可以 应该 應該 需要 一下 这个 這個 那个 那個 现在 現在 麻烦
-    的 了 吗 嗎 呢 吧 啊 呀 是 在 谁 誰 何 哪 几 幾 啥 我 你 您"""
+    """什么时候 什麼時候 什么地方 为什么 為什麼 什么 甚麼 什麼 怎么样 怎麼樣 怎么 怎麼 怎样 怎樣 如何 哪里 哪裡 哪儿
+    哪兒 哪个 哪個 哪些 哪天 哪位 多少 多久 几点 幾點 几号 幾號 何时 何時 我们 我們 咱们 你们 你們 大家 请问 請問
+    告诉我 告訴我 有没有 有沒有 是不是 能不能 有人知道 你知道 知道 可以 应该 應該 需要 一下 这个 這個 那个 那個
+    现在 現在 麻烦 的 了 吗 嗎 呢 吧 啊 呀 是 在 谁 誰 何 哪 几 幾 啥 我 你 您"""
 )
-_JAPANESE = _any_of(
-    """教えて 教え 知って 知りたい 分かり ご存知 ご存じ 何時 何日 何曜日 何番 何処 下さい お願い"""
-)
+_JAPANESE = _any_of("""教えて 教え 知って 知りたい 分かり ご存知 ご存じ 何時 何日 何曜日 何番 何処 下さい お願い""")
 _KANA = _any_of(
     """どこ いつ だれ どなた なに なん なぜ どう どの どれ どちら どんな いくら いくつ です でしょう でした ます ました
     ません あり ある いる います して します した する すれば いい よい ください くれ もらえ いただけ について という
@@ -81,9 +75,14 @@ _KOREAN_OPENINGS = _any_of(
     """어디 어딨 어딘 언제 누구 누가 누군 무엇 무슨 뭐 뭔 뭘 어떻 어떤 어때 어느 얼마 몇 며칠 있 없 알려 아시 아세 아나
     알고 알아 말해 가르쳐 주세 주시 주실 줄래 궁금 혹시 우리 저희"""
 )
-_KOREAN_WORDS = frozenset(_listed("왜 좀 줘 수 것 거 건 게 그 저 제 내 나 시 때 분 지금 이거 그거 대해 대해서 대한"))
+_KOREAN_WORDS = frozenset(
+    words.listed("왜 좀 줘 수 것 거 건 게 그 저 제 내 나 시 때 분 지금 이거 그거 대해 대해서 대한")
+)
 # About how much of a word each character is, or each cluster in Thai.
 _SYLLABLE, _SOUND = 0.5, 0.3
+_LONGEST_WORD, _MOST_INFLECTED = 40, 20
+# For each word as it was written: its parts, each as the forms that the index may hold it in.
+_Spaced = dict[str, tuple[tuple[str, ...], ...]]
 
 
 class Run(NamedTuple):
@@ -100,16 +99,19 @@ class Run(NamedTuple):
 
 
 class Asked(NamedTuple):
-    # For each word as it was written: its parts, each as the forms that the index may hold it in.
-    spaced: dict[str, tuple[tuple[str, ...], ...]]
+    spaced: _Spaced
     runs: list[Run]
+    # It is in Latin script, but not in English.
+    is_foreign: bool = False
 
 
 def read(text: str) -> Asked:
     """Without the words that any question might have, unless it has no others."""
     folded = words.fold(text)
     every = {token: found for token in words.tokens(folded) if (found := words.readings(token))}
-    spaced = {token: found for token, found in every.items() if not _only_asks(words.plain(token))}
+    spaced = {token: found for token, found in every.items() if not all(map(_only_asks, words.plain(token).split("-")))}
+    if language := languages.of_question(text):
+        spaced = _in_language(spaced, language)
     runs = []
     for run in _telling_runs(folded):
         if not words.is_korean(run):
@@ -120,7 +122,19 @@ def read(text: str) -> Asked:
             else:
                 # The second of two syllables may be no particle.
                 spaced[run] = ((run, stem) if len(run) == 2 else (stem,),)
-    return Asked(spaced, runs) if spaced or runs else Asked(every, [_run(run) for run in words.UNSPACED.findall(folded)])
+    if spaced or runs:
+        return Asked(spaced, runs, language is not None)
+    return Asked(every, [_run(run) for run in words.UNSPACED.findall(folded)])
+
+
+def _in_language(spaced: _Spaced, language: languages.Language) -> _Spaced:
+    telling: _Spaced = {}
+    for token, found in spaced.items():
+        word = words.plain(token)
+        if token.isupper() or not language.function_words.issuperset(word.split("-")):
+            is_one_word = len(found) == 1 and word.isalpha() and len(word) <= _LONGEST_WORD
+            telling[token] = (tuple(language.forms(word)),) if is_one_word and len(telling) < _MOST_INFLECTED else found
+    return telling
 
 
 def _only_asks(word: str) -> bool:

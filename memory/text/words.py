@@ -31,8 +31,10 @@ _VERSION = re.compile(r"^v(?=\d+\.\d)")
 _ACCENT = re.compile(f"[\u0300-\u036f{scripts.OPTIONAL_MARKS}]")
 # Hebrew marks an abbreviation or a foreign sound with these, or with the quotes that a keyboard has.
 _GERESH = re.compile('(?<=[\u05d0-\u05ea])["\u05f3\u05f4](?=[\u05d0-\u05ea])')
+# French and Italian join an article or a pronoun to the next word: "l'entrepôt".
+_ELISION = re.compile(r"(?<![\w'.-])(?:[cdjlmnst]|qu|un|(?:d[ae]|[ans]|ne|su)ll)'(?=[aeiouh]\w)", re.IGNORECASE)
 _CONTRACTION = re.compile(r"'(?:s|re|ll|ve|d|m)$|n't$")
-_STOP = frozenset(
+STOP = frozenset(
     re.findall(
         r"\w+",
         """a about after again all also am an and any anyone are as at be because been before being but by ca can
@@ -60,6 +62,10 @@ def fold(text: str) -> str:
     return _GERESH.sub("'", normalised("NFC", _ACCENT.sub("", normalised("NFKD", text))).replace("’", "'"))
 
 
+def is_latin(word: str) -> bool:
+    return word[0] < "\u0370" or "\u1e00" <= word[0] <= "\u1eff"
+
+
 def is_identifier(word: str) -> bool:
     return word.startswith("=")
 
@@ -70,18 +76,23 @@ def stem(word: str) -> str:
 
 def tokens(text: str) -> list[str]:
     """The spaced words of folded text, as they were written."""
-    return _TOKEN.findall(UNSPACED.sub(" ", text))
+    return _TOKEN.findall(_ELISION.sub("", UNSPACED.sub(" ", text)))
 
 
 def plain(token: str) -> str:
     return scripts.unified(_CONTRACTION.sub("", token.casefold()).replace("'", ""))
 
 
+def listed(text: str) -> list[str]:
+    """A list of words in the source, as `plain` would give each."""
+    return [plain(word) for word in fold(text).split()]
+
+
 def readings(token: str) -> tuple[tuple[str, ...], ...]:
     """A word's possible stems. An identifier is kept whole, marked with `=`, and split into its parts as well."""
     whole = _VERSION.sub("", plain(token))
     parts = _PART.split(_VERSION.sub("", plain(_CAMEL.sub("-", token))))
-    found = [_stems(part) for part in parts if part and part not in _STOP]
+    found = [_stems(part) for part in parts if part and part not in STOP]
     if len(parts) > 1:
         if "_" in whole or "." in whole or any(character.isdigit() for character in whole):
             found += dict.fromkeys((f"={name}",) for name in (whole, *_INNER_IDENTIFIER.findall(whole)))

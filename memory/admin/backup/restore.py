@@ -76,8 +76,8 @@ _CLOSE_PLACES = Write[None](
 def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
     """It had no tiers, corrections, documents or handles, and of a message only its own text."""
     tier = "message" if record.get("context_type") == kinds.MESSAGE else "item"
-    lacking = {"document": None, "is_partial": True, "corrects": None, "corrected_by": None, "handles": []}
-    return record | {"tier": tier} | lacking
+    lacking = {"document": None, "is_partial": True, "corrects": None, "corrected_by": None}
+    return record | lacking | {"tier": tier, "handles": []}
 
 
 def is_export(first_line: str) -> bool:

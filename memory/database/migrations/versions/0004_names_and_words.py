@@ -24,9 +24,9 @@ _STATEMENTS = (
        END $$""",
     """CREATE TRIGGER count_changed AFTER UPDATE ON passages REFERENCING OLD TABLE AS removed NEW TABLE AS added
        FOR EACH STATEMENT EXECUTE FUNCTION recount_words()""",
-    # Only words beyond ASCII are split differently now. The store works these out again as it opens.
+    # Only words beyond ASCII, and those such as "l'an", are split differently now. Opening the store redoes them.
     """INSERT INTO stale_words SELECT place_id, entries.id FROM entries JOIN people ON people.id = author_id
-       WHERE concat(text, feature_name, context_key, name) ~ '[^[:ascii:]]'""",
+       WHERE concat(text, feature_name, context_key, name) ~* '[^[:ascii:]]|[cdjlmnstu]''[aeiouh]'""",
     # Until now, a change of name never reached the index. Only those who were looked up can have had one.
     "UPDATE people SET renamed = true WHERE checked_at IS NOT NULL",
 )
