@@ -82,7 +82,7 @@ class SlackImport:
                 continue
             self.outcome.conversations += 1
             self.outcome.private += not conversation.public
-            audience = Audience() if place.shared else Audience(circles=frozenset({team.workspace.circle}))
+            audience = _audience(team, conversation, place)
             messages = self._messages(team, conversation)
             while batch := list(islice(messages, _BATCH)):
                 async with store.writing() as session:
@@ -153,6 +153,16 @@ class SlackImport:
             except InputError as error:
                 self.outcome.faults.append(str(error))
             self._advance(day.file_size)
+
+
+def _audience(team: _Team, conversation: Conversation, place: Place) -> Audience:
+    """Whose previews it may keep. As live, a guest, an outsider or an unknown member leaves it only its own."""
+    if place.shared or conversation.members is None:
+        return Audience()
+    members = (team.profiles.get(key) for key in conversation.members if key != shapes.SLACKBOT)
+    if all(one and one.status == "member" for one in members):
+        return Audience(circles=frozenset({team.workspace.circle}))
+    return Audience()
 
 
 def _profile(workspace: Workspace, user: shapes.User) -> people.Profile:

@@ -4,6 +4,7 @@ import codecs
 import json
 import os
 import re
+import sys
 import tempfile
 import unicodedata
 import zipfile
@@ -50,6 +51,8 @@ class Conversation:
     # The folder of the list that names it: on Enterprise Grid, one for each workspace.
     root: PurePosixPath
     days: list[zipfile.ZipInfo] = field(default_factory=list)
+    # None if the list doesn't say.
+    members: tuple[str, ...] | None = None
 
 
 class _Stream:
@@ -132,6 +135,7 @@ class ExportFile:
                     public,
                     path.parent,
                     folders.get(folder, []),
+                    _members(listed.get("members")),
                 )
         private = {conversation.id for conversation in named.values() if not conversation.public}
         for conversation in named.values():
@@ -216,6 +220,11 @@ def zipped(folder: Path) -> Iterator[zipfile.ZipFile]:
 
 def _is_id(value: object) -> bool:
     return isinstance(value, str) and value.isprintable() and 0 < len(value) < 100
+
+
+def _members(listed: object) -> tuple[str, ...] | None:
+    """Interned, since a large workspace names the same people in thousands of channels."""
+    return tuple(map(sys.intern, listed)) if isinstance(listed, list) and all(map(_is_id, listed)) else None
 
 
 def _users(records: Iterator[object]) -> Iterator[User]:

@@ -135,6 +135,22 @@ async def test_an_older_export_reopens_nothing_and_brings_nothing_back(export, l
     assert await seeds.found("nose") == []
 
 
+async def test_a_preview_keeps_its_words_only_where_every_member_may_see_their_source(export, load, database_url):
+    def previewing(source):
+        link = f"https://acme.slack.com/archives/{source}/p1577880000000100"
+        shown = {"is_msg_unfurl": True, "from_url": link, "channel_id": source, "text": f"said in {source}"}
+        return {"user": "U1", "ts": f"157789000{source[1]}.000100", "text": f"<{link}>", "attachments": [shown]}
+
+    members = {"staff": ["U1", "USLACKBOT"], "guests": ["U1", "U2"], "outsiders": ["U1", "U9"], "untold": None}
+    listed = [{"id": f"C{name.upper()}", "name": name, "members": ids} for name, ids in members.items()]
+    days = {f"{name}/2020-01-01.json": list(map(previewing, ("C1", "C2", "C3"))) for name in members}
+    # The sources are listed last, and C3 not at all.
+    await load(export(FILES | days | {"channels.json": [*listed, *FILES["channels.json"]]}))
+    linking = [(name, text) for name, *_, text, _ in await sql(database_url, STORED) if "/archives/" in text]
+    assert len(linking) == 12
+    assert [(name, text[-10:]) for name, text in linking if "said in" in text] == [("staff", "said in C1")]
+
+
 async def test_for_a_connected_workspace_slack_decides_what_is_public(export, load, slack):
     ana = slack.user("Ana")
     was_public = slack.channel("général", private=True, bot=False)
