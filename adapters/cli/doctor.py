@@ -99,7 +99,7 @@ async def _examine_store(doctor: Doctor, settings: Settings) -> None:
             await doctor.check("Embedding model", lambda: _embedder(store))
             await doctor.check("Stored data", lambda: _stored(store))
             await doctor.check("Queue", lambda: _queue(store))
-            for name, warning in await _warnings(store):
+            for name, warning in [*await _warnings(store), *await _teams_warnings(settings, store)]:
                 _say("warn", name, warning)
             if settings.openai_model:
                 await doctor.check("Reranker", lambda: _reranker(store))
@@ -187,6 +187,15 @@ async def _slack(settings: Settings, warn: Callable[[str], None]) -> str:
     from adapters.slack import checkup
 
     return await checkup.run(settings, warn)
+
+
+async def _teams_warnings(settings: Settings, store: Store) -> list[tuple[str, str]]:
+    if not (settings.teams_tenant_id and settings.files):
+        return []
+    from adapters.teams import checkup
+
+    warning = await checkup.outdated(store, settings.teams_tenant_id)
+    return [("Teams", warning)] if warning else []
 
 
 async def _teams(settings: Settings) -> str:

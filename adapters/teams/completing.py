@@ -33,7 +33,10 @@ async def from_graph(graph: Graph, place: Place, message: Message) -> Message:
     kinds = {one.kind for one in whole.attachments}
     shown = [*whole.attachments, *(one for one in message.attachments if one.kind not in kinds)]
     files = {one.id: one for one in (*whole.files, *message.files)}
-    return message.model_copy(update={"attachments": contents.without_own_cards(shown), "files": (*files.values(),)})
+    # An app's cards are its text, and Graph may have them where the activity had none.
+    text = whole.text if is_blank and message.from_bot and whole.from_bot else message.text
+    completed = {"text": text, "attachments": contents.without_own_cards(shown), "files": (*files.values(),)}
+    return message.model_copy(update=completed)
 
 
 async def with_authors(directory: Directory, store: Store, place: Place, message: Message) -> Message:

@@ -47,6 +47,7 @@ def _details(where: Conversation, activity: shapes.Activity) -> Json:
         "group_id": team.aad_group_id,
         "type": _channel_type(where, activity.channel),
         "hears_all": _is_overheard(activity),
+        "app_version": activity.app_version,
     }
     return {name: value for name, value in details.items() if value}
 

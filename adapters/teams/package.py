@@ -8,9 +8,16 @@ from string import Template
 
 from adapters.settings import Settings
 from memory.errors import SetupError
+from memory.values.records import Place
 
 # Teams demands a website, a privacy statement and terms. They are the organisation's own.
 _NO_SITE = "https://example.com"
+UPDATE = "Run `teamlore manifest teams`, and upload the package as an update in the Teams admin center."
+
+
+def takes_no_files(place: Place) -> bool:
+    """Whether the package that is installed there is known to be from before 1.0.0, the first that asks for files."""
+    return str(place.details.get("app_version")).startswith("0.")
 
 
 def build(settings: Settings) -> bytes:

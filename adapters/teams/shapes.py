@@ -177,6 +177,8 @@ class Activity(CamelCase):
     team: Maybe[Team] = at("channelData", "team")
     channel: Maybe[Channel] = at("channelData", "channel")
     event_type: Loose[str] = at("channelData", "eventType")
+    # Of the installed package. Teams tells it only in 1:1 chats.
+    app_version: Loose[Key] = at("channelData", "app", "version")
 
 
 class Dated(Activity):

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import aiohttp
 import pytest
 from aiohttp import web
@@ -6,6 +8,7 @@ from aiohttp.test_utils import TestServer
 from adapters import downloads
 from adapters.slack import fetching
 from adapters.slack.api import SlackApi
+from adapters.teams import fetching as teams_fetching
 from bot.chat.events import File
 from bot.chat.platform import RefusedError
 from memory.errors import UnavailableError
@@ -78,3 +81,18 @@ async def test_download_stays_on_its_host_and_says_why_it_failed():
                 http, fetching.file_host(api.client.base_url, "xoxb-1"), str(own.make_url("/file")), 1000
             )
         assert set(asked) == {(own.port, "Bearer xoxb-1")}
+
+        def from_teams(url, kind="direct"):
+            place = SimpleNamespace(kind=kind, details={"service_url": str(own.make_url("/"))})
+            return teams_fetching.download(http, place, File(id="1", name="a.txt", download_url=str(url)))
+
+        asked.clear()
+        assert (await from_teams(own.make_url("/moved"))).content == b"a" * 5000
+        for url, kind, why in (
+            (own.make_url("/away"), "direct", "not Microsoft's own"),
+            (other.make_url("/file"), "direct", "not Microsoft's own"),
+            (own.make_url("/file"), "channel", "only in a 1:1 chat"),
+        ):
+            with pytest.raises(UnreadableError, match=why):
+                await from_teams(url, kind)
+        assert asked == [(own.port, None)] * 3

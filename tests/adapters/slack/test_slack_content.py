@@ -1,6 +1,9 @@
+import re
+
 import pytest
 
-from adapters.slack import changes, emoji, resolving, shapes
+from adapters.settings import Settings
+from adapters.slack import changes, checkup, emoji, resolving, shapes
 from adapters.slack.payloads import Workspace
 from bot.chat import tags
 from bot.chat.events import Edited, Reaction, Redrawn
@@ -138,3 +141,15 @@ def test_change_is_an_edit_a_redrawing_or_nothing(before, now, expected):
     raw = {"type": "message", "subtype": "message_changed", "channel": "C1", **change}
     event = changes.event_of(WORKSPACE, shapes.read_payload({"type": "event_callback", "event": raw}).event)
     assert (event and (type(event), getattr(event, "shrank", None))) == expected
+
+
+@pytest.mark.parametrize("files", [True, False])
+async def test_doctor_warns_of_each_scope_that_the_old_manifest_lacks(fake_slack, files):
+    for_files, others = {"files:read", "canvases:read"}, {"reactions:read", "pins:read", "usergroups:read"}
+    settings, warnings = Settings(**fake_slack.settings, files=files), []
+    assert "every scope" in await checkup.run(settings, warnings.append)
+    fake_slack.fake.scopes -= for_files | others
+    await checkup.run(settings, warnings.append)
+    (warning,) = warnings
+    assert set(re.findall(r"\w+:read", warning)) == (others | for_files if files else others)
+    assert "reinstall" in warning

@@ -1,10 +1,14 @@
 import json
+import threading
 
 import pytest
 
 from adapters import downloads
-from adapters.teams import fetching, payloads, reactions, shapes
+from adapters.cli import doctor
+from adapters.teams import fetching, markup, payloads, reactions, shapes
 from bot.chat import tags
+from tests.fakes import teams_content
+from tests.support import sql
 
 PLACE = payloads.ref("t", "19:here")
 ANA, APP = {"user": {"id": "ana"}}, {"application": {"id": "ci"}}
@@ -122,3 +126,50 @@ def test_activity_and_graph_name_a_reaction_alike():
 def test_teams_owns_only_sharepoint_and_the_connector(url, is_owned):
     target = downloads.address(url)
     assert (str(target), fetching.file_host("https://connector.example/emea/").owns(target)) == (url, is_owned)
+
+
+async def test_graph_completes_a_message_and_one_that_fails_loses_none(teams, ana, dev, database_url):
+    teams.fake.graph_allowed = True
+    root = await teams.post_with_subject(ana, dev, "Move", "on the 9th")
+    await teams.say(None, dev, "", root.id, extra=teams_content.alert("Disk", "full", {}), attachments=[])
+    teams.fake.faults["graph"] = [500] * 3
+    await teams.post_with_subject(ana, dev, "Party", "on the 10th")
+    archived = await sql(database_url, "SELECT text FROM entries ORDER BY id")
+    assert archived == [("Subject: Move\n\non the 9th",), ("Disk\nfull",), ("on the 10th",)]
+
+
+async def test_long_text_is_never_read_on_the_event_loop(teams, ana, dev, monkeypatch):
+    read, on_the_loop = markup.read, []
+
+    def watched(text, *arguments, **options):
+        if len(text) > 5000:
+            on_the_loop.append(threading.current_thread() is threading.main_thread())
+        return read(text, *arguments, **options)
+
+    monkeypatch.setattr(markup, "read", watched)
+    teams.fake.graph_allowed, long = True, "a & b " * 1000
+    root = await teams.say(ana, dev, long)
+    await teams.forward(ana, dev, root, thread=root.id)
+    await teams.app_posts(dev, "Log", long, {})
+    # Each is read as an activity, and as Graph gives it.
+    assert on_the_loop == [False] * 6
+
+
+async def test_the_old_package_works_and_both_doctor_and_an_asker_are_told_what_it_lacks(
+    teams, ana, database_url, monkeypatch, capsys
+):
+    async def says_once_sent(version, name):
+        file = teams_content.file(teams.fake.files.add(name, name, "x"), teams.fake.url, with_download=False)
+        sent = await teams.say(ana, chat, f"remember: {name}", extra=file, channelData={"app": {"version": version}})
+        assert sent.saved == [name]
+        await doctor.examine()
+        ((why,),) = await sql(database_url, remark, name)
+        return why, [line for line in capsys.readouterr().out.splitlines() if line.startswith("warn")]
+
+    chat, remark = teams.direct(ana), "SELECT document->>'remark' FROM entries WHERE document->>'name' = $1"
+    for name, value in {"database_url": database_url, **teams.settings}.items():
+        monkeypatch.setenv(f"TEAMLORE_{name.upper()}", str(value))
+    why, (warning,) = await says_once_sent("0.1.0", "a.txt")
+    assert ("update it" in why, "1 chat lacks supportsFiles" in warning, "manifest teams" in warning) == (True,) * 3
+    why, warnings = await says_once_sent("1.0.0", "b.txt")
+    assert ("only its link" in why, warnings) == (True, [])
