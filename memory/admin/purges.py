@@ -36,7 +36,7 @@ class _Purge:
 
     async def made_from(self, session: Session, subject: int) -> None:
         await erasure.drop_made(session, self._made_from, **{self._column: subject})
-        await erasure.drop_quotations(session, self._quoting, items_too=True, **{self._column: subject})
+        await erasure.drop_quotations(session, self._quoting, **{self._column: subject})
         await session.run(self._reactions, **{self._column: subject})
         await outbox.discard_matching(session, {self._column: subject})
 

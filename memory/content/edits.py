@@ -93,10 +93,8 @@ async def follow(
     assert message_id is not None
     await tombstones.leave(session, place_id, "edited", message_id, edited_at)
     await erasure.purge_made_from(session, Origin(place_id, message_id=message_id))
-    # An item that was kept of a forward holds words that someone chose, so it stays.
-    await erasure.drop_quotations(
-        session, erasure.QUOTING_THE_MESSAGE, items_too=False, place_id=place_id, message_id=message_id
-    )
+    # What was kept of a forward would credit its author with words that they took back, and can't follow unasked.
+    await erasure.drop_quotations(session, erasure.QUOTING_THE_MESSAGE, place_id=place_id, message_id=message_id)
     versions = await session.all(_SAVED_FROM, place_id=place_id, message_id=message_id)
     pairs = _paired([version for version in versions if version.method == "tag"], tags)
     followed = Followed([tag for tag in tags if all(tag is not paired for paired in pairs.values())])

@@ -119,14 +119,12 @@ async def _drop_message(session: Session, place_id: int, message_id: str) -> Non
 QUOTING_THE_MESSAGE = quotations.repeating(*equal(QUOTATIONS, "place_id", "message_id"))
 
 
-async def drop_quotations(
-    session: Session, finding: Read[quotations.Repeating], *, items_too: bool = True, **values: object
-) -> None:
+async def drop_quotations(session: Session, finding: Read[quotations.Repeating], **values: object) -> None:
     """Takes repeated words out of the messages that repeat them, and deletes the items that were kept of them."""
     for one in await session.all(finding, **values):
         await session.lock(one.place_id)
         if one.version_id is not None:
-            await drop_versions(session, [one.version_id] if items_too else [])
+            await drop_versions(session, [one.version_id])
         elif one.message_id is not None:
             await quotations.cut(session, one)
             await changed(session, one.place_id, one.message_id)
