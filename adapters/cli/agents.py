@@ -58,18 +58,19 @@ async def recall(settings: Settings, text: str, *, as_json: bool) -> None:
         if as_json:
             print(found.model_dump_json(indent=2))
             return
-        cards = [_card(result, await memory.get(result.id)) for result in found.results]
+        cards = [_card(one, await memory.get(one.id), is_best=one is found.results[0]) for one in found.results]
     display.show(display.console(), Reply(text="" if cards else "Nothing found.", cards=tuple(cards)))
 
 
-def _card(result: shapes.Result, item: shapes.Item) -> Card:
+def _card(result: shapes.Result, item: shapes.Item, *, is_best: bool) -> Card:
+    """The best match is shown whole if it is part of a document, since a snippet seldom holds all the steps."""
     text, where = readable(item.context_data), [result.feature_name]
     if document := result.document:
         text, where = item.context_data["content"], [*filter(None, (document.name, document.heading, document.page))]
     return Card(
         id=result.id,
         label=" · ".join([f"#{result.id} {kinds.name(result.context_type)}", *where]),
-        text=text if len(text) < 700 else result.snippet,
+        text=text if len(text) < 700 or (document and is_best) else result.snippet,
         byline=f"{result.author} · {result.said_at.astimezone().date()}",
         url=result.source.url if result.source else None,
         notes=tuple(result.caveats),

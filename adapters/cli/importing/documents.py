@@ -40,6 +40,8 @@ async def _run(settings: Settings, root: Path, listing: folders.Listing, *, dry_
     async with Store.open(settings, embed=not dry_run) as store:
         importing = DocumentImport(store, root, listing, dry_run=dry_run)
         with progress.bars() as bars:
+            # Bars that an error cuts short are cleared.
+            bars.live.transient = True
             bar = bars.add_task("Reading", total=None)
             await importing.compare()
             bars.update(bar, total=importing.size or 1, completed=0 if importing.size else 1)
@@ -50,6 +52,7 @@ async def _run(settings: Settings, root: Path, listing: folders.Listing, *, dry_
             ):
                 author_id = 0 if dry_run else (await knowledge.on_store(store)).person.id
                 await importing.run(author_id, lambda size: bars.advance(bar, size))
+            bars.live.transient = False
     report(list(_summary(importing.outcome, dry_run=dry_run)), importing.outcome.faults)
 
 
