@@ -122,7 +122,7 @@ async def read(session: Reader, audience: Audience, text: str, now: datetime, pl
         for word in found:
             code = corrected.get(token.lower(), words.code(word))
             held = counts.get(code, 0)
-            if not held and (word in timing or token in authors):
+            if not held and (word in timing or token in authors or token in asked.optional):
                 continue
             if token in authors:
                 # A name is as common as what its owner wrote.

@@ -112,7 +112,7 @@ def best_messages(matches: Matches, query: Query, count: int) -> list[int]:
         (
             found.loose * (1 + _THREAD)
             + _WORDS_NEARBY * query.weight_of(found.terms)
-            + _circumstances(one, query, found.loose),
+            + _circumstances(one, query, found.loose * (1 + _THREAD)),
             one.entry_id,
         )
         for found, one in matches
@@ -154,7 +154,9 @@ def score(matches: Matches, query: Query, beside: dict[int, dict[int, int]]) -> 
         else:
             context += _THREAD * threads[candidate.place_id, candidate.thread] + _manner(candidate, query)
             context += _WORDS_NEARBY * query.weight_of(nearby[entry_id])
-        total = found.loose + context + _circumstances(candidate, query, found.loose + borrowed[entry_id])
+        # A message bears on the subject if its conversation does.
+        bearing = found.loose + context if candidate.is_message else found.loose
+        total = found.loose + context + _circumstances(candidate, query, bearing)
         scored.append(Scored(candidate, strictest[entry_id], found, total))
     return sorted(scored, key=lambda one: (-one.total, -one.candidate.said_at.timestamp(), -one.candidate.entry_id))
 

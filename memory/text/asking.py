@@ -14,44 +14,7 @@ def _any_of(text: str) -> re.Pattern[str]:
     return re.compile("|".join(sorted(words.listed(text), key=len, reverse=True)))
 
 
-# Question words, pronouns, prepositions, auxiliaries and courtesies.
-_SPACED = frozenset(
-    words.listed(
-        """
-        а без бы был была были было быть в вам вас ведь во вообще вот все вы где да для до его ее если есть еще же за
-        зачем здесь знает знаете знаешь и из или им их к как какая какие каким каких какого какое какой каком какому
-        какую каков какова каково кем ко когда кого кому который котором которая кто куда ли либо мне меня мной мы мой
-        моя можно может можете можешь на над надо нам нас наш наша наше наши нашего нашей нашем нашу наших не нет нибудь
-        но ну нужно нужен нужна о об он она они от откуда по под пожалуйста почему при про привет с сейчас сколько со
-        скажи скажите подскажи подскажите напомни напомните расскажи расскажите там теперь то тут ты у уже чего чей чем
-        что чтобы чья это этот эта эти я находится находятся такое
-        де коли хто що як який яка яке які чи чому скільки є і та це будь ласка
-
-        ο η το οι τα του της των τον την τη τους τις ένα ένας μια μία και ή να θα δεν μην σε στο στη στην στον στα στις
-        στους από για με ως προς είναι ήταν έχει έχουμε έχουν έχω πού πότε πώς τι γιατί ποιος ποια ποιο ποιοι ποιες
-        ποιον ποιου πόσο πόσα πόσες πόσοι πόση μου μας σας σου αυτό αυτή αυτός εδώ τώρα μήπως παρακαλώ μπορώ μπορεί
-        μπορείς μπορείτε μπορούμε πρέπει ξέρει ξέρεις ξέρετε κανείς κάποιος πες πείτε πεις υπάρχει βρίσκεται βρίσκονται
-
-        का की के को में से पर ने तक लिए और या भी ही तो न नहीं है हैं था थी थे हो होता होती होते होगा होगी होंगे हुआ हुई हुए
-        क्या कहाँ कब कौन कैसे कैसा कैसी क्यों किस किसे किसने किसको किसका किसकी किसके कितना कितनी कितने किधर सा सी मैं मुझे
-        मेरा मेरी मेरे हम हमें हमारा हमारी हमारे आप आपको तुम यह वह ये वो इस उस कोई किसी कुछ एक कृपया ज़रा बताइए बताओ बताएं
-        बता बताइये पता सकता सकती सकते करना करनी करने करें करता करती करते कर किया जाता जाती जाते गया गई रहा रही रहे चाहिए
-        अभी बारे पास
-
-        ما ماذا متى أين كيف كم هل من لماذا لمن أي أية في على إلى عن مع عند حتى هو هي هم أنا نحن أنت هذا هذه ذلك تلك هنا
-        هناك الذي التي أن إن لا لم لن قد أو ثم و يا كان كانت يكون تكون سيكون يتم تم يوجد توجد يمكن يمكنني يمكنك يمكننا
-        ممكن يجب لي لنا لدينا عندنا فضلك سمحت لو رجاء أخبرني تخبرني تعرف يعرف أحد الآن الخاص الخاصة وين فين شو ايش إمتى
-        ماهو ماهي بكم
-        چه چی چیست کجا کجاست کی چرا چطور چگونه چند کدام آیا است هست را از به در با برای که این آن لطفا
-
-        מה מי מתי איפה היכן איך כיצד למה מדוע כמה האם איזה איזו אילו באיזה באיזו לאן מאיפה מהו מהי למי של את על עם אל עד
-        אצל לגבי זה זו זאת הוא היא הם הן אני אנחנו אתה אתם לי לנו שלי שלנו יש אין לא כן או גם אם כי היה הייתה יהיה תהיה
-        אפשר צריך יכול יכולה בבקשה מישהו יודע יודעת תגיד תגידי להגיד לומר עכשיו כאן פה נמצא נמצאת נמצאים
-        """
-    )
-)
-# "And" is joined to the next word in Arabic and Hebrew.
-_AND = "وفו"
+# These are cut out of the middle of a run, which a general list of function words would leave in shreds.
 _CHINESE = _any_of(
     """什么时候 什麼時候 什么地方 为什么 為什麼 什么 甚麼 什麼 怎么样 怎麼樣 怎么 怎麼 怎样 怎樣 如何 哪里 哪裡 哪儿
     哪兒 哪个 哪個 哪些 哪天 哪位 多少 多久 几点 幾點 几号 幾號 何时 何時 我们 我們 咱们 你们 你們 大家 请问 請問
@@ -81,8 +44,10 @@ _KOREAN_WORDS = frozenset(
 # About how much of a word each character is, or each cluster in Thai.
 _SYLLABLE, _SOUND = 0.5, 0.3
 _LONGEST_WORD, _MOST_INFLECTED = 40, 20
-# For each word as it was written: its parts, each as the forms that the index may hold it in.
-_Spaced = dict[str, tuple[tuple[str, ...], ...]]
+# Lists of function words have some nouns too, such as the Russian for "door". Few of those are this short.
+_SURELY_EMPTY = 4
+# A word's parts, each as the forms that the index may hold it in.
+_Parts = tuple[tuple[str, ...], ...]
 
 
 class Run(NamedTuple):
@@ -99,19 +64,29 @@ class Run(NamedTuple):
 
 
 class Asked(NamedTuple):
-    spaced: _Spaced
+    # By each word as it was written.
+    spaced: dict[str, _Parts]
     runs: list[Run]
     # It is in Latin script, but not in English.
     is_foreign: bool = False
+    # Words that may mean nothing, and so count only if something holds them.
+    optional: frozenset[str] = frozenset()
 
 
 def read(text: str) -> Asked:
     """Without the words that any question might have, unless it has no others."""
     folded = words.fold(text)
     every = {token: found for token in words.tokens(folded) if (found := words.readings(token))}
-    spaced = {token: found for token, found in every.items() if not all(map(_only_asks, words.plain(token).split("-")))}
-    if language := languages.of_question(text):
-        spaced = _in_language(spaced, language)
+    language = languages.of_question(text)
+    listed = languages.function_words(language)
+    optional = frozenset(token for token in every if not token.isupper() and listed.issuperset(_parts(token)))
+    spaced = {
+        token: found
+        for token, found in every.items()
+        if token not in optional or max(map(len, _parts(token))) > _SURELY_EMPTY
+    }
+    if language:
+        spaced |= {token: _inflected(token, spaced[token]) for token in list(spaced)[:_MOST_INFLECTED]}
     runs = []
     for run in _telling_runs(folded):
         if not words.is_korean(run):
@@ -122,23 +97,19 @@ def read(text: str) -> Asked:
             else:
                 # The second of two syllables may be no particle.
                 spaced[run] = ((run, stem) if len(run) == 2 else (stem,),)
-    if spaced or runs:
-        return Asked(spaced, runs, language is not None)
+    if spaced.keys() - optional or runs:
+        return Asked(spaced, runs, language is not None, optional)
     return Asked(every, [_run(run) for run in words.UNSPACED.findall(folded)])
 
 
-def _in_language(spaced: _Spaced, language: languages.Language) -> _Spaced:
-    telling: _Spaced = {}
-    for token, found in spaced.items():
-        word = words.plain(token)
-        if token.isupper() or not language.function_words.issuperset(word.split("-")):
-            is_one_word = len(found) == 1 and word.isalpha() and len(word) <= _LONGEST_WORD
-            telling[token] = (tuple(language.forms(word)),) if is_one_word and len(telling) < _MOST_INFLECTED else found
-    return telling
+def _parts(token: str) -> list[str]:
+    return words.plain(token).split("-")
 
 
-def _only_asks(word: str) -> bool:
-    return word in _SPACED or (word[:1] in _AND and len(word) > 3 and word[1:] in _SPACED)
+def _inflected(token: str, found: _Parts) -> _Parts:
+    word = words.plain(token)
+    is_one_word = len(found) == 1 and word.isalpha() and words.is_latin(word) and len(word) <= _LONGEST_WORD
+    return (languages.forms(word),) if is_one_word else found
 
 
 def _run(letters: str) -> Run:

@@ -1,4 +1,4 @@
-"""People who change their name, and the names that `from:` knows."""
+"""People who change their name, the names that `from:` knows, and mentions."""
 
 from contextlib import AsyncExitStack
 
@@ -54,3 +54,23 @@ async def test_from_knows_handles_and_display_names_everywhere(chat, serve, http
             ):
                 assert ("1234" in found, "9876" in found) == (True, False), (name, found)
     assert await api.found("gate", author="@") == await api.found("gate", author="nit") == []
+
+
+async def test_user_groups_and_emoji_are_stored_as_people_read_them(slack):
+    ana = slack.user("Ana")
+    ops = slack.channel("ops", ana)
+    billing, risk = slack.user_group("billing"), slack.user_group("risk")
+    sent = await slack.say(ana, ops, "hello")
+    text = f"remember: refunds go to <!subteam^{billing}> and chargebacks go to <!subteam^{risk}> :rocket:"
+    await slack.change(sent, text=text, edited={"user": ana, "ts": sent.id})
+    assert await slack.recall(ana, ops, "chargebacks") == ["refunds go to @billing and chargebacks go to @risk 🚀"]
+
+
+async def test_a_mention_that_an_edit_adds_is_answered_once(chat):
+    ana = chat.user("Ana")
+    ops = chat.channel("ops", ana)
+    await chat.say(ana, ops, "remember: the gate code is 1234")
+    sent, before = await chat.say(ana, ops, "what is the gate code?"), len(chat.posts)
+    await chat.edit(sent, "@bot what is the gate code?")
+    await chat.edit(sent, "@bot what is the gate code, please?")
+    assert ["1234" in post.text for post in chat.posts[before:]] == [True]

@@ -92,6 +92,20 @@ async def test_a_database_that_a_release_wrote_opens_whole(path, new_database):
         await assert_whole(store)
 
 
+async def test_what_the_release_stored_with_vowel_marks_is_found_without_them(new_database):
+    await sql(url := await new_database("template0"), "CREATE EXTENSION vector SCHEMA public")
+    await postgres_program("psql", "--set=ON_ERROR_STOP=1", f"--file={STORES / '0001.sql'}", url)
+    # Their passages keep words that the present code would not give them.
+    arabic, hebrew = "مِفْتَاحُ الْمَخْزَنِ عِنْدَ الْحَارِسِ", "הַמַּפְתֵּחַ שֶׁל הַמַּחְסָן"
+    for entry_id, text in ((3, arabic), (4, hebrew)):
+        await sql(url, "UPDATE entries SET text = $2 WHERE id = $1", entry_id, text)
+    async with Store.open(Settings(database_url=url), set_up=True) as store:
+        assert [(await Seeds(store).found(word))[0] for word in ("المخزن", "מחסן")] == [arabic, hebrew]
+    counted = await sql(url, "SELECT word, place_id, passages FROM word_counts WHERE word NOT IN (0, 1)")
+    held = await sql(url, "SELECT word, place_id, count(DISTINCT id) FROM passages, unnest(words) word GROUP BY 1, 2")
+    assert sorted(counted) == sorted(held)
+
+
 @pytest.mark.parametrize("path", sorted(STORES.glob("*.jsonl")), ids=lambda path: path.name)
 async def test_an_export_that_a_release_wrote_restores_whole(path, store):
     await Restore(path.read_text().splitlines()).run(store)
