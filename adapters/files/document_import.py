@@ -21,6 +21,8 @@ from memory.values.records import ORGANISATION_ID
 
 EMPTY = "empty"
 ERASED = "erased from memory, until it has other content"
+# Counts of files. A plan that was made for a small table reads all of it, and is kept until it is analysed.
+_ANALYSED_AFTER = {100, 1000, 10_000}
 
 
 @dataclass
@@ -122,7 +124,9 @@ class DocumentImport:
 
     async def run(self, author_id: int, advance: Callable[[int], None]) -> None:
         """`advance` is told of each file's size once it is read. They add up to `size`."""
-        for file in self._due:
+        for number, file in enumerate(self._due):
+            if number in _ANALYSED_AFTER and not self._dry_run:
+                await self._store.analyse()
             try:
                 content, changed_at = await asyncio.to_thread(_load, file.path)
             except OSError as error:

@@ -139,7 +139,8 @@ async def changed(session: Session, place_id: int, subject: str) -> None:
 IS_THE_DOCUMENT = (
     IS_DOCUMENT,
     ENTRIES.c.context_key == param("key"),
-    *equal(ENTRIES, "place_id"),
+    # Not `=`, or with stale statistics it is looked for by its place, among all the organisation's documents.
+    ENTRIES.c.place_id.is_not_distinct_from(param("place_id", ENTRIES.c.place_id.type)),
     ENTRIES.c.message_id.is_not_distinct_from(param("message_id", Text)),
 )
 _DROP_DOCUMENT = Write[dict[str, Any] | None](
