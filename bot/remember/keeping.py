@@ -11,7 +11,7 @@ from bot.remember.confirmation import Confirmation
 from bot.turn import actors, quoting
 from bot.turn.evidence import Evidence
 from bot.turn.turn import Turn
-from memory.access import people
+from memory.access import people, places
 from memory.content import archive, curation, publishing, quotations, write
 from memory.errors import InputError, NotAllowedError
 from memory.provenance import tombstones
@@ -51,7 +51,8 @@ async def pointed_at(turn: Turn, tag: tags.Tag) -> None:
         if is_here and one.message_id and (target := await _fetch(turn, one.message_id, message.thread_id)):
             return await _keep(turn, target, tag)
     if message.attachments or message.files:
-        return await _keep(turn, message, tag)
+        shown = tuple([await _with_words(turn, one) for one in message.attachments])
+        return await _keep(turn, message.model_copy(update={"attachments": shown}), tag)
     evidence = Evidence(turn.bot, Audience.alone(turn.place.id))
     above = await _above(turn, evidence)
     if isinstance(above, Item):
@@ -60,6 +61,21 @@ async def pointed_at(turn: Turn, tag: tags.Tag) -> None:
         raise InputError(_NO_BOTS)
     fetched = await turn.platform.message(turn.place, above.message_id, above.thread_id)
     return await _keep(turn, fetched or await _as_message(turn, above), tag)
+
+
+async def _with_words(turn: Turn, link: Attachment) -> Attachment:
+    """A link's preview comes later, or never. What is fetched in its stead is screened as the preview would be."""
+    if link.kind != "linked" or link.has_words or link.place is None or link.message_id is None:
+        return link
+    async with turn.bot.store.reading() as session:
+        source = await places.find(session, link.place)
+    if source is None or not turn.bot.settings.allows(source):
+        return link
+    if (found := await turn.platform.message(source, link.message_id, None)) is None:
+        return link
+    author = await actors.identify(turn.bot, source, found, needs_status=False)
+    whose = {"author": author.ref, "author_name": author.name, "from_bot": found.from_bot}
+    return link.model_copy(update=whose | {"text": found.text, "said_at": found.said_at})
 
 
 async def _above(turn: Turn, evidence: Evidence) -> ArchivedMessage | Item:

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.scenarios.content import given, items, only_slack, only_teams
 from tests.support import sql, tables_holding
 
@@ -31,6 +33,22 @@ async def test_what_is_quoted_or_just_above_is_meant_and_nothing_is_guessed(chat
     alert = await chat.app_posts(team.ops, "Disk alert", "97% full", {"Host": "db-7"})
     assert "bot's words" in (await chat.ask(team.ana, team.ops, "remember this", thread=alert.id)).text
     assert await items(database_url) == [long, "the lift code is 4410"]
+
+
+@only_slack
+@pytest.mark.parametrize("at_once", [True, False])
+async def test_a_link_saves_its_message_if_the_place_may_see_it(chat, team, database_url, at_once):
+    for source, words in ((team.ops, "the lift code is 4410"), (team.dev, "standup is at 09:40")):
+        said = await chat.say(team.bo, source, words)
+        pointed = await chat.paste_link(team.ana, team.ops, said, "@bot remember this", at_once=at_once)
+        assert (pointed.saved, pointed.cards[0].author) == ([words], "Bo")
+    closed = await chat.say(team.ana, team.board, "we are buying Initech")
+    refused = await chat.paste_link(team.ana, team.ops, closed, "@bot remember this", at_once=at_once)
+    assert "can't use that message here" in refused.notice
+    await chat.make_private(team.dev)
+    assert "09:40" not in str(await chat.recall(chat.user("Cy"), team.ops, "standup"))
+    await chat.delete(said)
+    assert await items(database_url) == ["the lift code is 4410"]
 
 
 async def test_a_question_that_starts_with_remember_is_answered_and_never_saved(chat, team, model, database_url):
