@@ -11,6 +11,8 @@ _NO_PREVIEW = "[no preview available]"
 _CHOICES = ("radio_buttons", "checkboxes")
 _MENUS = ("static_select", "multi_static_select", "select")
 _VOTING = re.compile(r"(?<![a-z])(?:poll[sy]?|vot(?:e|es|ing))(?![a-z])", re.IGNORECASE)
+# A section's field has no title of its own, so apps write one in bold above the value.
+_LABEL = re.compile(r"\A\*([^*\n]{1,100}?):?\*:?\n(?=\S)")
 
 
 def of_blocks(blocks: Iterable[Block]) -> str:
@@ -71,7 +73,7 @@ def _block(block: Block) -> str:
     texts = (block.subtitle, block.label, block.text, block.body, block.description)
     alt = "" if _words(block.alt_text) == title else _words(block.alt_text)
     beside = [one for one in (block.accessory, block.element) if one and one.type != "button"]
-    inner = map(_block, (*block.fields, *block.elements))
+    inner = *(_LABEL.sub(r"\1: ", _block(one)) for one in block.fields), *map(_block, block.elements)
     return bodies.lines([heading, *map(_words, texts), alt, *inner, _controls(beside)])
 
 

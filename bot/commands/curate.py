@@ -13,6 +13,7 @@ from memory.content import corrections, curation, erasure, links, publishing
 from memory.errors import InputError
 from memory.text.strings import fingerprint
 from memory.values import editing
+from memory.values.entries import DocumentPart
 
 _MOST_VERSIONS = 20
 _LONGEST_FORM = 2900
@@ -80,8 +81,9 @@ async def erase(turn: Turn, arguments: str) -> None:
     wanted = item_id(arguments, "erase")
     actor = await turn.actor()
     async with turn.bot.store.transaction() as session:
-        await erasure.erase(session, actor, wanted)
-        text = f"Erased #{wanted} for good. Messages already posted in chat stay until someone deletes them."
+        is_part = isinstance(await erasure.erase(session, actor, wanted), DocumentPart)
+        what = f"#{wanted} and the rest of its file" if is_part else f"#{wanted}"
+        text = f"Erased {what} for good. Messages already posted in chat stay until someone deletes them."
         await turn.reply(session, "command", Reply(text=text), private=True)
 
 

@@ -25,7 +25,7 @@ from memory.values.records import Place
 _PATIENCE_SECONDS = 30
 # More parts than this are embedded in the background, and found by their words until then.
 _EMBEDDED_AT_ONCE = 20
-_WAITING = Unread("It is waiting to be read. Ask again in a moment.")
+_WAITING = Unread("Its turn has not come yet. Ask again in a moment.")
 
 # Of a file that is unread: someone may be waiting for it, it is queued, or it is tried whenever it is seen again.
 _Due = Literal["now", "queued", "when seen"]

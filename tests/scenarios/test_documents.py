@@ -70,7 +70,8 @@ async def test_a_document_is_erased_with_its_file_or_its_message_and_stays_so(ch
         "erase": lambda: chat.command(team.ana, place, f"/teamlore erase {part}"),
         "erase me": lambda: chat.erase_all_of(team.ana, place),
     }
-    await removals.get(removal, lambda: chat.delete_file(shared, events=[removal]))()
+    removed = await removals.get(removal, lambda: chat.delete_file(shared, events=[removal]))()
+    assert removal != "erase" or "the rest of its file" in removed.text
     if removal != "message":
         await chat.edit(shared, "for new hires")
     if chat.platform == "slack":

@@ -29,7 +29,7 @@ async def share_everything(chat, team, channel, thread=None):
     shared = [
         (await chat.forward(ana, channel, elsewhere, "for the record", thread), "for the record", "Bo", "555-0199"),
         (await chat.quote(ana, here, "too early"), "too early", "Bo", "leaves at noon"),
-        (await chat.app_posts(channel, "Disk alert", "97% full", facts, thread), "Disk alert", "97%", "Host", "db-7"),
+        (await chat.app_posts(channel, "Disk alert", "97% full", facts, thread), "Disk alert", "97%", "Host: db-7"),
         (await chat.app_posts(channel, "Build 88", "Lint broke", facts, thread, legacy=True), "88", "Lint", "critical"),
         (await chat.paste_table(ana, channel, "our rates", RATES, thread), "our rates", "Lisbon | 410", "Oslo | 780"),
         (
@@ -56,6 +56,8 @@ async def test_all_that_is_shared_is_in_the_archive_and_found(chat, team, databa
     chat.fake.graph_allowed = True
     root = await chat.say(team.ana, team.ops, "odds and ends")
     expected = await share_everything(chat, team, team.ops, root.id)
+    if chat.platform == "teams":
+        expected[(await chat.post_with_subject(team.ana, team.ops, "Office move", "on the 9th")).id] = ["Office move"]
     archived = await archive(database_url)
     assert (left_out(expected, archived), chat.posts) == ([], [])
     assert await tables_holding(database_url, "no preview available") == []
