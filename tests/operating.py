@@ -10,7 +10,7 @@ from memory.errors import SetupError
 from tests.support import sql
 
 
-async def examined(monkeypatch, capsys, **settings):
+async def examined(monkeypatch, capsys, level="FAIL", **settings):
     with monkeypatch.context() as patch:
         for name, value in settings.items():
             patch.setenv(f"TEAMLORE_{name.upper()}", str(value))
@@ -18,7 +18,7 @@ async def examined(monkeypatch, capsys, **settings):
             await doctor.examine()
         except SetupError as error:
             print(error)
-    return dict(re.findall(r"^FAIL +([\w ]+): (.*)", capsys.readouterr().out, re.MULTILINE))
+    return dict(re.findall(rf"^{level} +([\w ]+): (.*)", capsys.readouterr().out, re.MULTILINE))
 
 
 async def scraped(http, url):

@@ -10,7 +10,7 @@ from tests.fakes.http import on_loopback
 from tests.fakes.slack import SIGN_IN_PAGE
 from tests.fakes.teams import DOWNLOAD_KEY
 from tests.operating import examined
-from tests.scenarios.content import NOT_READ, only_slack, only_teams, where_files_arrive, why_unread
+from tests.scenarios.content import NOT_READ, missing, only_slack, only_teams, where_files_arrive, why_unread
 from tests.support import eventually, tables_holding
 
 NEW_SCOPES = {"canvases:read", "files:read", "pins:read", "reactions:read", "usergroups:read"}
@@ -119,7 +119,8 @@ async def test_an_app_from_the_old_manifest_works_and_reads_its_files_once_it_is
     assert "canvases:read" in await why_unread(chat, ana, ops, "Rota")
     assert ("Sign in to Acme" in SIGN_IN_PAGE, await tables_holding(database_url, "Sign in to Acme")) == (True, [])
     if tells_scopes:
-        await examined(monkeypatch, capsys, database_url=database_url, **chat.settings)
+        warnings = await examined(monkeypatch, capsys, "warn", database_url=database_url, **chat.settings)
+        assert missing([*NEW_SCOPES, "reinstall"], warnings["Slack"]) == []
     fake.scopes |= NEW_SCOPES
     await serve(chat)
     await chat.invite_bot(ops)
