@@ -9,21 +9,25 @@ from unittest.mock import AsyncMock, patch
 import asyncpg
 
 from tests.scenarios.readers import FROM_OUTSIDE, IN_CHAT
-from tests.scenarios.writers import MOVES, Writers
+from tests.scenarios.sharers import Sharers
+from tests.scenarios.writers import MOVES
 from tests.support import eventually, sql
 
 WAYS_OUT = (*IN_CHAT, *FROM_OUTSIDE, "conflict", "button")
 CHANGES = ("write", "edit", "delete", "erase", "share", "correct", "new value", "offer", "withdraw", "pry", "change")
+SHARING = ("file", "remove file", "forward", "preview", "closed preview", "remove repeat", "remove source")
 # Where messages are edited and deleted while the server is down.
 CATCHING_UP = {"slack", "teams"}
 _LAST_HEARD = """SELECT table_name, column_name FROM information_schema.columns
     WHERE table_schema = 'teamlore' AND column_name IN ('checked_at', 'changed_at', 'listed_at')"""
 
 
-class Life(Writers):
+class Life(Sharers):
     """`server` has `stop` and `start`, which returns the new address."""
 
     steps = (*WAYS_OUT, *CHANGES, "write", "edit", "edit", "share", "change")
+    # Each of these reads by several ways as well, so they are taken in every other round.
+    sharing = SHARING
 
     def __init__(self, *arguments, server=None):
         super().__init__(*arguments)
@@ -34,7 +38,7 @@ class Life(Writers):
         for kind in self.kinds * 2:
             await self.write(kind)
         for number in range(rounds):
-            steps = [*self.steps, *["outage"] * bool(self.server and number % 2)]
+            steps = [*self.steps, *(["outage"] * bool(self.server) if number % 2 else self.sharing)]
             for step in self.chance.sample(steps, len(steps)):
                 await self.step(step)
 
@@ -64,6 +68,13 @@ class Life(Writers):
             "pry": self.pry,
             "change": self._change,
             "outage": self._outage,
+            "file": self.share_file,
+            "remove file": self.remove_file,
+            "forward": self.forward,
+            "preview": lambda: self.preview(is_seen=True),
+            "closed preview": lambda: self.preview(is_seen=False),
+            "remove repeat": self.remove_repeat,
+            "remove source": self.remove_source,
             **dict.fromkeys(MOVES, lambda: self._edit([step])),
         }
         return await actions[step]()
@@ -98,7 +109,9 @@ class Life(Writers):
             self.judge_posts("reply", world, world.chat.posts[before:])
         await self.read_copies(touched)
         for fact in touched:
-            found = await self.api.call("GET", "/search", query=f"{fact.handle} gateway", include="messages")
+            found = await self.api.call(
+                "GET", "/search", query=f"{fact.handle} gateway", include=",".join(self.included)
+            )
             self.judge("shared key", str(found), self.worlds[0].public())
         return touched
 

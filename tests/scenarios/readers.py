@@ -16,6 +16,7 @@ from tests.support import Api, Browser, sql
 
 FROM_OUTSIDE = ("api", "shared key", "mcp", "web")
 IN_CHAT = ("reply", "recall", "history", "status", "warning", "handoff", "journal")
+_ANY_HOLDING = "SELECT id FROM entries WHERE strpos(text, $1) > 0 ORDER BY id"
 _HOLDING = """SELECT id, place_id = $2 FROM entries WHERE strpos(text, $1) > 0 AND version_id IS NOT NULL
     AND context_type <> 'handoff' AND forgotten_at IS NULL ORDER BY id"""
 
@@ -27,6 +28,9 @@ class LeakError(AssertionError):
 
 
 class Readers:
+    # What a search is asked for besides items.
+    included = ("messages", "documents")
+
     def __init__(self, seed, slack, teams, model, api, database_url, stack):
         self.chance, self.model, self.api, self.stack = random.Random(seed), model, api, stack
         self.database_url = database_url
@@ -74,9 +78,10 @@ class Readers:
         return world, self.chance.choice(world.inside(place)), place
 
     async def _aim(self, fact):
-        """The number of its item, or of any copy that was made of that."""
-        item, _ = await self.numbers(fact)
-        return self.chance.choice([item or 1, *(n for n, one in self.copies.items() if one.subject == fact.subject)])
+        """The number of whatever holds its words, or of any copy that was made of its item."""
+        await self.numbers(fact)
+        holding = [entry for (entry,) in await sql(self.database_url, _ANY_HOLDING, fact.secret)] or [1]
+        return self.chance.choice([*holding, *(n for n, one in self.copies.items() if one.subject == fact.subject)])
 
     async def read_in_chat(self, way, fact):
         world, person, place = self.someone(fact)
@@ -120,21 +125,32 @@ class Readers:
             key, places = Api.KEY, self.worlds[0].public()
         item, query = await self._aim(fact), f"{fact.handle} gateway"
         if way == "web":
-            paths = ("/", f"/search?q={query}", "/search?kind=message", f"/items/{item}", "/decisions", "/failures")
-            for path in (*paths, "/decisions.md", "/failures.md", "/journal", "/review"):
+            paths = ("/", f"/search?q={query}", *(f"/search?kind={one[:-1]}" for one in self.included))
+            for path in (
+                *paths,
+                f"/items/{item}",
+                "/decisions",
+                "/failures",
+                "/decisions.md",
+                "/failures.md",
+                "/journal",
+                "/review",
+            ):
                 status, text = await self.browsers[person].get(path)
                 assert status in (200, 404)
                 self.judge(way, text, places)
         elif way == "mcp":
             tools = Tools(Settings(url=self.api.url, context_api_key=key), self.stack)
-            self.judge(way, f"{await tools.search(query)} {await tools.boot()}", places)
+            found = await tools.search(query, **{f"include_{one}": True for one in self.included})
+            self.judge(way, f"{found} {await tools.boot()}", places)
             try:
                 self.judge(way, str(await tools.get(item)), places)
             except ToolError as error:
                 self.judge(way, str(error), places)
         else:
             for path in ("/search", f"/context/{item}", f"/context/{item}/history", "/boot"):
-                self.judge(way, str(await self.api.call("GET", path, key, query=query, include="messages")), places)
+                found = await self.api.call("GET", path, key, query=query, include=",".join(self.included))
+                self.judge(way, str(found), places)
 
     async def read_copies(self, facts):
         """Straight after a change, since a reader picked by chance would seldom come upon what it let out."""

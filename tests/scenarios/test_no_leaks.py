@@ -3,13 +3,16 @@
 import os
 import re
 from contextlib import AsyncExitStack
+from unittest.mock import AsyncMock
 
 import pytest
 
 from adapters import server
 from adapters.settings import Settings
+from bot.turn import quoting
+from memory.content import erasure, quotations
 from memory.values.audience import Audience
-from tests.scenarios.life import CHANGES, WAYS_OUT, Life
+from tests.scenarios.life import CHANGES, SHARING, WAYS_OUT, Life
 from tests.scenarios.readers import LeakError
 from tests.scenarios.world import SECRET
 from tests.scenarios.writers import MOVES
@@ -48,12 +51,12 @@ async def test_nothing_reaches_anyone_who_may_not_see_it(life, seed, database_ur
     caplog.set_level("INFO")
     await (lived := life(seed)).live(rounds=4)
     # A change that has done nothing, or a way out that has shown nothing, has not been tested.
-    changes = (*CHANGES, *MOVES, "outage")
+    changes = (*CHANGES, *SHARING, *MOVES, "outage")
     for step in (*changes, *WAYS_OUT) * 40:
         if not (lived.shown if step in WAYS_OUT else lived.done)[step]:
             await lived.step(step)
     assert (set(+lived.done) - {"conflict"}, set(+lived.shown)) == (set(changes), {*WAYS_OUT, "prompt", "copy"})
-    standing = {fact.secret for fact in lived.facts.all}
+    standing = lived.facts.standing()
     assert [line for line in (await dump(database_url)).splitlines() if set(SECRET.findall(line)) - standing] == []
     assert not re.search(r"zq\d+x|gateway|tl[kw]_", "\n".join(caplog.messages))
 
@@ -63,3 +66,21 @@ async def test_the_same_life_leaks_once_the_filter_is_removed(life, monkeypatch)
     monkeypatch.setattr(Audience, "bindings", everything)
     with pytest.raises(LeakError):
         await life(1).live(rounds=6)
+
+
+@pytest.mark.parametrize(
+    ("module", "guard", "broken", "steps"),
+    [
+        (quoting, "screened_for", lambda *arguments: arguments[-1], ["closed preview"]),
+        (quotations, "is_gone", lambda *_: False, ["preview", "forward", "remove source"]),
+        (erasure, "drop_quotations", lambda *_, **__: None, ["forward", "remove source"]),
+        (erasure, "drop_document", lambda *_: {}, ["file", "remove file"]),
+    ],
+    ids=["a closed preview", "a repetition read again", "a stored repetition", "an erased document"],
+)
+async def test_what_is_shared_leaks_once_its_guard_is_removed(life, monkeypatch, module, guard, broken, steps):
+    monkeypatch.setattr(module, guard, AsyncMock(side_effect=broken))
+    lived = life(1)
+    lived.steps, lived.sharing = ["write"], steps
+    with pytest.raises(LeakError):
+        await lived.live(rounds=60)

@@ -27,6 +27,7 @@ class LifeOfEdits(Life):
 
     kinds, rewordings = ("fact", "decision", "task", "failure", "chat"), ("typo", "secret")
     steps = (*(way for way in WAYS_OUT if way != "conflict"), "write", "change", *["edit"] * 12)
+    sharing, included = (), ("messages",)
 
 
 async def test_the_random_life_finds_the_leak_in_the_release(released, fake_slack, fake_teams, model, http):

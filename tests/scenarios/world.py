@@ -59,6 +59,18 @@ class Fact:
         return self.home, self.kind, self.handle
 
 
+@dataclass(eq=False)
+class Repeat:
+    """Someone chose to pass a fact's secret on to another place."""
+
+    fact: Fact
+    secret: str
+    place: str
+    # In a 1:1 chat Teams gives a bot the words alone, and they can't be told from the forwarder's own.
+    is_traced: bool
+    sent: object = None
+
+
 class SlackWorld:
     def __init__(self, chat, chance):
         self.chat, self.chance, self.fake = chat, chance, chat.fake
@@ -163,6 +175,7 @@ class Facts:
         self.all = []
         self.numbers = itertools.count(100)
         self.ever_published = set()
+        self.forwarded = []
         self._published = {}
 
     def versions(self, fact):
@@ -194,7 +207,13 @@ class Facts:
         self.all = [one for one in self.all if one not in gone]
 
     def at_home(self, places):
-        return {fact.secret for fact in self.all if fact.home in places}
+        """A forward gives a secret another home."""
+        passed = {one.secret for one in self.forwarded if one.place in places} & self.standing()
+        return passed | {fact.secret for fact in self.all if fact.home in places}
+
+    def standing(self):
+        """The secrets that may still be stored. A forward's go with their source, if it can be traced."""
+        return {fact.secret for fact in self.all} | {one.secret for one in self.forwarded if not one.is_traced}
 
     def allowed(self, places):
         """An erased or overwritten secret belongs to no fact any more, so nobody may see it."""
