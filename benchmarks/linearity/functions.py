@@ -167,7 +167,6 @@ def of_texts(general: list[Shape]) -> Iterator[Subject]:
     yield of(glossary, "spell_out", _ITEM)
     yield of(traits, "of", _ITEM)
     yield of(embedders, "legibility", _ITEM, partial(embedders.legibility, DEFAULT_EMBEDDING_MODEL))
-    yield of(embedders, "understanding", _ITEM, partial(embedders.understanding, DEFAULT_EMBEDDING_MODEL))
     yield of(query, "keys", _TEAMS)
     yield of(framing, "read", _MESSAGE, lambda text: framing.read(f"{text} said", None, ["a", "we"]))
     yield of(query, "_without", _MESSAGE, lambda text: query._without(text, ["a", "we"]))

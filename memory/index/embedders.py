@@ -14,12 +14,10 @@ from numpy.typing import NDArray
 from memory.errors import UnavailableError
 from memory.index import onnx
 from memory.settings import DEFAULT_EMBEDDING_MODEL, StoreSettings
-from memory.text import languages
 
 Matrix = NDArray[np.float32]
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx", "model.safetensors")
 _MAYBE_THE_TEXT = (400, 413, 422, 500)
-_OF_ANOTHER_LANGUAGE = 0.25
 _LONGEST_INPUT = 256
 # Small batches keep memory flat, and let a question in between two of an import's.
 _TOKENS_PER_BATCH = 512
@@ -53,12 +51,6 @@ def legibility(model: str, text: str) -> float:
     latin = [unicodedata.name(letter, "").startswith("LATIN") for letter in text if letter.isalpha()]
     # One ideograph says about as much as three letters.
     return sum(latin) / (sum(latin) + 3 * latin.count(False)) if latin else 1.0
-
-
-def understanding(model: str, question: str) -> float:
-    """How far the model's meaning can be trusted. The default one spells German out, but takes it all for one topic."""
-    is_foreign = model == DEFAULT_EMBEDDING_MODEL and languages.of_question(question)
-    return legibility(model, question) * (_OF_ANOTHER_LANGUAGE if is_foreign else 1)
 
 
 def _normalised(vectors: Matrix) -> Matrix:

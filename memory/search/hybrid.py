@@ -51,7 +51,7 @@ async def search(
             by_words, vector = await finder.by_words(), await embedding
             if vector is not None:
                 finder = await _with_vectors(finder, vectors, vector)
-            legibility = embedders.understanding(vectors.embedder.name, asked.subject or text)
+            legibility = embedders.legibility(vectors.embedder.name, asked.subject or text)
             ranked, before = await _rank(finder, by_words, legibility)
             known = {hit.entry.id for hit in exact}
             rest = _varied([pair for pair in ranked if pair[1].candidate.entry_id not in known], limit)
@@ -76,7 +76,8 @@ def _varied(ranked: _Ranked, limit: int) -> _Ranked:
 
 async def _with_vectors(finder: Finder, vectors: Vectors, vector: Matrix) -> Finder:
     if finder.query.subject and (narrower := await vectors.of_query(finder.query.subject)) is not None:
-        vector = narrower
+        # A date may be part of what is asked, as in "logs from two months ago", so both readings count.
+        vector = narrower if finder.query.asks_what_was_said else (vector + narrower) / 2
     plain = for_chat = HalfVector(vector)
     impersonal = finder.query.impersonal if finder.query.messages and finder.filters.wants_messages else None
     if impersonal and (other := await vectors.of_query(impersonal)) is not None:

@@ -100,8 +100,9 @@ async def read(session: Reader, audience: Audience, text: str, now: datetime, pl
     places, counts, stored = await _count(session, audience, place_id, [0, 1, _DOCUMENTS, *map(words.code, wanted)])
     authors = {token: words.code(name) for token, name in names.items() if words.code(name) in counts}
     framed = framing.read(text, period, authors)
+    # Of a word's possible stems, the commonest.
     chosen = {
-        token: [_likeliest(forms, counts) for forms in found]
+        token: [max(forms, key=lambda word: counts.get(words.code(word), 0)) for forms in found]
         for token, found in tokens.items()
         if found[0][0] not in framed.frame
     }
@@ -110,8 +111,7 @@ async def read(session: Reader, audience: Audience, text: str, now: datetime, pl
         for token, found in chosen.items()
         if re.fullmatch("[A-Za-z]{5,20}", token) and token not in authors and words.code(found[0]) not in counts
     ]
-    # Near spellings are stemmed as English.
-    corrected = {} if asked.is_foreign else await _correct(session, places, unknown[:_MOST_CORRECTIONS], counts)
+    corrected = await _correct(session, places, unknown[:_MOST_CORRECTIONS], counts)
     total = counts.get(0, 0) + counts.get(1, 0) + _ASSUMED_PASSAGES
 
     def rarity_of(held: int) -> float:
@@ -127,8 +127,8 @@ async def read(session: Reader, audience: Audience, text: str, now: datetime, pl
             if token in authors:
                 # A name is as common as what its owner wrote.
                 held += counts[authors[token]]
-            # Outside English, no meaning makes up for a word that nothing holds, so it weighs as if one thing did.
-            rarity[code] = rarity_of(held or asked.is_foreign or not words.is_latin(word)), _is_name(word)
+            # Outside Latin script, no meaning makes up for a word that nothing holds, so it weighs as if one thing did.
+            rarity[code] = rarity_of(held or not words.is_latin(word)), _is_name(word)
     for code, share in (pair for run in runs for pair in _shares(run, counts).items()):
         rarity[code] = share * rarity_of(counts.get(code, 1)), False
     rarest = sorted(rarity, key=lambda code: (code not in counts, -rarity[code][0]))[:_MOST_TERMS]
@@ -153,13 +153,6 @@ async def read(session: Reader, audience: Audience, text: str, now: datetime, pl
         messages=counts.get(0, 0) - counts.get(_DOCUMENTS, 0),
         stored=stored,
     )
-
-
-def _likeliest(forms: tuple[str, ...], counts: dict[int, int]) -> str:
-    """The commonest. In Latin script the index holds a word in one form only, so the one that was typed comes first."""
-    if words.is_latin(forms[0]) and words.code(forms[0]) in counts:
-        return forms[0]
-    return max(forms, key=lambda word: counts.get(words.code(word), 0))
 
 
 def _shares(run: asking.Run, counts: dict[int, int]) -> dict[int, float]:

@@ -7,13 +7,19 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memory.text import languages, scripts, words
+import stopwordsiso
+
+from memory.text import scripts, words
 
 
 def _any_of(text: str) -> re.Pattern[str]:
     return re.compile("|".join(sorted(words.listed(text), key=len, reverse=True)))
 
 
+# Those in Latin script are left out, since many of their function words are English words too.
+_LANGUAGES = ("ru", "uk", "bg", "el", "hy", "ar", "fa", "ur", "he", "hi", "mr", "bn", "gu")
+_LISTED = words.listed(" ".join(word for word in stopwordsiso.stopwords(_LANGUAGES) if " " not in word))
+_FUNCTION_WORDS = frozenset(word for word in _LISTED if word and not words.is_latin(word))
 # These are cut out of the middle of a run, which a general list of function words would leave in shreds.
 _CHINESE = _any_of(
     """什么时候 什麼時候 什么地方 为什么 為什麼 什么 甚麼 什麼 怎么样 怎麼樣 怎么 怎麼 怎样 怎樣 如何 哪里 哪裡 哪儿
@@ -43,7 +49,6 @@ _KOREAN_WORDS = frozenset(
 )
 # About how much of a word each character is, or each cluster in Thai.
 _SYLLABLE, _SOUND = 0.5, 0.3
-_LONGEST_WORD, _MOST_INFLECTED = 40, 20
 # Lists of function words have some nouns too, such as the Russian for "door". Few of those are this short.
 _SURELY_EMPTY = 4
 # A word's parts, each as the forms that the index may hold it in.
@@ -67,8 +72,6 @@ class Asked(NamedTuple):
     # By each word as it was written.
     spaced: dict[str, _Parts]
     runs: list[Run]
-    # It is in Latin script, but not in English.
-    is_foreign: bool = False
     # Words that may mean nothing, and so count only if something holds them.
     optional: frozenset[str] = frozenset()
 
@@ -77,16 +80,12 @@ def read(text: str) -> Asked:
     """Without the words that any question might have, unless it has no others."""
     folded = words.fold(text)
     every = {token: found for token in words.tokens(folded) if (found := words.readings(token))}
-    language = languages.of_question(text)
-    listed = languages.function_words(language)
-    optional = frozenset(token for token in every if not token.isupper() and listed.issuperset(_parts(token)))
+    optional = frozenset(token for token in every if _FUNCTION_WORDS.issuperset(_parts(token)))
     spaced = {
         token: found
         for token, found in every.items()
         if token not in optional or max(map(len, _parts(token))) > _SURELY_EMPTY
     }
-    if language:
-        spaced |= {token: _inflected(token, spaced[token]) for token in list(spaced)[:_MOST_INFLECTED]}
     runs = []
     for run in _telling_runs(folded):
         if not words.is_korean(run):
@@ -98,18 +97,12 @@ def read(text: str) -> Asked:
                 # The second of two syllables may be no particle.
                 spaced[run] = ((run, stem) if len(run) == 2 else (stem,),)
     if spaced.keys() - optional or runs:
-        return Asked(spaced, runs, language is not None, optional)
+        return Asked(spaced, runs, optional)
     return Asked(every, [_run(run) for run in words.UNSPACED.findall(folded)])
 
 
 def _parts(token: str) -> list[str]:
     return words.plain(token).split("-")
-
-
-def _inflected(token: str, found: _Parts) -> _Parts:
-    word = words.plain(token)
-    is_one_word = len(found) == 1 and word.isalpha() and words.is_latin(word) and len(word) <= _LONGEST_WORD
-    return (languages.forms(word),) if is_one_word else found
 
 
 def _run(letters: str) -> Run:
