@@ -30,7 +30,8 @@ _BUILT_IN = {
     "bot.chat.filters.split_filters": "filters.split_filters",
     "bot.english.speech._any": "rules.read, 6 messages",
     "bot.english.speech._opening": "rules.read, 6 messages",
-    "memory.search.query._without": "query._without",
+    "memory.search.framing._named": "framing.read",
+    "memory.text.asking._any_of": "asking.read",
 }
 
 
