@@ -3,7 +3,7 @@ import socket
 import socketserver
 import ssl
 import threading
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import trustme
 from aiohttp import web
@@ -59,10 +59,11 @@ class SharedServer(socketserver.TCPServer):
         """On leaving, the app's connections are closed, so none can reach the next app."""
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
         await runner.setup()
-        loop, handed = asyncio.get_running_loop(), []
+        loop, handed, connections = asyncio.get_running_loop(), [], []
 
         def hand_over(connection):
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+            connections.append(connection)
             connecting = loop.connect_accepted_socket(runner.server, connection, ssl=self._ssl_context)
             handed.append(asyncio.run_coroutine_threadsafe(connecting, loop))
 
@@ -75,3 +76,14 @@ class SharedServer(socketserver.TCPServer):
                 self._hand_over = None
             await asyncio.gather(*map(asyncio.wrap_future, handed), return_exceptions=True)
             await runner.cleanup()
+            await _hang_up(connections)
+
+
+async def _hang_up(connections):
+    """TLS closes only once the client answers, which an idle one never does. MSAL's thread can outlive its server."""
+    for connection in connections:
+        with suppress(OSError):
+            connection.shutdown(socket.SHUT_RDWR)
+    async with asyncio.timeout(10):
+        while any(connection.fileno() != -1 for connection in connections):
+            await asyncio.sleep(0.001)
