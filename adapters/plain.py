@@ -83,6 +83,9 @@ class PlainPlatform:
     def working(self, message: Message) -> AbstractAsyncContextManager[None]:
         return nullcontext()
 
+    async def progress(self, message: Message, step: str) -> None:
+        """There is nowhere to show it."""
+
     def render(self, envelope: Envelope) -> list[dict[str, Any]]:
         return [{}]
 

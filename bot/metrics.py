@@ -31,6 +31,7 @@ REPLY_SECONDS = _seconds("reply", "From starting on a reply until it was posted.
 MODEL_CALLS = _counter("model_calls", "Calls to the language model: ok, failed, or limited by Teamlore.", "outcome")
 MODEL_SECONDS = _seconds("model", "How long the language model took.")
 MODEL_TOKENS = _counter("model_tokens", "Tokens used, as the model's server counts them.")
+RATINGS = _counter("ratings", "Answers that were rated helpful or unhelpful.", "verdict")
 _DATABASE_UP = _gauge("database_up", "Whether the database answered this scrape. If not, the rest are stale.")
 _BACKLOG = {
     "waiting": _gauge("queue_jobs", "Jobs that are due or running, for all replicas."),

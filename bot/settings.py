@@ -19,9 +19,12 @@ class BotSettings(StoreSettings):
         pattern=r"^https?://.",
         description="Any server that speaks Chat Completions.",
     )
-    model_seconds: float = Field(60, gt=0, description="The deadline for one answer, retries included.")
+    model_seconds: float = Field(60, gt=0, description="The deadline for one answer, with its retries and tool calls.")
     model_calls_per_minute: int = Field(
-        20, ge=1, le=10**6, description="For each person. Past it, their answers come from memory alone."
+        20,
+        ge=1,
+        le=10**6,
+        description="Each person's requests, however many calls one takes. Past it, answers come from memory alone.",
     )
     daily_tokens: int | None = Field(
         None, ge=0, description="The model's tokens for each UTC day. Past it, likewise. Unset: no cap."

@@ -114,10 +114,7 @@ class StoreSettings(BaseModel):
         None, description="An OpenAI-compatible embeddings endpoint. Unset: embed in this process."
     )
     embedding_key: SecretStr | None = Field(None, description="That endpoint's key.")
-    rerank_model: str = Field(
-        "cross-encoder/ms-marco-MiniLM-L6-v2",
-        description="An English BERT cross-encoder that orders what the language model is given. `off`: none.",
-    )
+    rerank_model: str | None = Field(None, description="Accepted and ignored. Nothing is reranked.")
     archive_days: int | None = Field(
         None,
         ge=0,

@@ -14,7 +14,6 @@ from memory.errors import UnavailableError
 from memory.formats.parser import Parser
 from memory.index import embedders, stale
 from memory.index.vectors import Vectors
-from memory.search.reranker import Reranker
 from memory.settings import StoreSettings
 
 _ANALYSE = utility("ANALYZE entries, passages, vectors, word_counts, versions, places, people")
@@ -29,7 +28,6 @@ class Store:
         self.vectors = vectors
         self.server = server
         self.database = database
-        self.reranker = Reranker()
         self.parser = Parser()
 
     @classmethod
@@ -56,14 +54,8 @@ class Store:
                 except UnavailableError as error:
                     logger.warning("Search goes by words alone for now. %s", error)
             store = cls(settings, database, vectors, server)
-            stack.push_async_callback(store.reranker.close)
             stack.push_async_callback(store.parser.close)
             yield store
-
-    async def load_reranker(self) -> None:
-        """For a process that builds prompts."""
-        if self.settings.rerank_model.lower() != "off":
-            await self.reranker.load(self.settings.rerank_model, self.settings.cache)
 
     def reading(self) -> AbstractAsyncContextManager[Reader]:
         return self.database.reading()

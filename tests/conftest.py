@@ -14,7 +14,6 @@ from adapters.settings import Settings
 from memory.database.embedded import EmbeddedServer
 from memory.index import background
 from memory.index.embedders import LocalEmbedder
-from memory.search.reranker import Reranker
 from memory.store import Store
 from tests.documents import Documents
 from tests.fakes.http import SharedServer, tls_for_loopback
@@ -88,16 +87,14 @@ async def database_url(new_database):
 
 @pytest.fixture(scope="session")
 def background_vectors():
-    """Loads the default models, fetching them if need be, and embeds the talk that every store embeds as it opens."""
+    """Loads the default model, fetching it if need be, and embeds the talk that every store embeds as it opens."""
     defaults = Settings()
 
     async def load():
-        embedder, reranker = LocalEmbedder(defaults.embedding_model, _CACHE), Reranker()
+        embedder = LocalEmbedder(defaults.embedding_model, _CACHE)
         await embedder.load()
-        await reranker.load(defaults.rerank_model, _CACHE)
         vectors = await embedder.embed(background.TALK)
         await embedder.close()
-        await reranker.close()
         return {embedder.name: vectors}
 
     return asyncio.run(load())

@@ -9,7 +9,8 @@ import aiohttp
 from adapters import knowledge
 from adapters.settings import Settings
 from adapters.terminal import display
-from bot.llm.client import LanguageModel, ModelError
+from bot.llm.client import LanguageModel
+from bot.llm.completions import ModelError
 from memory.admin import health
 from memory.agents import shapes
 from memory.errors import SetupError, TeamloreError
@@ -101,8 +102,6 @@ async def _examine_store(doctor: Doctor, settings: Settings) -> None:
             await doctor.check("Queue", lambda: _queue(store))
             for name, warning in [*await _warnings(store), *await _teams_warnings(settings, store)]:
                 _say("warn", name, warning)
-            if settings.openai_model:
-                await doctor.check("Reranker", lambda: _reranker(store))
 
 
 async def _writing(store: Store) -> str:
@@ -136,11 +135,6 @@ async def _embedder(store: Store) -> str:
     await store.vectors.connect()
     await store.vectors.probe()
     return f"{store.vectors.embedder.name}, {(await store.vectors.embedder.embed(['a test'])).shape[1]} dimensions."
-
-
-async def _reranker(store: Store) -> str:
-    await store.load_reranker()
-    return f"{store.settings.rerank_model}."
 
 
 async def _stored(store: Store) -> str:

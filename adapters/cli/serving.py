@@ -17,7 +17,7 @@ from adapters.settings import Settings
 from adapters.terminal.platform import sign_in_link
 
 # All else is left at its default, so that the demo touches no real store, Slack or Teams.
-_KEPT_FOR_DEMO = ("cache", "embedding_", "rerank_", "openai_")
+_KEPT_FOR_DEMO = ("cache", "embedding_", "openai_")
 logger = logging.getLogger(__name__)
 
 

@@ -180,6 +180,14 @@ class Slack:
 
         return nullcontext() if message.unseen else waiting.after(_SLOW_AFTER_SECONDS, react)
 
+    async def progress(self, message: Message, step: str) -> None:
+        if message.unseen:
+            return
+        status = {"channel_id": message.place.id, "thread_ts": message.thread, "status": step and f"is {step}…"}
+        with suppress(TeamloreError, TimeoutError):
+            async with asyncio.timeout(_SLOW_AFTER_SECONDS):
+                await self._api.call("assistant.threads.setStatus", **status)
+
     def render(self, envelope: Envelope) -> list[Json]:
         parts = blocks.messages(envelope.reply)
         if HOME in envelope.route and envelope.amends:

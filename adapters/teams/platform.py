@@ -148,6 +148,9 @@ class Teams:
         # Everyone would see the bot typing in answer to a question that only one of them saw.
         return nullcontext() if message.private_route else waiting.after(_SLOW_AFTER_SECONDS, type_on)
 
+    async def progress(self, message: Message, step: str) -> None:
+        """The typing indicator has no text, and it goes on meanwhile."""
+
     def render(self, envelope: Envelope) -> list[Json]:
         return cards.activities(envelope.reply, private=envelope.private)
 

@@ -61,6 +61,7 @@ class Terminal(PlainPlatform):
         self.user = ref(user, "user's name")
         self.channel = ref(channel.lower(), "channel's name")
         self._output = output
+        self._status = output.status("")
         self._buttons: list[Button] = []
 
     def event(self, line: str) -> events.Event:
@@ -90,8 +91,12 @@ class Terminal(PlainPlatform):
 
     @asynccontextmanager
     async def working(self, message: Message) -> AsyncIterator[None]:
-        with self._output.status("Thinking…") if self._output.is_terminal else nullcontext():
+        self._status.update("Thinking…")
+        with self._status if self._output.is_terminal else nullcontext():
             yield
+
+    async def progress(self, message: Message, step: str) -> None:
+        self._status.update(f"{step.capitalize() or 'Thinking'}…")
 
     async def post(self, place: Place, envelope: Envelope, part: Part) -> str | None:
         display.show(self._output, envelope.reply, self._number)

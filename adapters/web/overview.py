@@ -9,12 +9,13 @@ from adapters.web.visit import Visit
 from memory.content import read
 from memory.text import periods
 from memory.values import kinds
+from memory.values.entries import ArchivedMessage
 from memory.values.filters import Filters
-from memory.views import browsing, journal, open_items
+from memory.views import browsing, journal, open_items, talks
 
 _DAYS = 30
 _SHOWN = 8
-_MOST_PLACES = 30
+_MOST_PLACES, _QUOTED = 30, 20
 
 
 async def at_a_glance(visit: Visit) -> dict[str, Any]:
@@ -36,6 +37,10 @@ async def home(visit: Visit) -> web.Response:
     return visit.page("home.html", **await at_a_glance(visit))
 
 
+def _excerpts(log: journal.Log) -> list[tuple[talks.Talk, list[ArchivedMessage]]]:
+    return talks.excerpts(log.talks, _QUOTED)
+
+
 async def show_journal(visit: Visit) -> web.Response:
     first = periods.parse(visit.asked("day") or "today", visit.now).start.astimezone(visit.zone).date()
     day = min(max(first, date(1970, 1, 2)), visit.now.date())
@@ -46,4 +51,6 @@ async def show_journal(visit: Visit) -> web.Response:
         logs = await journal.logs(session, visit.audience, chosen, periods.Period(start, end), _MOST_PLACES + 1)
     around = {"earlier": day - timedelta(days=1), "later": day + timedelta(days=1) if end <= visit.now else None}
     more = len(logs) > _MOST_PLACES
-    return visit.page("journal.html", day=day, channels=channels, logs=logs[:_MOST_PLACES], more=more, **around)
+    return visit.page(
+        "journal.html", day=day, channels=channels, logs=logs[:_MOST_PLACES], more=more, excerpts=_excerpts, **around
+    )

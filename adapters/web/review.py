@@ -37,5 +37,7 @@ async def show(visit: Visit) -> web.Response:
             "conflicts": await review.conflicts(session, visit.audience, _SHOWN + 1),
             "inferred": await review.unconfirmed(session, visit.audience, _SHOWN + 1),
             "stale": await review.stale(session, visit.audience, left, _SHOWN + 1),
+            "unanswered": await review.questions(session, visit.audience, "unanswered", _SHOWN + 1),
+            "unhelpful": await review.questions(session, visit.audience, "unhelpful", _SHOWN + 1),
         }
     return visit.page("review.html", left=left, shown=_SHOWN, old_days=review.OLD.days, **found)

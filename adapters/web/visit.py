@@ -36,6 +36,7 @@ _DONE = {
     "forget": "Forgotten. It can be restored from its page.",
     "restore": "Restored.",
     "share": "Shared with the whole organisation, as this copy.",
+    "dismiss": "Dismissed.",
     "confirm": "Marked as still true.",
     "close": "Done.",
     "replace": "The newer one now replaces the older.",

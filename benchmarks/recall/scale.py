@@ -107,8 +107,6 @@ async def growth(bench: Bench, data: Path, *, million: bool) -> Table:
         table |= await _searches(bench, dsn, corpus.questions, size, _COMPARED)
         channels = {message.channel for message in corpus.messages}
         table[f"{size:,}, event to reply"] = await _replies(bench, dsn, channels, corpus.questions)
-        plain = await _replies(bench, dsn, channels, corpus.questions, rerank_model="off")
-        table[f"{size:,}, event to reply, no reranker"] = plain
     if million:
         await _multiply(dsn)
         table |= await _searches(bench, dsn, corpus.questions, 1_000_000, _COMPARED // 4)

@@ -1,1 +1,1 @@
-"""Replies that draw on memory: answers, status, the journal and warnings."""
+"""Replies that draw on memory: answers, what is asked for in plain words, catch-ups, status and warnings."""

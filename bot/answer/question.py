@@ -1,178 +1,245 @@
-"""Answers a question: recall, then the model, then the outbox."""
+"""Replies to what someone asks: recall, then the model and its tools, then the outbox."""
 
 import logging
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 
+from bot.answer import acting, by_rules, catch_up, journal, lookups, recall, tools
+from bot.answer import scope as scopes
+from bot.answer.acting import Acting
+from bot.answer.dialogue import Dialogue
+from bot.answer.recall import Setting
+from bot.answer.scope import NO_SUCH_CHANNEL, Scope
 from bot.chat import attachments
-from bot.chat.events import Reread
+from bot.chat.events import BOT_MENTION
 from bot.chat.replies import Button, Card, Reply
-from bot.llm import citations, excerpts, prompts
-from bot.llm.client import Completion, LanguageModel, ModelError, PromptTooLongError
+from bot.english import requests
+from bot.llm import citations
+from bot.llm.client import LanguageModel
+from bot.llm.completions import Completion, ModelError
 from bot.remember import files
 from bot.turn import cards, delivery
-from bot.turn.evidence import Context, Evidence, Recollection, is_citable
+from bot.turn.evidence import Evidence
 from bot.turn.turn import PARTIAL, Turn
+from memory.content import feedback
+from memory.errors import InputError
 from memory.text import offloading
-from memory.values import caveats, kinds
-from memory.values.entries import ArchivedMessage, DocumentPart, Entry, Item
-from memory.views import budget
+from memory.text.strings import one_line
+from memory.values.entries import ArchivedMessage, DocumentPart, Entry, Hit
+from memory.values.filters import Filters
 
-_PURPOSE = "answer"
-_SHOWN_WITHOUT_MODEL, _SHOWN_AS_RELATED = 5, 3
-_MOST_CITED = 20
-_SHRINKINGS = 3
-_NOTHING = "I found nothing about that in the team's memory. Teach me with `remember: …`."
+PURPOSE = "answer"
+_SHOWN_AS_RELATED, _SHOWN_WHOLE, _MOST_CITED, _MOST_UNREAD = 3, 5, 20, 3
+_UNKNOWN = re.compile(r" ?\[unknown\]", re.IGNORECASE)
 _LIMITED = (
     "I can't be sure that only full members see this, so I used only what was said here. "
     "/recall or a direct message can see more."
 )
-_FILES_OFF = "I am not set up to read files, so I know only their names. Paste the part that matters."
+FILES_OFF = "I am not set up to read files, so I know only their names. Paste the part that matters."
 _PART_OF_THREAD = "I could see only part of this thread."
 logger = logging.getLogger(__name__)
 
 
-async def answer(turn: Turn, question: str) -> None:
-    message = turn.message
-    if await turn.has_replied(_PURPOSE):
+@dataclass(frozen=True)
+class _Asking:
+    turn: Turn
+    evidence: Evidence
+    question: str
+    scope: Scope
+    setting: Setting
+    acting: Acting
+
+
+@dataclass(frozen=True)
+class _Answer:
+    reply: Reply
+    # Memory didn't have it.
+    is_unknown: bool = False
+
+
+async def answer(turn: Turn, question: str, *, may_act: bool = True) -> None:
+    """`may_act` is false if the words are not the asker's own."""
+    if await turn.has_replied(PURPOSE):
         return
-    async with turn.platform.working(message):
+    async with turn.platform.working(turn.message):
         await files.until_read(turn.bot, turn.place)
-        evidence = await turn.evidence(private=message.unseen)
-        recalled = await evidence.recall(turn.place, message, question, turn.now)
-        reply = await _compose(turn, question, evidence, recalled)
-    # Code says why a file was not read, whether or not the model did.
-    unread = [cards.card(one, turn.zone) for one in recalled.unread() if all(one.id != card.id for card in reply.cards)]
-    notes = (*reply.notes, *_shortcomings(turn, evidence, recalled))
-    reply = reply.model_copy(update={"cards": (*reply.cards, *unread), "notes": notes})
-    said = reply.markdown or "\n".join([reply.text, *(f"[#{card.id}] {card.text}" for card in reply.cards)])
-    envelope = turn.envelope(reply, private=message.unseen).model_copy(
-        update={"transcript": "" if message.unseen else said}
+        evidence = await turn.evidence(private=turn.message.unseen)
+        question = question.replace(BOT_MENTION, "").strip() or question
+        around, scope = await recall.setting(turn, evidence), await scopes.of(turn, evidence, question)
+        # If this is a second try, what was asked for may have been done.
+        done = int(await turn.has_replied(acting.PURPOSE))
+        actions = Acting(turn, evidence, question if may_act else "", around, done)
+        found = await _respond(_Asking(turn, evidence, question, scope, around, actions))
+    if found is not None:
+        await _send(turn, evidence, around, found)
+
+
+async def _respond(asking: _Asking) -> _Answer | None:
+    """None if there is nothing more to say."""
+    turn, scope, request = asking.turn, asking.scope, requests.find(asking.acting.said)
+    if scope.is_catch_up and not (request or turn.message.files or turn.message.attachments):
+        return _Answer(await _catch_up_as_asked(asking))
+    found, why = None, "No language model is set"
+    if (model := turn.bot.model) and (model.has_tools or not request):
+        try:
+            found = await _by_model(asking, model)
+            if not request or asking.acting.count:
+                return found
+        except ModelError as error:
+            logger.warning("The language model %s.", error)
+            why = f"The language model {error}"
+    if request:
+        # Explicit words are acted on, even by a model that only talks.
+        if not asking.acting.count:
+            await by_rules.act(asking.acting, request)
+        return None
+    reply = await by_rules.answer(turn, asking.evidence, asking.question, scope, asking.setting)
+    if reply.text == by_rules.NOTHING and asking.acting.count:
+        return None
+    notes = (*reply.notes, f"{why}, so this is straight from memory.")
+    return _Answer(reply.model_copy(update={"notes": notes}), reply.text == by_rules.NOTHING)
+
+
+async def _catch_up_as_asked(asking: _Asking) -> Reply:
+    reading, turn = asking.scope.reading, asking.turn
+    if asking.scope.lacks_place:
+        return Reply(text=NO_SUCH_CHANNEL)
+    has_talk = turn.message.thread_id and any(line.role in ("chat", "bot") for line in asking.setting.thread.lines)
+    means_thread = reading.where == "thread" or (has_talk and not (asking.scope.names_talk or reading.where))
+    return await _catch_up(
+        asking, asking.scope.talk, thread=bool(means_thread), everywhere=reading.where == "everywhere"
     )
+
+
+async def _catch_up(asking: _Asking, filters: Filters, *, thread: bool, everywhere: bool) -> Reply:
+    turn, evidence = asking.turn, asking.evidence
+    if thread:
+        return await catch_up.of_thread(turn, evidence, asking.question, asking.setting.lines)
+    place_ids = [filters.place_id] if filters.place_id else journal.covered(turn, evidence)
+    if everywhere and not filters.place_id:
+        async with turn.bot.store.reading() as session:
+            place_ids = await evidence.channel_ids(session)
+    return await catch_up.of_period(turn, evidence, asking.question, place_ids, filters.since, filters.until)
+
+
+async def _by_model(asking: _Asking, model: LanguageModel) -> _Answer | None:
+    turn, evidence, message = asking.turn, asking.evidence, asking.turn.message
+    whole = attachments.whole(asking.question, message.attachments, message.files)
+    with evidence.sifting() as keep:
+        recalled = await recall.recall(turn, evidence, asking.question, asking.scope, asking.setting)
+        dialogue = Dialogue(turn, evidence, model, whole, recalled, asking.acting)
+        outcome = await dialogue.run()
+        if isinstance(outcome, Completion):
+            shown = {one.id: one for one in dialogue.shown}
+            close = [hit for hit in recalled.found.hits if hit.close and hit.entry.id in shown]
+            keep(dialogue.shown)
+    if outcome is None:
+        return None
+    if isinstance(outcome, Completion):
+        is_for_others = not message.to_bot and "[silent]" in outcome.text.lower()
+        return None if is_for_others else await _checked(asking, whole, outcome, dialogue, close)
+    return _Answer(await _catch_up_as_called(asking, outcome))
+
+
+async def _catch_up_as_called(asking: _Asking, tool: tools.CatchUp) -> Reply:
+    try:
+        filters = await lookups.narrowed(asking.turn, asking.evidence, tool)
+    except InputError as error:
+        return Reply(text=str(error))
+    return await _catch_up(asking, filters, thread=tool.of == "this thread", everywhere=tool.of == "all channels")
+
+
+async def _checked(
+    asking: _Asking, question: str, completion: Completion, dialogue: Dialogue, close: list[Hit]
+) -> _Answer:
+    turn, evidence, shown = asking.turn, asking.evidence, dialogue.shown
+    citable = {one.id: one for one in shown if not isinstance(one, ArchivedMessage) or one.is_citable}
+    recalled = "\n".join([question, *(one.text for one in shown)])
+
+    def check() -> tuple[str, list[int], frozenset[str]]:
+        text, cited = citations.check(_UNKNOWN.sub("", completion.text), citable, recalled)
+        return text, cited, frozenset(url for url in citations.addresses(recalled) if url in text)
+
+    text, cited, links = await offloading.by_size(len(completion.text) + len(recalled) // 10, check)
+    is_unknown = _UNKNOWN.search(completion.text) is not None
+    if not text and not is_unknown:
+        raise ModelError("gave an empty answer")
+    notes = ["The model stopped before it had finished."] if completion.cut_off else []
+    passages = {hit.entry.id: hit.passage for hit in dialogue.recalled.found.hits}
+    sources = [Hit(citable[one], 1.0, passages.get(one, "")) for one in cited[:_MOST_CITED]]
+    if len(cited) > _MOST_CITED:
+        notes.append(f"Those are {_MOST_CITED} of its {len(cited)} sources.")
+    if not (cited or is_unknown):
+        sources = close[:_SHOWN_AS_RELATED]
+        notes.append(
+            "The answer cites nothing. The above is related, from memory."
+            if sources
+            else "Nothing in the team's memory bears on this, so the answer has no source."
+        )
+    drawn = await by_rules.cited_cards(turn, evidence, sources)
+    drawn = [*(map(_brief, drawn) if len(drawn) > _SHOWN_WHOLE else drawn), *_unread(turn, close, drawn)]
+    reply = Reply(
+        text="" if text else by_rules.NOTHING,
+        markdown=text,
+        links=links,
+        cards=tuple(drawn),
+        notes=(*notes, *dialogue.notes),
+        cites=tuple(cited),
+    )
+    return _Answer(reply, is_unknown)
+
+
+def _brief(card: Card) -> Card:
+    """Under a long list, whole cards would bury the answer."""
+    return card.model_copy(update={"text": one_line(card.text, 100), "buttons": ()})
+
+
+def _unread(turn: Turn, about: Sequence[Hit | Entry], drawn: Sequence[Card]) -> list[Card]:
+    """Code says why a file was not read, whether or not the model did."""
+    entries = [one.entry if isinstance(one, Hit) else one for one in about]
+    parts = [one for one in entries if isinstance(one, DocumentPart) and not one.is_read]
+    return [cards.card(one, turn.zone) for one in parts if all(one.id != card.id for card in drawn)][:_MOST_UNREAD]
+
+
+async def _send(turn: Turn, evidence: Evidence, around: Setting, found: _Answer) -> None:
+    message, reply = turn.message, found.reply
+    shown = (*reply.cards, *_unread(turn, around.shared, reply.cards))
+    reply = reply.model_copy(update={"cards": shown, "notes": (*reply.notes, *_shortcomings(turn, evidence, around))})
     async with turn.bot.store.transaction() as session:
-        await delivery.add(turn.bot, session, turn.place, message.id, _PURPOSE, envelope, evidence)
-        if not message.unseen:
-            await turn.bot.enqueue(session, Reread(place=turn.place.ref, thread_id=message.thread_id, after=message.id))
+        if (question_id := await feedback.question_id(session, turn.place.id, message.id)) is not None:
+            if found.is_unknown:
+                await feedback.give(session, turn.place.id, question_id, turn.person.id, "unanswered")
+            else:
+                reply = reply.model_copy(update={"buttons": _ratings(question_id)})
+        envelope = turn.envelope(reply, private=message.unseen)
+        envelope = envelope.model_copy(update={"transcript": "" if message.unseen else _as_said(reply)})
+        await delivery.add(turn.bot, session, turn.place, message.id, PURPOSE, envelope, evidence)
+        if not (message.unseen or requests.is_question(message.text)):
+            # What the bot is told may be a decision too.
+            await turn.bot.after_rest(session, turn.place, message.thread_id)
 
 
-async def acknowledge(turn: Turn) -> None:
-    """For a file or a forward that comes without a question."""
-    message = turn.message
-    if await turn.has_replied("saved"):
-        return
-    evidence = await turn.evidence(private=False)
-    async with turn.platform.working(message):
-        await files.until_read(turn.bot, turn.place)
-    async with turn.bot.store.reading() as session:
-        parts = await evidence.shared_in(session, turn.place, message.id, len(message.files))
-    firsts = list({part.key: part for part in reversed(parts)}.values())
-    if any(part.is_read for part in firsts) or message.role == "chat":
-        text = "I have read it. Ask me about it."
-    else:
-        text = _FILES_OFF if message.files and not firsts else "" if firsts else "What would you like to know about it?"
-    shown = tuple(cards.card(part, turn.zone) for part in firsts if caveats.of(part))
-    await turn.tell("saved", Reply(text=text, cards=shown), evidence, private=False)
+def _ratings(question_id: int) -> tuple[Button, ...]:
+    return (
+        Button(label="Helpful", action="helpful", arguments=(question_id,)),
+        Button(label="Not helpful", action="unhelpful", arguments=(question_id,)),
+    )
 
 
-def _shortcomings(turn: Turn, evidence: Evidence, recalled: Recollection) -> list[str]:
-    notes = [] if recalled.thread_is_whole else [_PART_OF_THREAD]
+def _as_said(reply: Reply) -> str:
+    listed = [
+        text for section in reply.sections for text in (section.title, *(f"- {one.text}" for one in section.lines))
+    ]
+    return reply.markdown or "\n".join([reply.text, *listed, *(f"[#{card.id}] {card.text}" for card in reply.cards)])
+
+
+def _shortcomings(turn: Turn, evidence: Evidence, around: Setting) -> list[str]:
+    notes = [] if around.thread.is_whole else [_PART_OF_THREAD]
     if turn.message.files and not (turn.bot.settings.files and turn.bot.settings.archive_days != 0):
-        notes.append(_FILES_OFF)
+        notes.append(FILES_OFF)
     if not evidence.audience.organisation and turn.person.is_member and turn.place.kind != "direct":
         notes.append(_LIMITED)
     elif evidence.audience.is_partial:
         notes.append(PARTIAL)
     return notes
-
-
-async def _compose(turn: Turn, question: str, evidence: Evidence, recalled: Recollection) -> Reply:
-    if turn.bot.model is None:
-        return _from_memory(turn, recalled, "No language model is set, so this is straight from memory.")
-    question = attachments.whole(question, turn.message.attachments, turn.message.files)
-    try:
-        completion = await _ask(turn, turn.bot.model, question, recalled)
-    except ModelError as error:
-        logger.warning("The language model %s.", error)
-        return _from_memory(turn, recalled, f"The language model {error}, so this is straight from memory.")
-    citable = evidence.citable
-    text, cited = await offloading.by_size(len(completion.text), lambda: citations.check(completion.text, citable))
-    if not text:
-        return _from_memory(turn, recalled, "The language model gave an empty answer, so this is straight from memory.")
-    notes = ["The model stopped before it had finished."] if completion.cut_off else []
-    shown = [_card(turn, recalled, citable[entry_id]) for entry_id in cited[:_MOST_CITED]]
-    if not cited:
-        shown = _best_cards(turn, recalled, _SHOWN_AS_RELATED)
-        notes.append(
-            "The answer cites nothing. The above is related, from memory."
-            if shown
-            else "Nothing in the team's memory bears on this, so the answer has no source."
-        )
-    links = {url for said in (question, *(one.text for one in evidence.returned)) for url in citations.addresses(said)}
-    known = frozenset(url for url in links if url in text)
-    return Reply(markdown=text, links=known, cards=tuple(shown), notes=tuple(notes))
-
-
-async def _ask(turn: Turn, model: LanguageModel, question: str, recalled: Recollection) -> Completion:
-    """A prompt that the server finds too long is built again in half the room."""
-    deadline = model.deadline()
-    tokens = turn.bot.settings.context_tokens
-    for _ in range(_SHRINKINGS + 1):
-        asked = budget.shorten(question, tokens // 2)
-        fitted = recalled.for_prompt(tokens - budget.tokens(asked))
-        try:
-            return await model.complete(prompts.load("answer"), _prompt(turn, asked, fitted, recalled), deadline)
-        except PromptTooLongError as error:
-            failure, tokens = error, tokens // 2
-    raise failure
-
-
-def _prompt(turn: Turn, question: str, fitted: Context, recalled: Recollection) -> str:
-    def record(entry: Entry) -> dict[str, object]:
-        fields: dict[str, object] = {"id": entry.id, "kind": entry.kind} if is_citable(entry) else {}
-        fields |= {"author": entry.author, "date": cards.day(entry, turn.zone)}
-        if isinstance(entry, Item) and entry.inferred:
-            fields["inferred"] = True
-        if isinstance(entry, ArchivedMessage) and entry.from_bot:
-            fields["bot"] = True
-        if isinstance(entry, DocumentPart):
-            fields["file"] = " · ".join(entry.citation)
-        fields["text"] = entry.text
-        if isinstance(entry, ArchivedMessage) and entry.reactions:
-            fields["reactions"] = excerpts.reactions(entry)
-        if notes := _history(turn, recalled, entry) + caveats.of(entry):
-            fields["notes"] = notes
-        return fields
-
-    asked = {"author": turn.person.name, "date": turn.now.date().isoformat(), "text": question}
-    thread_title = "THREAD (older messages left out)" if fitted.thread_is_cut else "THREAD"
-    return "\n\n".join(
-        [
-            prompts.section("RULES", map(record, fitted.rules)),
-            prompts.section("MEMORY", map(record, fitted.recalled)),
-            prompts.section(thread_title, map(record, fitted.thread)),
-            prompts.section("QUESTION", [asked]),
-        ]
-    )
-
-
-def _history(turn: Turn, recalled: Recollection, entry: Entry) -> list[str]:
-    if not isinstance(entry, Item):
-        return []
-    past = recalled.past(entry)
-    notes = [f"Replaces {cards.quote(old, turn.zone)}" for old in past.replaced[:2]]
-    if past.times > 1 and entry.context_type == kinds.FAILURE:
-        notes.append(f"Failed {past.times} times.")
-    return notes
-
-
-def _card(turn: Turn, recalled: Recollection, entry: Entry, passage: str | None = None) -> Card:
-    correctable = isinstance(entry, Item) and entry.context_type != kinds.HANDOFF
-    buttons = [Button(label="Wrong", action="edit", arguments=(entry.id,))] if correctable else []
-    return cards.card(entry, turn.zone, passage=passage, notes=_history(turn, recalled, entry), buttons=buttons)
-
-
-def _best_cards(turn: Turn, recalled: Recollection, limit: int) -> list[Card]:
-    return [_card(turn, recalled, hit.entry, hit.passage) for hit in recalled.best(limit)]
-
-
-def _from_memory(turn: Turn, recalled: Recollection, why: str) -> Reply:
-    shown = _best_cards(turn, recalled, _SHOWN_WITHOUT_MODEL)
-    return Reply(text="Here is what I have on that." if shown else _NOTHING, cards=tuple(shown), notes=(why,))

@@ -14,7 +14,7 @@ from memory.values.entries import Item
 from memory.values.filters import Filters
 from memory.values.records import ORGANISATION_ID
 
-_MOST_OPEN = 10
+_MOST_OPEN, _QUOTED = 10, 5
 
 
 async def show_page(turn: Turn) -> None:
@@ -39,8 +39,11 @@ async def show(turn: Turn, purpose: str, *, private: bool, amends: bool = False)
         sections = [_waiting(turn, "Open tasks", tasks), _waiting(turn, "Handoffs not yet accepted", handoffs)]
         if questions:
             sections.append(_waiting(turn, "Open questions", questions))
-        logs = await evidence.journal(session, journal.covered(turn, evidence), today, 5)
-        sections += [journal.section(log, "Today") for log in logs]
+        with evidence.sifting() as keep:
+            for log in (logs := await evidence.journal(session, journal.covered(turn, evidence), today, 5)):
+                section, shown = journal.section(log, "Today", turn.zone, _QUOTED)
+                sections.append(section)
+                keep(shown)
         if not logs:
             sections.append(Section(title="Today", lines=(Line(text="Nothing yet."),)))
         for last in await evidence.latest_items(session, Filters(kinds.HANDOFF, place_id=here.place_id), 1):

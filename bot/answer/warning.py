@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from bot.chat.replies import Button, Line, Reply, Section
 from bot.english import failures
 from bot.llm import prompts
-from bot.llm.client import ModelError
+from bot.llm.completions import ModelError
 from bot.turn import cards, delivery
 from bot.turn.intents import Proposal
 from bot.turn.turn import Turn

@@ -10,7 +10,7 @@ from bot.capture import by_model
 from bot.english import rules, speech
 from bot.english.attribution import Attribution
 from bot.english.findings import Finding
-from bot.llm.client import ModelError
+from bot.llm.completions import ModelError
 from bot.turn.bot import Bot
 from bot.turn.evidence import Earlier, Evidence
 from memory.access import people

@@ -21,6 +21,7 @@ ARGUMENTS = {
     "resume": "",
     "status": "",
     "journal": r"((last|this) \w+|\w*day|[\d-]+|\d+ \w+|\w+ \d+)?",
+    "catchup": r"(#\S+)? ?((last|this|since) \w+|\w*day|[\d-]+|\d+ ?\w+|\w+ \d+)?",
     "key": "(revoke)?",
     "web": "",
     "help": "",

@@ -162,6 +162,9 @@ class Platform(Protocol):
     def working(self, message: Message) -> AbstractAsyncContextManager[None]:
         """Shows that an answer is on its way, for as long as it is entered."""
 
+    async def progress(self, message: Message, step: str) -> None:
+        """Within `working`: what it is doing now, to complete "Teamlore is …". An empty step ends that."""
+
     def render(self, envelope: Envelope) -> list[dict[str, Any]]:
         """The reply as messages within the platform's limits. The same every time."""
 

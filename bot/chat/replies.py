@@ -61,6 +61,13 @@ class Reply(Frozen):
     # The first text of a box to type in. What is typed comes back with a click on one of `buttons`.
     form: str | None = None
     buttons: tuple[Button, ...] = ()
+    # The entries that it rests on and has no card for.
+    cites: tuple[int, ...] = ()
+
+    @property
+    def cited(self) -> list[int]:
+        shown = [*self.cards, *(card for section in self.sections for card in section.cards)]
+        return list(dict.fromkeys([*(card.id for card in shown), *self.cites]))
 
 
 class Envelope(Frozen):

@@ -191,7 +191,12 @@ def read(body: str, kind: str | None = None) -> Tag:
         kind, text = prefix[1], text[prefix.end() :]
     if not text:
         raise InputError(USAGE)
-    topic = key = None
-    if (keyed := _KEYED.match(text[: LONGEST_NAME + 10])) and len(keyed[0].casefold()) <= LONGEST_NAME:
-        topic, key = keyed["topic"] and keyed["topic"].casefold(), keyed["key"].casefold()
-    return Tag(text, kinds.WRITABLE.get((kind or "").casefold(), kinds.FACT), topic, key, everyone, importance)
+    return keyed(Tag(text, kinds.WRITABLE.get((kind or "").casefold(), kinds.FACT), None, None, everyone, importance))
+
+
+def keyed(tag: Tag) -> Tag:
+    """With the topic and key that its text begins with, if any."""
+    found = _KEYED.match(tag.text[: LONGEST_NAME + 10])
+    if found is None or len(found[0].casefold()) > LONGEST_NAME:
+        return tag
+    return replace(tag, topic=found["topic"] and found["topic"].casefold(), key=found["key"].casefold())

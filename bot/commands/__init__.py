@@ -23,6 +23,7 @@ HANDLERS: dict[str, Callable[[Turn, str], Awaitable[None]]] = {
     "resume": control.resume,
     "status": overview.show_status,
     "journal": overview.show_journal,
+    "catchup": overview.show_catch_up,
     "key": keys.key,
     "web": keys.web,
     "help": guide.show_help,

@@ -34,5 +34,9 @@ async def click(turn: Turn, event: Clicked) -> None:
             await control.erase_person(turn, person_id)
         case "show", (entry_id,):
             await recall.show(turn, entry_id)
+        case "note", (kind,):
+            await curate.save_typed(turn, kind, event.message.text)
+        case "helpful" | "unhelpful", (question_id,):
+            await recall.rate(turn, question_id, helped=event.action == "helpful")
         case _:
             raise InputError("That button no longer works. `/teamlore help` lists the commands.")

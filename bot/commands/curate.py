@@ -3,8 +3,11 @@
 import re
 from itertools import groupby
 
+from bot.answer.acting import SAVED_KINDS
 from bot.chat.replies import Button, Reply
+from bot.chat.tags import Tag
 from bot.commands import control
+from bot.remember import drafts
 from bot.remember.confirmation import Confirmation
 from bot.turn import cards
 from bot.turn.turn import Turn
@@ -12,11 +15,10 @@ from memory.access import permissions
 from memory.content import corrections, curation, erasure, links, publishing
 from memory.errors import InputError
 from memory.text.strings import fingerprint
-from memory.values import editing
+from memory.values import editing, kinds
 from memory.values.entries import DocumentPart
 
 _MOST_VERSIONS = 20
-_LONGEST_FORM = 2900
 
 
 def item_id(arguments: str, command: str) -> int:
@@ -128,7 +130,7 @@ async def offer_correction(turn: Turn, wanted: int) -> None:
         item = await evidence.item(session, wanted)
         permissions.check_change(actor, item)
         text = editing.as_text(item)
-        if len(text) > _LONGEST_FORM:
+        if len(text) > cards.LONGEST_FORM:
             raise InputError(f"#{wanted} is too long to correct here. Save it again under its key, or forget it.")
         buttons = (
             Button(label="Save", action="correct", arguments=(wanted,)),
@@ -149,6 +151,17 @@ async def correct(turn: Turn, wanted: int, text: str) -> None:
             cards=tuple(drawn),
         )
         await turn.reply(session, "command", reply, evidence, private=True, amends=True)
+
+
+async def save_typed(turn: Turn, kind: int, text: str) -> None:
+    """The Save button under a text that the model proposed."""
+    control.check_listening(turn)
+    if not text.strip() or kind >= len(SAVED_KINDS):
+        raise InputError("There is nothing to save. Write it like `remember: …`.")
+    draft = drafts.of_tag(Tag(text.strip(), kinds.WRITABLE[SAVED_KINDS[kind]]), turn.place, turn.person, turn.message)
+    confirmation = await Confirmation.prepare(turn, [draft])
+    async with turn.bot.store.transaction() as session:
+        await confirmation.send(turn, session, await drafts.save(session, [draft]), "command")
 
 
 async def choose(turn: Turn, new_id: int, old_version_id: int, *, replaces: bool) -> None:

@@ -6,6 +6,7 @@ from bot.turn.turn import Turn
 
 HELP = """\
 I am this team's memory. Mention me or send me a direct message, and I answer with sources.
+Plain words work: "catch me up", "what are my tasks", "please note that…", "that's wrong, it's 10:00 now".
 
 Save
   remember: the staging database is stg_eu2
@@ -25,7 +26,8 @@ Carry on
   @Teamlore handoff [to @who]   this thread; /handoff [topic] [to @who] for a channel or topic
   remember task: @who …   opens a task; /teamlore done ID closes it
   /teamlore status   open tasks, handoffs and today
-  /teamlore journal [DAY]   what happened here
+  /teamlore catchup [#where] [WHEN]   what happened; by default here, over 7 days
+  /teamlore journal [DAY]   the same, for today or another day
   /teamlore warnings off   no more warnings of known failures here
 
 Look after an item, by its number

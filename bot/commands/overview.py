@@ -1,7 +1,12 @@
-"""`status` and `journal`."""
+"""`status`, `journal` and `catchup`."""
 
-from bot.answer import journal, status
+import re
+from datetime import datetime
+
+from bot.answer import catch_up, journal, status
+from bot.answer.scope import NO_SUCH_CHANNEL
 from bot.turn.turn import Turn
+from memory.errors import InputError
 from memory.text import periods
 
 
@@ -10,4 +15,39 @@ async def show_status(turn: Turn, _: str) -> None:
 
 
 async def show_journal(turn: Turn, arguments: str) -> None:
-    await journal.show(turn, periods.parse(arguments.rstrip(".!?") or "today", turn.now), "command", private=True)
+    await show_catch_up(turn, arguments.rstrip(".!?") or "today")
+
+
+async def show_catch_up(turn: Turn, arguments: str) -> None:
+    """`[#where] [WHEN]`, in either order."""
+    evidence = await turn.evidence(private=True)
+    name, when = _where(turn, arguments.rstrip(".!?"))
+    since, until = _when(when, turn.now)
+    place_ids = journal.covered(turn, evidence)
+    if name:
+        async with turn.bot.store.reading() as session:
+            if (place := await evidence.place_named(session, name)) is None:
+                raise InputError(f"{NO_SUCH_CHANNEL} Check its name, or invite me there.")
+        place_ids = [place.id]
+    async with turn.platform.working(turn.message):
+        reply = await catch_up.of_period(turn, evidence, "Catch me up.", place_ids, since, until)
+    await turn.tell("command", reply, evidence)
+
+
+def _where(turn: Turn, arguments: str) -> tuple[str, str]:
+    """The channel's id or name, and the rest."""
+    for one in turn.message.mentions:
+        if one.kind == "place" and one.label in arguments:
+            return one.id, arguments.replace(one.label, " ")
+    written = re.search(r"#\S+", arguments)
+    return (written[0], arguments.replace(written[0], " ")) if written else ("", arguments)
+
+
+def _when(text: str, now: datetime) -> tuple[datetime | None, datetime | None]:
+    said = [word for word in text.lower().split() if word not in ("on", "in", "for", "the", "me")]
+    if not said:
+        return None, None
+    if said[0] == "since":
+        return periods.parse(" ".join(said[1:]), now).start, None
+    period = periods.parse(" ".join(said), now)
+    return period.start, period.end if period.start < period.end != now else None

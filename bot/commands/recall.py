@@ -1,12 +1,14 @@
-"""`/recall`: ranked results that only the asker sees."""
+"""`/recall`: ranked results that only the asker sees. And the buttons under results and answers."""
 
 from dataclasses import replace
 
+from bot import metrics
 from bot.chat.filters import split_filters
 from bot.chat.replies import Button, Reply
-from bot.turn import cards
+from bot.turn import cards, delivery
 from bot.turn.narrowing import as_filters
 from bot.turn.turn import Turn
+from memory.content import feedback
 from memory.errors import InputError
 from memory.text import offloading
 from memory.values.entries import Entry
@@ -64,3 +66,14 @@ async def show(turn: Turn, entry_id: int) -> None:
             raise InputError("That can't be shown here: it is gone, or not everyone in this channel may see it.")
         reply = Reply(text=f"{turn.person.name} shared this from memory.", cards=(cards.card(found[0], turn.zone),))
         await turn.reply(session, "command", reply, evidence, private=False)
+
+
+async def rate(turn: Turn, question_id: int, *, helped: bool) -> None:
+    async with turn.bot.store.transaction() as session:
+        verdict: feedback.Verdict = "helpful" if helped else "unhelpful"
+        if not await feedback.give(session, turn.place.id, question_id, turn.person.id, verdict):
+            raise InputError("That question is no longer kept, so its answer can't be rated.")
+        if turn.can_whisper or turn.place.kind != "channel":
+            text = "Thank you." if helped else "Thank you. The question is now in Review, on the web page."
+            await turn.reply(session, delivery.ASIDE, Reply(text=text), private=True)
+    metrics.RATINGS.labels(verdict).inc()

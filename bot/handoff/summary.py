@@ -10,7 +10,8 @@ from pydantic import BaseModel
 from bot.english.attribution import Attribution
 from bot.english.summaries import LONGEST_NOTE, MOST_FACTS, Note, Summary, by_rules, unanswered
 from bot.llm import excerpts, prompts
-from bot.llm.client import LanguageModel, ModelError
+from bot.llm.client import LanguageModel
+from bot.llm.completions import ModelError
 from bot.turn.bot import Bot
 from memory.text.strings import one_line, storable
 from memory.values.entries import ArchivedMessage

@@ -1,5 +1,6 @@
 """Checks the model's citations against what was recalled."""
 
+import functools
 import re
 from collections.abc import Collection
 
@@ -12,17 +13,21 @@ _CITATION = re.compile(rf"{_CODE}|(?P<space> ?)(?:(?<!\w)|(?=\[#))\[\^?(?P<ids>{
 _URL = re.compile(r"https?://[^\s<>|`\"“”]+")
 
 
-def check(answer: str, known: Collection[int]) -> tuple[str, list[int]]:
-    """The answer without citations of anything that wasn't recalled, and the ids that it does cite."""
+def check(answer: str, known: Collection[int], recalled: str = "") -> tuple[str, list[int]]:
+    """The answer without citations of anything that wasn't recalled, and the ids that it does cite.
+
+    A number without `#` is a citation only if it is a known id, and not a number in the `recalled` text.
+    """
     cited: dict[int, None] = {}
+    plain_numbers = functools.cache(lambda: set(re.findall(r"(?<![#\d])\d+", recalled)))
 
     def checked(found: re.Match[str]) -> str:
         if found["ids"] is None:
             return found[0]
         numbers = [int(number) for number in re.findall(r"\d+", found["ids"])]
         valid = [number for number in numbers if number in known]
-        if "#" not in found["ids"] and len(numbers) > 1 and valid != numbers:
-            # A list of numbers, such as ports.
+        is_marked = "#" in found["ids"] or "[^" in found[0]
+        if not is_marked and (valid != numbers or not plain_numbers().isdisjoint(map(str, numbers))):
             return found[0]
         cited.update(dict.fromkeys(valid))
         return found["space"] + "".join(f"[#{number}]" for number in valid) if valid else ""

@@ -3,36 +3,31 @@
 import asyncio
 import json
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel
 
 from bot import metrics
+from bot.llm import completions
+from bot.llm.completions import Completion, ModelError, ToolsError
 from bot.llm.limits import Limits
 from bot.settings import BotSettings
-from memory.errors import TeamloreError
 from memory.store import Store
-from memory.text.masking import mask
-from memory.text.strings import storable
+from memory.text.masking import mask_within
 from memory.views import budget
 
+Json = dict[str, Any]
 Shape = TypeVar("Shape", bound=BaseModel)
 _RETRIES = 2
 _TRIES_FOR_JSON = 2
-_LONGEST_ANSWER = 100_000
+# A server that refused tools may since have been given them.
+_WITHOUT_TOOLS_SECONDS = 3600
 _TOO_LONG = re.compile(
     r"context[ _](length|window|size)|maximum (context|number of tokens)|too (long|large|many tokens)|token limit",
     re.IGNORECASE,
 )
-# Reasoning models on local servers think aloud first.
-_THINKING = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
-
-
-class ModelError(TeamloreError):
-    """Its message completes "The language model …", and quotes nothing that the server sent."""
 
 
 class PromptTooLongError(ModelError):
@@ -40,13 +35,13 @@ class PromptTooLongError(ModelError):
 
 
 class RequestRejectedError(ModelError):
-    pass
+    def __init__(self, message: str, *, is_about_tools: bool) -> None:
+        super().__init__(message)
+        self.is_about_tools = is_about_tools
 
 
-@dataclass(frozen=True)
-class Completion:
-    text: str
-    cut_off: bool
+def opening(system: str, user: str) -> list[Json]:
+    return [{"role": "system", "content": system}, {"role": "user", "content": user}]
 
 
 class LanguageModel:
@@ -58,6 +53,7 @@ class LanguageModel:
         self._name = name
         self._limits = limits
         self._first_format = 0
+        self._without_tools_until = 0.0
         self._seconds = settings.model_seconds
         self._client = openai.AsyncOpenAI(
             base_url=settings.openai_base_url,
@@ -80,29 +76,47 @@ class LanguageModel:
     def deadline(self) -> float:
         return asyncio.get_running_loop().time() + self._seconds
 
-    async def complete(self, system: str, user: str, deadline: float, **options: Any) -> Completion:
+    @property
+    def has_tools(self) -> bool:
+        return asyncio.get_running_loop().time() >= self._without_tools_until
+
+    async def complete(self, system: str, user: str, deadline: float) -> Completion:
+        response = await self._call(opening(system, user), deadline)
+        return await asyncio.to_thread(completions.read, response)
+
+    async def converse(
+        self, messages: list[Json], tools: Sequence[Json], deadline: float, *, may_call: bool = True
+    ) -> Completion:
+        """Raises ToolsError if the same prompt may work without tools."""
+        try:
+            response = await self._call(messages, deadline, tools=tools, **{} if may_call else {"tool_choice": "none"})
+        except RequestRejectedError as error:
+            if error.is_about_tools and len(messages) == 2:
+                self._without_tools_until = asyncio.get_running_loop().time() + _WITHOUT_TOOLS_SECONDS
+            raise ToolsError(str(error)) from None
+        return await asyncio.to_thread(completions.read, response, [tool["function"]["name"] for tool in tools])
+
+    async def _call(self, messages: list[Json], deadline: float, **options: Any) -> Any:
         if self._limits and (refusal := await self._limits.refusal()):
             metrics.MODEL_CALLS.labels("limited").inc()
             raise ModelError(refusal)
         outcome = "failed"
         try:
             with metrics.MODEL_SECONDS.time():
-                response = await self._request(system, user, deadline, options)
-            metrics.MODEL_TOKENS.inc(tokens := _tokens(response, system + user))
+                response = await self._request(messages, deadline, options)
+            metrics.MODEL_TOKENS.inc(tokens := _tokens(response, messages))
             if self._limits:
                 await self._limits.spend(tokens)
-            completion, outcome = _completion(response), "ok"
-            return completion
+            outcome = "ok"
+            return response
         finally:
             metrics.MODEL_CALLS.labels(outcome).inc()
 
-    async def _request(self, system: str, user: str, deadline: float, options: dict[str, Any]) -> Any:
+    async def _request(self, messages: list[Json], deadline: float, options: dict[str, Any]) -> Any:
         try:
             async with asyncio.timeout_at(deadline):
                 return await self._client.chat.completions.create(
-                    model=self._name,
-                    messages=[{"role": "system", "content": system}, {"role": "user", "content": user}],
-                    **options,
+                    model=self._name, messages=cast(Any, messages), **options
                 )
         except (TimeoutError, self._openai.APITimeoutError):
             raise ModelError("did not answer in time") from None
@@ -125,15 +139,15 @@ class LanguageModel:
         position, tries = self._first_format, _TRIES_FOR_JSON
         while tries:
             try:
-                text = (await self.complete(system, user, deadline, **formats[position])).text
+                text = completions.unmasked_text(await self._call(opening(system, user), deadline, **formats[position]))
             except RequestRejectedError:
                 if (position := position + 1) == len(formats):
                     raise
                 continue
             self._first_format, tries = position, tries - 1
-            # Models wrap JSON in fences and remarks.
+            # Models wrap JSON in fences and remarks. It is masked once parsed, since escapes can hide a secret.
             with suppress(ValueError, RecursionError):
-                return shape.model_validate(json.JSONDecoder().raw_decode(text, text.index("{"))[0])
+                return shape.model_validate(mask_within(json.JSONDecoder().raw_decode(text, text.index("{"))[0]))
         raise ModelError("sent no usable JSON")
 
 
@@ -142,33 +156,19 @@ def _explained(status: int, message: str) -> ModelError:
         return PromptTooLongError("found the prompt too long (lower TEAMLORE_CONTEXT_TOKENS)")
     if status in (401, 403):
         return ModelError("refused the key (check OPENAI_API_KEY)")
+    is_about_tools = re.search(r"tool|function.call", message, re.IGNORECASE) is not None
+    if status in (400, 422, 501) or (status in (404, 500) and is_about_tools):
+        return RequestRejectedError(f"failed with HTTP {status}", is_about_tools=is_about_tools)
     if status == 404:
         return ModelError("was not found (check OPENAI_MODEL and OPENAI_BASE_URL)")
     if status == 429:
         return ModelError("is rate-limited")
-    return (RequestRejectedError if status in (400, 422, 501) else ModelError)(f"failed with HTTP {status}")
+    return ModelError(f"failed with HTTP {status}")
 
 
-def _tokens(response: Any, prompt: str) -> int:
+def _tokens(response: Any, messages: list[Json]) -> int:
     """Estimated, if the server doesn't say."""
     counted = getattr(getattr(response, "usage", None), "total_tokens", None)
     if type(counted) is int and 0 < counted < 10**9:
         return counted
-    return budget.tokens(prompt) + budget.tokens(str(getattr(response, "choices", "")))
-
-
-def _completion(response: Any) -> Completion:
-    # The SDK validates nothing, and servers that are nearly compatible leave out what they like.
-    try:
-        choice = response.choices[0]
-        if choice.finish_reason == "content_filter" or getattr(choice.message, "refusal", None):
-            raise ModelError("declined to answer")
-        content = choice.message.content or ""
-        if isinstance(content, list):
-            content = "".join(part.get("text", "") for part in content)
-        text = mask(storable(_THINKING.sub("", content))).strip()
-    except (AttributeError, IndexError, KeyError, TypeError):
-        raise ModelError("sent something that is not an answer") from None
-    if not text:
-        raise ModelError("gave an empty answer")
-    return Completion(text[:_LONGEST_ANSWER], choice.finish_reason == "length" or len(text) > _LONGEST_ANSWER)
+    return budget.tokens(str(messages)) + budget.tokens(str(getattr(response, "choices", "")))

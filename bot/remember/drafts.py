@@ -7,18 +7,19 @@ from typing import NamedTuple
 
 from bot.chat import attachments, tags
 from bot.chat.events import Attachment, Message
+from bot.english import requests
 from bot.settings import BotSettings
 from bot.turn import quoting
 from memory.content import archive, edits, publishing, write
 from memory.database.session import Reader, Session
 from memory.errors import InputError, NotAllowedError
-from memory.provenance import gaps, tombstones
+from memory.provenance import gaps, origins, tombstones
 from memory.provenance.tombstones import MessageFate
 from memory.text.strings import fingerprint
 from memory.values import kinds
 from memory.values.details import Owner
 from memory.values.entries import Method, as_data
-from memory.values.records import Address, Person, Place
+from memory.values.records import Address, Origin, Person, Place
 
 
 @dataclass
@@ -83,6 +84,16 @@ async def save(session: Session, wanted: Iterable[write.Draft], *, publish: bool
     return written
 
 
+async def save_from(session: Session, draft: write.Draft, read_at: datetime) -> Written:
+    """For a draft that took a while to make, in which its message or another of its origins may have been erased."""
+    assert draft.source is not None
+    await session.lock(draft.address.place_id)
+    own = Origin(draft.source.place_id, message_id=draft.source.message_id, author_id=draft.author.id)
+    if not await origins.intact(session, [own, *draft.origins], read_at):
+        return Written(faults=["Not saved. What it came from changed just now. Please ask again."])
+    return await save(session, [draft], publish=False)
+
+
 async def _add(session: Session, written: Written, draft: write.Draft, saved: write.Saved, *, publish: bool) -> None:
     if publish and draft.everyone and saved.outcome != "outdated":
         try:
@@ -110,6 +121,8 @@ class Words(NamedTuple):
 
 def kept_words(message: Message, tagged: tags.Tagged) -> Words:
     own = "" if tagged.pointer else message.text.strip()
+    if (request := requests.find(tags.unaddressed(own))) and request.action == "save" and message.to_bot:
+        own = request.text
     shown = [one for one in message.attachments if one.has_words and not one.from_bot]
     if not own and len(shown) == 1 and shown[0].repeats_a_message and shown[0].author is not None:
         return Words(shown[0].text.strip(), shown, shown[0])

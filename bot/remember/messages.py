@@ -84,7 +84,7 @@ async def _was_never_asked(turn: Turn, session: Session) -> bool:
     message, place_id = turn.message, turn.place.id
     if (message.edited_at or message.said_at) < turn.started_at - ANSWERED_WITHIN:
         return False
-    replied = [await outbox.has(session, place_id, message.id, purpose) for purpose in ("answer", "command")]
+    replied = [await outbox.has(session, place_id, message.id, purpose) for purpose in ("answer", "acted", "command")]
     return not any(replied) and await archive.role(session, place_id, message.id) != "question"
 
 

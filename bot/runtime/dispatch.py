@@ -4,7 +4,7 @@ from functools import partial
 from typing import assert_never
 
 from bot import commands
-from bot.answer import journal, question, status, warning
+from bot.answer import manners, question, status, warning
 from bot.capture import recorder
 from bot.chat import events, tags
 from bot.chat.commands import Command, UnknownCommand
@@ -22,7 +22,7 @@ _UNLISTED = "I am not switched on for this channel. An admin can add it to TEAML
 
 
 async def on_message(turn: Turn, tagged: tags.Tagged, event: events.Said) -> None:
-    for intent in intents.read_intents(turn.message, tagged, turn.now, paused=turn.paused, late=event.late):
+    for intent in intents.read_intents(turn.message, tagged, paused=turn.paused, late=event.late):
         match intent:
             case Command():
                 await commands.run(turn, intent)
@@ -35,7 +35,7 @@ async def on_message(turn: Turn, tagged: tags.Tagged, event: events.Said) -> Non
             case intents.Pointing():
                 await commands.once(turn, partial(keeping.pointed_at, turn, intent.tag))
             case intents.Handing():
-                await question.acknowledge(turn)
+                await manners.acknowledge(turn)
             case intents.SaveWhilePaused():
                 await turn.tell("saved", Reply(text=f"Not saved. {PAUSED}"))
             case intents.Proposal():
@@ -44,8 +44,13 @@ async def on_message(turn: Turn, tagged: tags.Tagged, event: events.Said) -> Non
                 await question.answer(turn, intent.text)
             case intents.StatusQuestion():
                 await status.show(turn, "answer", private=turn.message.unseen)
-            case intents.JournalQuestion():
-                await journal.show(turn, intent.period, "answer", private=turn.message.unseen)
+            case intents.BareMention():
+                if not await manners.answer_above(turn):
+                    await commands.run(turn, Command("help"))
+            case intents.Courtesy():
+                await manners.return_courtesy(turn, intent.kind)
+            case intents.FollowUp():
+                await manners.follow_up(turn, intent.text)
             case _:
                 assert_never(intent)
 

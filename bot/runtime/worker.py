@@ -40,11 +40,6 @@ class Worker:
     @asynccontextmanager
     async def running(self) -> AsyncIterator["Worker"]:
         """On leaving, it has some time to finish what it had received. The rest stays in the inbox."""
-        if self._bot.model is not None:
-            try:
-                await self._bot.store.load_reranker()
-            except UnavailableError as error:
-                logger.warning("Answers go without reranking. %s", error)
         claiming = asyncio.create_task(self._claim_jobs())
         beside = [asyncio.create_task(self._renew_leases()), *watchdog.start(self._bot.store)]
         try:

@@ -11,6 +11,8 @@ from memory.values.details import Handoff, Task
 from memory.values.entries import ArchivedMessage, DocumentPart, Entry, Item
 
 _SHOWN = 700
+# What a box to type in can hold.
+LONGEST_FORM = 2900
 
 
 def card(

@@ -22,6 +22,8 @@ from memory.text import offloading
 from memory.values.records import Origin, Place, Ref
 
 _CHANGED = "What I was about to show, or who can see it, changed just now, so I held my reply back. Please ask again."
+# The purpose of a reply that leaves the conversation where it was.
+ASIDE = "aside"
 _WORDS = {"reply", "transcript"}
 _SELF = Ref("teamlore", "", "teamlore")
 logger = logging.getLogger(__name__)
@@ -44,7 +46,10 @@ async def add(
         raise ValueError("What was read for one person can't be posted for all.")
     made_from, made_at = (await evidence.origins(session), evidence.read_at) if evidence else ((), None)
     routing, payload = envelope.model_dump_json(exclude=_WORDS), envelope.model_dump_json(include=_WORDS)
-    reply_id = await outbox.add(session, place.id, message_id, purpose, routing, payload, made_from, made_at)
+    cited = None if envelope.private or purpose == ASIDE else envelope.reply.cited
+    reply_id = await outbox.add(
+        session, place.id, message_id, purpose, routing, payload, made_from, made_at, envelope.thread_id, cited
+    )
     if reply_id is not None:
         await bot.enqueue(session, Post(place=place.ref, reply_id=reply_id, thread_id=envelope.thread_id))
 

@@ -9,42 +9,50 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import TypeVar
 
-from bot.chat.events import BOT_MENTION, Message
+from bot.chat.events import Message
 from bot.chat.platform import LONGEST_THREAD
 from bot.turn import actors, quoting, transcript
 from bot.turn.bot import Bot
-from bot.turn.transcript import Transcript
-from memory.access import audit
+from bot.turn.transcript import CONVERSATION, Transcript
+from memory.access import audit, places
 from memory.content import conversations, inferences, read, relations
 from memory.content.inferences import Earlier
 from memory.content.relations import Past
 from memory.database.session import Reader
 from memory.provenance import origins
+from memory.search import query
 from memory.text.periods import Period
 from memory.values.audience import Audience
-from memory.values.entries import SEARCHED_ROLES, ArchivedMessage, DocumentPart, Entry, Hit, Item
+from memory.values.details import Owner
+from memory.values.entries import ArchivedMessage, DocumentPart, Entry, Hit, Item
 from memory.values.filters import Filters
 from memory.values.records import Origin, Person, Place
-from memory.views import journal, lookup, open_items, prompt
+from memory.views import browsing, journal, listing, lookup, open_items, prompt
 from memory.views.journal import Log
-from memory.views.prompt import Context
+from memory.views.listing import Listing, State
+from memory.views.prompt import Found, without_names
 
-__all__ = ["Context", "Earlier", "Evidence", "Log", "Past", "Recollection", "is_citable"]
+__all__ = [
+    "CONVERSATION",
+    "Earlier",
+    "Evidence",
+    "Found",
+    "Listing",
+    "Log",
+    "Past",
+    "State",
+    "Transcript",
+    "without_names",
+]
 
 Returned = TypeVar("Returned", bound=Entry)
 _Key = tuple[int, int, str]
-_MOST_UNREAD = 3
 
 
 def _key(entry: Entry) -> _Key:
     if isinstance(entry, ArchivedMessage):
         return 0, entry.place_id, entry.message_id
     return entry.id, entry.version_id if isinstance(entry, Item) else 0, ""
-
-
-def is_citable(entry: Entry) -> bool:
-    """Questions to the bot, its answers, and messages that are not in the archive have no id to cite."""
-    return not isinstance(entry, ArchivedMessage) or (entry.id != 0 and entry.role in SEARCHED_ROLES)
 
 
 class Evidence:
@@ -59,7 +67,7 @@ class Evidence:
         self._bot = bot
         self._returned: dict[_Key, Entry] = {}
         # Older items that are told along with the one that replaced them, and have no number of their own there.
-        self._background: dict[_Key, Entry] = {}
+        self._background: dict[int, list[Item]] = {}
         self._named_places: set[int] = set()
 
     # The record
@@ -69,8 +77,9 @@ class Evidence:
         self._returned.update((_key(entry), entry) for entry in found)
         return found
 
-    def _record_background(self, found: Iterable[Item]) -> None:
-        self._background.update((_key(item), item) for item in found)
+    def _listed(self, found: Listing[Returned]) -> Listing[Returned]:
+        self._record(found.entries)
+        return found
 
     def _check_returned(self, entries: Iterable[Entry]) -> list[Entry]:
         entries = list(entries)
@@ -84,11 +93,12 @@ class Evidence:
 
     @property
     def citable(self) -> dict[int, Entry]:
-        return {entry.id: entry for entry in self._returned.values() if is_citable(entry)}
+        return {one.id: one for one in self.returned if not isinstance(one, ArchivedMessage) or one.is_citable}
 
     async def origins(self, session: Reader) -> set[Origin]:
         """All that was returned, and all that it was made from."""
-        found = await origins.of(session, [*self._returned.values(), *self._background.values()])
+        behind = [old for entry in self.returned for old in self._background.get(entry.id, ())]
+        found = await origins.of(session, [*self.returned, *behind])
         return found | {Origin(place_id) for place_id in self._named_places}
 
     async def origins_of(self, session: Reader, used: Iterable[Entry]) -> set[Origin]:
@@ -126,9 +136,34 @@ class Evidence:
         return found and self._record([found])[0]
 
     async def past(self, session: Reader, item: Item) -> Past:
-        found = (await relations.past(session, self.audience, [item]))[item.id]
-        self._record_background(found.items)
-        return found
+        return (await self.pasts(session, [item]))[item.id]
+
+    async def pasts(self, session: Reader, found: Sequence[Entry]) -> dict[int, Past]:
+        """By item. They count as read for as long as their item does."""
+        pasts = await relations.past(session, self.audience, self._check_returned(found)) if found else {}
+        self._background.update((item_id, past.items) for item_id, past in pasts.items())
+        return pasts
+
+    async def rules(self, session: Reader, place: Place) -> list[Item]:
+        return self._record(await read.rules(session, self.audience, place.id))
+
+    async def named_in(self, session: Reader, text: str, limit: int) -> list[Item]:
+        """Those whose key is a word of the text."""
+        return self._record(await read.with_keys(session, self.audience, query.keys(text), Filters(), limit))
+
+    async def list_items(
+        self, session: Reader, filters: Filters, state: State, owner: Owner, limit: int, skip: int = 0
+    ) -> Listing[Item]:
+        return self._listed(await listing.items(session, self.audience, filters, state, owner, limit, skip))
+
+    async def latest_documents(self, session: Reader, filters: Filters, limit: int) -> list[DocumentPart]:
+        return self._record(await read.latest_documents(session, self.audience, filters, limit))
+
+    async def document(
+        self, session: Reader, part: DocumentPart, limit: int, skip: int | None
+    ) -> tuple[Listing[DocumentPart], int]:
+        parts, skipped = await listing.document(session, self.audience, part, limit, skip)
+        return self._listed(parts), skipped
 
     async def latest_items(self, session: Reader, filters: Filters, limit: int) -> list[Item]:
         return self._record(await read.latest_items(session, self.audience, filters, limit))
@@ -154,12 +189,32 @@ class Evidence:
         self._record(found.lines)
         return found
 
+    async def before(self, place: Place, message: Message) -> Transcript:
+        """The conversation that a message was said in. What the message repeats from elsewhere is recorded too."""
+        found = await transcript.before(self._bot, place, message, self.audience, self.read_at or message.said_at)
+        self._record(found.lines)
+        for one in message.attachments:
+            if one.place and quoting.is_from_elsewhere(one, message):
+                self._named_places.add((await actors.locate(self._bot, one.place)).id)
+        return found
+
     async def message(self, session: Reader, place: Place, message_id: str) -> ArchivedMessage | None:
         found = await conversations.message(session, self.audience, place.id, message_id)
         return found and self._record([found])[0]
 
-    async def shared_in(self, session: Reader, place: Place, message_id: str, limit: int) -> list[DocumentPart]:
-        return self._record(await read.shared_in(session, self.audience, place.id, [message_id], limit))
+    async def shared_in(self, session: Reader, place: Place, message_ids: list[str], limit: int) -> list[DocumentPart]:
+        return self._record(await read.shared_in(session, self.audience, place.id, message_ids, limit))
+
+    async def list_messages(
+        self, session: Reader, filters: Filters, limit: int, skip: int = 0
+    ) -> Listing[ArchivedMessage]:
+        return self._listed(await listing.messages(session, self.audience, filters, limit, skip))
+
+    async def latest_messages(self, session: Reader, filters: Filters, limit: int) -> list[ArchivedMessage]:
+        return self._record(await listing.latest_messages(session, self.audience, filters, limit))
+
+    async def archived_thread(self, session: Reader, place_id: int, thread_id: str) -> list[ArchivedMessage]:
+        return self._record(await conversations.thread(session, self.audience, place_id, thread_id, LONGEST_THREAD))
 
     async def between(self, session: Reader, place: Place, since: datetime, until: datetime) -> list[ArchivedMessage]:
         return self._record(await conversations.between(session, self.audience, place.id, since, until, LONGEST_THREAD))
@@ -169,7 +224,7 @@ class Evidence:
 
     async def journal(self, session: Reader, place_ids: list[int], period: Period, limit: int) -> list[Log]:
         logs = await journal.logs(session, self.audience, place_ids, period, limit)
-        self._record(entry for log in logs for entry in log.quoted)
+        self._record(entry for log in logs for entry in log.entries)
         self._named_places.update(log.place.id for log in logs)
         return logs
 
@@ -190,50 +245,17 @@ class Evidence:
         self._record(hit.entry for hit in hits)
         return hits
 
-    async def recall(self, place: Place, message: Message, question: str, now: datetime) -> "Recollection":
-        """All that may bear on a question, its thread included."""
-        bot = self._bot
-        thread = await transcript.before(bot, place, message, self.audience, self.read_at or now)
-        previous = next((line.text for line in reversed(thread.lines) if not line.is_answer), "") if bot.model else ""
-        asked = question.replace(BOT_MENTION, "").strip() or question
-        ids = [message.id, *(line.message_id for line in thread.lines)]
-        recalled = await prompt.recall(bot.store, self.audience, place.id, message.thread, asked, previous, now, ids)
-        for one in message.attachments:
-            if one.place and quoting.is_from_elsewhere(one, message):
-                self._named_places.add((await actors.locate(bot, one.place)).id)
-        return Recollection(self, recalled, thread)
-
-
-class Recollection:
-    """More is recalled than any reply uses. It is held here unseen, and only what is taken out is recorded."""
-
-    def __init__(self, evidence: Evidence, recalled: prompt.Recalled, thread: Transcript) -> None:
-        self._evidence = evidence
-        self._recalled = recalled
-        self._thread = thread.lines
-        self.thread_is_whole = thread.is_whole
-
-    def for_prompt(self, tokens: int) -> Context:
-        fitted = self._recalled.fit(self._thread, tokens)
-        self._evidence._record([*fitted.rules, *fitted.recalled, *fitted.thread])
-        return fitted
-
-    def best(self, limit: int) -> list[Hit]:
-        """Only what is close to the best match: a search's long tail is no answer."""
-        hits = [hit for hit in self._recalled.hits if hit.close]
-        if not self._recalled.hits:
-            at_hand: list[Entry] = [*self._recalled.named, *self._recalled.shared[:1]]
-            hits = [Hit(entry, 1.0, entry.text) for entry in at_hand]
-        self._evidence._record(hit.entry for hit in hits[:limit])
-        return hits[:limit]
-
-    def unread(self) -> list[DocumentPart]:
-        """Files that were not read, of those that the question is about."""
-        found = [*self._recalled.shared, *(hit.entry for hit in self._recalled.hits if hit.close)]
-        unread = {one.id: one for one in found if isinstance(one, DocumentPart) and not one.is_read}
-        return self._evidence._record(list(unread.values())[:_MOST_UNREAD])
-
-    def past(self, item: Item) -> Past:
-        found = self._recalled.pasts.get(item.id, Past())
-        self._evidence._record_background(found.items)
+    async def search_widely(self, text: str, filters: Filters, *, limit: int, now: datetime) -> Found:
+        found = await prompt.search(self._bot.store, self.audience, text, filters, limit, now)
+        self._record(found.entries)
         return found
+
+    # Places
+
+    async def place_named(self, session: Reader, name: str) -> Place | None:
+        if place := await places.named(session, self.audience, name):
+            self._named_places.add(place.id)
+        return place
+
+    async def channel_ids(self, session: Reader) -> list[int]:
+        return list(await browsing.channels(session, self.audience))

@@ -1,14 +1,12 @@
 """Works out once what a message is. `bot.runtime.dispatch` then acts on each of its intents in order."""
 
 from dataclasses import dataclass
-from datetime import datetime
 
 from bot.chat import commands
 from bot.chat.commands import Command, UnknownCommand
 from bot.chat.events import Message
 from bot.chat.tags import Tag, Tagged
-from bot.english import proposals, questions
-from memory.text.periods import Period
+from bot.english import proposals, questions, requests
 
 
 @dataclass(frozen=True)
@@ -57,10 +55,22 @@ class StatusQuestion:
 
 
 @dataclass(frozen=True)
-class JournalQuestion:
-    """As in "what happened here on Tuesday?"."""
+class BareMention:
+    """It asks the question above it, if there is one."""
 
-    period: Period
+
+@dataclass(frozen=True)
+class Courtesy:
+    """It asks nothing."""
+
+    kind: str
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    """A question or request in a thread that mentions nobody. It may be for the bot, if the bot has just answered."""
+
+    text: str
 
 
 @dataclass(frozen=True)
@@ -68,12 +78,12 @@ class SaveWhilePaused:
     """Tags, in a place that keeps nothing for now."""
 
 
-Asking = Question | StatusQuestion | JournalQuestion
+Asking = Question | StatusQuestion | BareMention | Courtesy | FollowUp
 Intent = Command | UnknownCommand | Tags | Talk | Pointing | Handing | Proposal | Asking | SaveWhilePaused
 _NEVER_TOO_LATE = Command("pause"), Command("resume")
 
 
-def read_intents(message: Message, tagged: Tagged, now: datetime, *, paused: bool, late: bool = False) -> list[Intent]:
+def read_intents(message: Message, tagged: Tagged, *, paused: bool, late: bool = False) -> list[Intent]:
     """Saving comes first, so that a model that fails or hangs stops no save.
 
     What comes `late` is kept, and can still pause or resume, but gets no answer and changes nothing else.
@@ -81,7 +91,11 @@ def read_intents(message: Message, tagged: Tagged, now: datetime, *, paused: boo
     has_tags, text = bool(tagged.tags or tagged.faults or tagged.pointer), tagged.rest
     hands_over = message.to_bot and not (has_tags or text) and bool(tagged.whole)
     if message.to_bot and not (has_tags or hands_over) and (command := commands.find(text)):
-        return [] if late and command not in _NEVER_TOO_LATE else [command]
+        if late:
+            return [command] if command in _NEVER_TOO_LATE else []
+        return [BareMention()] if text in ("", "?") and not message.unseen else [command]
+    if message.to_bot and not has_tags and requests.find(text) == requests.Request("save"):
+        return [SaveWhilePaused()] if paused else [Talk(tagged), Pointing(Tag(""))]
     if paused and (has_tags or hands_over):
         return [SaveWhilePaused()]
     intents: list[Intent] = [] if paused else [Tags(tagged) if has_tags else Talk(tagged)]
@@ -95,13 +109,20 @@ def read_intents(message: Message, tagged: Tagged, now: datetime, *, paused: boo
         intents.append(Proposal(text, proposed))
     only_tells = has_tags and len(text.split()) <= 3
     if message.to_bot and ("?" in text or "？" in text or not only_tells):
-        intents.append(_asking(text, now))
+        intents.append(_asking(text))
+    elif not (has_tags or paused) and _may_follow_up(message, text):
+        intents.append(FollowUp(text))
     return intents
 
 
-def _asking(text: str, now: datetime) -> Asking:
+def _asking(text: str) -> Asking:
     if questions.asks_for_status(text):
         return StatusQuestion()
-    if period := questions.period_asked_about(text, now):
-        return JournalQuestion(period)
-    return Question(text)
+    return Courtesy(kind) if (kind := requests.courtesy(text)) else Question(text)
+
+
+def _may_follow_up(message: Message, text: str) -> bool:
+    if message.thread_id is None or any(one.kind == "person" for one in message.mentions):
+        return False
+    request = requests.find(text)
+    return request != requests.Request("save") if request else requests.is_question(text)

@@ -23,7 +23,7 @@ from memory.values.entries import ArchivedMessage, Source
 from memory.values.records import Person, Place
 
 # In a direct chat people don't start threads: what was said this recently is the conversation.
-_CONVERSATION = timedelta(minutes=30)
+CONVERSATION = timedelta(minutes=30)
 
 
 class Transcript(NamedTuple):
@@ -40,7 +40,7 @@ async def before(bot: Bot, place: Place, message: Message, audience: Audience, n
         lines, is_whole = await of_thread(bot, place, message.thread_id, audience)
     elif place.kind != "channel":
         async with bot.store.reading() as session:
-            span = message.said_at - _CONVERSATION, max(now, message.said_at)
+            span = message.said_at - CONVERSATION, max(now, message.said_at)
             lines = await conversations.between(session, audience, place.id, *span, 20)
     # An earlier question's answer can be posted after this message was written.
     earlier = [line for line in lines if line.said_at <= message.said_at or line.is_answer]

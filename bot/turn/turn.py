@@ -122,7 +122,7 @@ class Turn:
 async def begin(bot: Bot, job: Job, message: Message, *, needs_status: bool = True) -> Turn:
     place = await actors.locate(bot, message.place, message.place_name)
     person = await actors.identify(bot, place, message, needs_status=needs_status)
-    limits.on_behalf_of.set(person.id)
+    limits.on_behalf_of.set(limits.Asker(person.id))
     if message.timezone and message.timezone != person.timezone:
         async with bot.store.writing() as session:
             await people.set_timezone(session, person.id, message.timezone)

@@ -100,6 +100,15 @@ async def called(session: Reader, name: str) -> list[Person]:
     return await session.all(_CALLED, name=name.removeprefix("@"))
 
 
+_goes_by = func.lower(func.concat(" ", PEOPLE.c.name, " ", func.array_to_string(PEOPLE.c.handles, " "), " "))
+_ANY_CALLED = Read[bool](select(has_row(PEOPLE, func.strpos(_goes_by, func.concat(" ", param("word", Text), " ")) > 0)))
+
+
+async def any_called(session: Reader, word: str) -> bool:
+    """Whether it is a word of anyone's name, or a handle."""
+    return await session.one(_ANY_CALLED, word=word.lower())
+
+
 async def find(session: Reader, ref: Ref) -> Person | None:
     return await session.first(_FIND, **vars(ref))
 

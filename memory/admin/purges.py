@@ -10,7 +10,7 @@ from memory.content import erasure, quotations
 from memory.database.expressions import Condition, equal, param
 from memory.database.session import Session
 from memory.database.statements import Read, Write
-from memory.database.tables import ENTRIES, IS_ITEM, ORIGINS, PLACES, QUOTATIONS, REACTIONS, VERSIONS
+from memory.database.tables import ENTRIES, FEEDBACK, IS_ITEM, ORIGINS, PLACES, QUOTATIONS, REACTIONS, VERSIONS
 from memory.provenance import gaps
 from memory.queue import inbox, outbox
 from memory.store import Store
@@ -54,6 +54,7 @@ _PLACE = _Purge(
     "place_id",
     lambda said: (_IN_PLACE | (said.c.source_place_id == param("place_id"))) & (said.c.said_at <= param("at")),
 )
+_DROP_FEEDBACK = Write[None](delete(FEEDBACK).where(*equal(FEEDBACK, "person_id")))
 _PLACE_IDS = Read[int](select(PLACES.c.id).order_by(PLACES.c.id.desc()))
 
 
@@ -71,6 +72,7 @@ async def erase_person(store: Store, person: Person, by: Person) -> None:
             await _PERSON.written(session, place_id=place_id, person_id=person.id)
     async with store.transaction() as session:
         await _PERSON.made_from(session, person.id)
+        await session.run(_DROP_FEEDBACK, person_id=person.id)
 
 
 async def erase_place(store: Store, place_id: int, by: Person | None, at: datetime | None = None) -> None:

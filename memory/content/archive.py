@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import Integer, Text, case, delete, literal, or_, select, union, update
+from sqlalchemy import Integer, Text, case, delete, func, literal, or_, select, union, update
 from sqlalchemy.dialects.postgresql import insert
 
 from memory.content import quotations
@@ -230,6 +230,25 @@ async def role(session: Reader, place_id: int, message_id: str) -> Role | None:
 async def tagged(session: Reader, place_id: int, message_ids: list[str]) -> set[str]:
     """Those of these messages whose tags have been saved."""
     return set(await session.all(_TAGGED, place_id=place_id, ids=message_ids))
+
+
+_SAID_BEFORE = Read[tuple[str, int]](
+    select(ENTRIES.c.message_id, ENTRIES.c.author_id)
+    .where(
+        *equal(ENTRIES, "place_id"),
+        IS_MESSAGE,
+        (func.coalesce(ENTRIES.c.thread_id, "") == param("thread_id")) | (ENTRIES.c.message_id == param("thread_id")),
+        ENTRIES.c.said_at < param("at"),
+        ENTRIES.c.role != "answer",
+    )
+    .order_by(ENTRIES.c.said_at.desc())
+    .limit(1)
+)
+
+
+async def said_before(session: Reader, place_id: int, thread_id: str, at: datetime) -> tuple[str, int] | None:
+    """The id and the author of a thread's last message before then, leaving out Teamlore's."""
+    return await session.first(_SAID_BEFORE, place_id=place_id, thread_id=thread_id, at=at)
 
 
 async def cut_paragraph(session: Session, place_id: int, message_id: str, paragraph: str) -> None:

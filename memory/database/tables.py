@@ -375,6 +375,15 @@ REACTIONS = Table(
     _required("at", MOMENT),
 )
 
+# How a question to the bot fared, in one person's eyes.
+FEEDBACK = Table(
+    "feedback",
+    METADATA,
+    Column("entry_id", BigInteger, _part_of("entries.id"), primary_key=True),
+    Column("person_id", Integer, ForeignKey("people.id"), primary_key=True),
+    _required("verdict", Text),
+)
+
 # What was erased or edited, without its text. `subject` is a message's id, or a digest of an address.
 TOMBSTONES = Table(
     "tombstones",
@@ -531,7 +540,11 @@ OUTBOX = Table(
     # Set while a part is on its way. Found set, it means that the send was unclear.
     Column("sending_since", MOMENT),
     Column("first_post_id", Text),
+    # For a reply that all can see: its thread, and the entries that it showed. They are what "that" can mean next.
+    Column("thread_id", Text),
+    Column("cited", ARRAY(BigInteger)),
     UniqueConstraint("place_id", "message_id", "purpose"),
 )
 Index("outbox_unclear", OUTBOX.c.place_id, postgresql_where=OUTBOX.c.state == "unclear")
+Index("outbox_citing", *OUTBOX.c["place_id", "made_at"], postgresql_where=OUTBOX.c.cited.is_not(None))
 Index("outbox_text", OUTBOX.c.place_id, postgresql_where=OUTBOX.c.payload.is_not(None))

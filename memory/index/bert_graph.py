@@ -53,30 +53,23 @@ class _Graph:
         rows = self.op("Cast", self.op("Gather", np.round(table / scale).astype(np.int8), ids), to=TensorProto.FLOAT)
         return self.op("Mul", rows, self.op("Gather", scale, ids))
 
-    def layer(self, states: str, asking: str, name: str, heads: int) -> str:
-        """`asking` is the rows whose outputs are wanted."""
-        parts = zip((asking, states, states), ("query", "key", "value"), strict=True)
-        projected = [self.linear(rows, f"{name}.attention.self.{part}") for rows, part in parts]
+    def layer(self, states: str, name: str, heads: int) -> str:
+        projected = [self.linear(states, f"{name}.attention.self.{part}") for part in ("query", "key", "value")]
         attended = self.op("MultiHeadAttention", *projected, num_heads=heads, domain=_FUSED)
-        states = self.norm(asking, self.linear(attended, f"{name}.attention.output.dense"), f"{name}.attention.output")
+        states = self.norm(states, self.linear(attended, f"{name}.attention.output.dense"), f"{name}.attention.output")
         wide = self.op("Gelu", self.linear(states, f"{name}.intermediate.dense"), domain=_FUSED)
         return self.norm(states, self.linear(wide, f"{name}.output.dense"), f"{name}.output")
 
 
 def build(weights: dict[str, Any], config: dict[str, Any]) -> onnx.ModelProto:
-    """It takes one text at a time. A cross-encoder gives one logit, and an embedder a state for each token."""
+    """It takes one text at a time, and gives a state for each token."""
     if config["model_type"] != "bert":
         sys.exit("it has no ONNX file, and is not a BERT model")
     graph, inputs = _Graph(weights, config["layer_norm_eps"]), ("word", "position", "token_type")
     word, position, segment = (graph.lookup(name, name) for name in inputs)
     states = graph.norm(graph.op("Add", word, position), segment, "embeddings")
-    classifies = "classifier.weight" in graph.weights
-    for number in range(layers := config["num_hidden_layers"]):
-        # Of the last layer, a classifier reads only the first token.
-        asking = graph.op("Gather", states, [0], axis=1) if classifies and number == layers - 1 else states
-        states = graph.layer(states, asking, f"encoder.layer.{number}", config["num_attention_heads"])
-    if classifies:
-        states = graph.linear(graph.op("Tanh", graph.linear(states, "pooler.dense")), "classifier")
+    for number in range(config["num_hidden_layers"]):
+        states = graph.layer(states, f"encoder.layer.{number}", config["num_attention_heads"])
     body = helper.make_graph(
         graph.nodes,
         "bert",

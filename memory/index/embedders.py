@@ -102,7 +102,7 @@ class LocalEmbedder:
 
     def _run(self, batch: list[list[int]]) -> Matrix:
         if self._session.get_inputs()[0].name == "word":
-            return np.stack([onnx.run_one(self._session, list(ids), [])[0].sum(axis=0) for ids in batch])
+            return np.stack([onnx.run_one(self._session, list(ids))[0].sum(axis=0) for ids in batch])
         ids = np.zeros((len(batch), len(batch[0])), dtype=np.int64)
         mask = np.zeros_like(ids)
         for row, tokens in enumerate(batch):

@@ -77,11 +77,6 @@ def from_safetensors(model: str, cache: Path) -> Any:
     return session(str(graph))
 
 
-def run_one(built: Any, first: list[int], second: list[int]) -> Any:
-    """For the token ids of one text, or of a pair."""
-    given = {
-        "word": first + second,
-        "position": range(len(first + second)),
-        "token_type": [0] * len(first) + [1] * len(second),
-    }
+def run_one(built: Any, tokens: list[int]) -> Any:
+    given = {"word": tokens, "position": range(len(tokens)), "token_type": [0] * len(tokens)}
     return built.run(None, {name: np.array([ids], np.int64) for name, ids in given.items()})[0]

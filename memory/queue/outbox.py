@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal
 from uuid import UUID
 
-from sqlalchemy import Boolean, case, func, null, select, update
+from sqlalchemy import Boolean, Text, case, func, null, select, update
 from sqlalchemy.dialects.postgresql import JSONB, insert
 
-from memory.database.expressions import columns_for, equal, has_row, param, params
+from memory.database.expressions import NOW, columns_for, equal, has_row, interval, param, params
 from memory.database.session import Reader, Session
 from memory.database.statements import Read, Write
 from memory.database.tables import CLOCK, OUTBOX
@@ -43,7 +43,7 @@ _IS_UNSENT = _reply.routing.is_not(None)
 _ADD = Write[UUID](
     insert(OUTBOX)
     .values(
-        **params("place_id", "message_id", "purpose", "routing", "payload", "origins"),
+        **params("place_id", "message_id", "purpose", "routing", "payload", "origins", "thread_id", "cited"),
         made_at=func.coalesce(param("made_at"), CLOCK),
     )
     .on_conflict_do_nothing()
@@ -62,6 +62,8 @@ async def add(
     payload: str,
     made_from: Iterable[Origin],
     made_at: datetime | None = None,
+    thread_id: str | None = None,
+    cited: list[int] | None = None,
 ) -> UUID | None:
     """None if this message already has a reply for this purpose."""
     return await session.returning_first(
@@ -73,11 +75,32 @@ async def add(
         payload=payload,
         origins=origins.as_records(made_from),
         made_at=made_at,
+        thread_id=thread_id,
+        cited=cited,
     )
 
 
 async def has(session: Reader, place_id: int, message_id: str, purpose: str) -> bool:
     return await session.one(_HAS, place_id=place_id, message_id=message_id, purpose=purpose)
+
+
+_LAST_CITED = Read[list[int]](
+    select(_reply.cited)
+    .where(
+        *equal(OUTBOX, "place_id"),
+        _reply.cited.is_not(None),
+        _reply.state.in_(("pending", "sent")),
+        _reply.made_at > NOW - interval("within"),
+        func.coalesce(_reply.thread_id == param("thread_id"), param("thread_id", Text).is_(None)),
+    )
+    .order_by(_reply.made_at.desc())
+    .limit(1)
+)
+
+
+async def last_cited(session: Reader, place_id: int, thread_id: str | None, within: timedelta) -> list[int]:
+    """What the latest reply in a thread showed, or with no thread, the latest in the place."""
+    return await session.first(_LAST_CITED, place_id=place_id, thread_id=thread_id, within=within) or []
 
 
 async def unsent(session: Reader, reply_id: UUID) -> Unsent | None:

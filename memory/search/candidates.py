@@ -194,10 +194,7 @@ class Finder:
 
     async def around(self, entry_ids: list[int], known: set[int]) -> tuple[dict[int, dict[int, int]], list[Candidate]]:
         """For each message, the ids of those just before and after it by offset; and the new ones as candidates."""
-        rows = await self.session.all(handwritten.read(_AROUND, _Around), ids=entry_ids)
-        beside = {
-            row.id: {-n: found for n, found in enumerate(row.before, 1)} | dict(enumerate(row.after, 1)) for row in rows
-        }
+        beside = await neighbours(self.session, entry_ids)
         ids = list({found for offsets in beside.values() for found in offsets.values()} - known)
         return beside, await self._describe(f"p.entry_id = {_ANY_ID}", ids=ids) if ids else []
 
@@ -217,6 +214,14 @@ class Finder:
                 FROM passages p JOIN entries e ON e.id = p.entry_id
                 WHERE {where} AND p.place_id + 0 = {_ANY_PLACE} AND {self._filters}"""
         return await self.session.all(handwritten.read(sql, Candidate), **values, **self._values)
+
+
+async def neighbours(session: Reader, entry_ids: list[int]) -> dict[int, dict[int, int]]:
+    """For each message, the ids of those just before and after it, by offset."""
+    rows = await session.all(handwritten.read(_AROUND, _Around), ids=entry_ids)
+    return {
+        row.id: {-n: found for n, found in enumerate(row.before, 1)} | dict(enumerate(row.after, 1)) for row in rows
+    }
 
 
 def _beside(thread: str, side: str, within: str = "true") -> str:

@@ -23,7 +23,7 @@ from memory.values.filters import Filters
 
 _DEPTH = 40
 # How many of the best messages bring their neighbours along.
-_SEEDS = 12
+_SEEDS, _WIDE_SEEDS = 12, 30
 _Ranked = list[tuple[float, ranking.Scored]]
 
 
@@ -35,8 +35,13 @@ async def search(
     filters: Filters,
     limit: int,
     now: datetime,
+    *,
+    widely: bool = False,
 ) -> list[Hit]:
-    """An exact key first, then relevant items, then documents and messages. Empty if nothing matches even faintly."""
+    """An exact key first, then relevant items, then documents and messages. Empty if nothing matches even faintly.
+
+    `widely` is for a reader who can judge relevance: it gives the best that there are, however faint.
+    """
     text = mask(storable(text).strip()[: 4 * query.LONGEST])[: query.LONGEST]
     if not text:
         return []
@@ -47,15 +52,15 @@ async def search(
         async with database.reading() as session:
             asked = await query.read(session, audience, text, now, filters.place_id)
             exact = await _named(session, audience, text, filters, limit) if asked.items else []
-            finder = Finder(session, asked, filters, vectors.model, max(_DEPTH, 2 * limit))
+            finder = Finder(session, asked, filters, vectors.model, max(_DEPTH, limit if widely else 2 * limit))
             by_words, vector = await finder.by_words(), await embedding
             if vector is not None:
                 finder = await _with_vectors(finder, vectors, vector)
             legibility = embedders.legibility(vectors.embedder.name, asked.subject or text)
-            ranked, before = await _rank(finder, by_words, legibility)
+            ranked = await _rank(finder, by_words, legibility, widely=widely)
             known = {hit.entry.id for hit in exact}
             rest = _varied([pair for pair in ranked if pair[1].candidate.entry_id not in known], limit)
-            hits = exact + await _load(session, audience, asked, rest, before, limit - len(exact))
+            hits = exact + await _load(session, audience, asked, rest, limit - len(exact))
             return (await relations.newer_first(session, audience, hits, filters))[:limit]
     finally:
         embedding.cancel()
@@ -93,24 +98,21 @@ async def _named(session: Reader, audience: Audience, text: str, filters: Filter
     return [Hit(entry, 1.0, entry.text) for entry in found]
 
 
-async def _rank(finder: Finder, by_words: set[int], legibility: float) -> tuple[_Ranked, dict[int, int]]:
-    """Also gives the id of the message before each, where that is known."""
+async def _rank(finder: Finder, by_words: set[int], legibility: float, *, widely: bool) -> _Ranked:
 
     def matched(candidates: list[Candidate]) -> ranking.Matches:
         return [(ranking.match(one, finder.query, legibility), one) for one in candidates]
 
     matches = matched(await finder.with_meaning(by_words))
     beside: dict[int, dict[int, int]] = {}
-    if seeds := ranking.best_messages(matches, finder.query, _SEEDS):
+    if seeds := ranking.best_messages(matches, finder.query, _WIDE_SEEDS if widely else _SEEDS):
         beside, neighbours = await finder.around(seeds, {one.entry_id for _, one in matches})
         matches += matched(neighbours)
     scored = ranking.score(matches, finder.query, beside)
-    return ranking.relevant(scored, finder.query), ranking.messages_before(beside)
+    return ranking.widely(scored, finder.query) if widely else ranking.relevant(scored, finder.query)
 
 
-async def _load(
-    session: Reader, audience: Audience, asked: query.Query, ranked: _Ranked, before: dict[int, int], limit: int
-) -> list[Hit]:
+async def _load(session: Reader, audience: Audience, asked: query.Query, ranked: _Ranked, limit: int) -> list[Hit]:
     """Reads the best ones through the audience, which drops those that are replaced, superseded or no longer usable."""
     found: dict[int, Entry] = {}
     for start in range(0, len(ranked), max(limit, 1)):
@@ -124,5 +126,5 @@ async def _load(
     for (score, one), close in zip(kept, ranking.closeness([one for _, one in kept], asked), strict=True):
         entry = found[one.candidate.entry_id]
         passage = entry.text[one.candidate.start : one.candidate.stop]
-        hits.append(Hit(entry, round(score, 4), passage, close, follows=before.get(entry.id)))
+        hits.append(Hit(entry, round(score, 4), passage, close))
     return recency.later_word_first(hits, [one for _, one in kept], asked) if asked.asks_now else hits

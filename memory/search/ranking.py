@@ -35,6 +35,7 @@ _WORTH_LISTING = 0.18
 # Beside something worth listing, weaker matches are worth showing down to here.
 _WORTH_SHOWING, _OF_THE_BEST = 0.1, 0.3
 _CLOSE = 0.7
+_BEST_ITEMS = 30
 
 
 class Match(NamedTuple):
@@ -161,11 +162,6 @@ def score(matches: Matches, query: Query, beside: dict[int, dict[int, int]]) -> 
     return sorted(scored, key=lambda one: (-one.total, -one.candidate.said_at.timestamp(), -one.candidate.entry_id))
 
 
-def messages_before(beside: dict[int, dict[int, int]]) -> dict[int, int]:
-    rows = [offsets | {0: entry_id} for entry_id, offsets in beside.items()]
-    return {entry_id: row[offset - 1] for row in rows for offset, entry_id in row.items() if offset - 1 in row}
-
-
 def relevant(scored: list[Scored], query: Query) -> list[tuple[float, Scored]]:
     """Those worth showing, each with its public score: from 0.5 up for a relevant item, below that for the rest."""
     if not any(one.match >= _WORTH_LISTING or _is_relevant(one, query) for one in scored):
@@ -177,8 +173,19 @@ def relevant(scored: list[Scored], query: Query) -> list[tuple[float, Scored]]:
         is_faint = one.total < max(_WORTH_SHOWING * (1 + _THREAD), ceiling * _OF_THE_BEST)
         if (is_faint and not leads) or (query.literal and not one.match):
             continue
-        shown.append((0.5 * leads + 0.5 * one.total / (one.total + 0.6), one))
+        shown.append((_public(one, leads=leads), one))
     return sorted(shown, key=lambda pair: -pair[0])
+
+
+def widely(scored: list[Scored], query: Query) -> list[tuple[float, Scored]]:
+    """All of them, with the best items first even if they match nothing."""
+    best_items = {one.candidate.entry_id for one in [one for one in scored if one.candidate.is_item][:_BEST_ITEMS]}
+    ranked = [(_public(one, leads=one.candidate.is_item and _is_relevant(one, query)), one) for one in scored]
+    return sorted(ranked, key=lambda pair: (pair[1].candidate.entry_id not in best_items, -pair[1].total))
+
+
+def _public(one: Scored, *, leads: bool) -> float:
+    return 0.5 * leads + 0.5 * max(one.total, 0) / (max(one.total, 0) + 0.6)
 
 
 def closeness(ranked: list[Scored], query: Query) -> list[bool]:
@@ -186,7 +193,7 @@ def closeness(ranked: list[Scored], query: Query) -> list[bool]:
     if not any(_is_relevant(one, query) for one in ranked):
         return [False] * len(ranked)
     best = max(one.total for one in ranked)
-    return [one is ranked[0] or one.total >= _CLOSE * best for one in ranked]
+    return [(one is ranked[0] and _is_relevant(one, query)) or one.total >= _CLOSE * best for one in ranked]
 
 
 def _is_relevant(one: Scored, query: Query) -> bool:

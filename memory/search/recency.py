@@ -38,7 +38,7 @@ def later_word_first(hits: list[Hit], scored: list[Scored], query: Query) -> lis
         later = next((other for other in order[place + 1 :] if _updates(scored[other], scored[earlier], query)), None)
         if later is not None:
             old = hits[earlier]
-            hits[later] = replace(hits[later], score=old.score, close=old.close, updates=old.entry.id)
+            hits[later] = replace(hits[later], score=old.score, close=old.close)
             order.remove(later)
             order.insert(place, later)
     return [hits[number] for number in order]

@@ -136,6 +136,11 @@ class ArchivedMessage(_Authored):
     def is_answer(self) -> bool:
         return self.role == "answer"
 
+    @property
+    def is_citable(self) -> bool:
+        """Questions to the bot, its answers, and messages that are not in the archive have no id to cite."""
+        return self.id != 0 and self.role in SEARCHED_ROLES
+
 
 @dataclass(frozen=True, kw_only=True)
 class DocumentPart(_Authored):
@@ -175,10 +180,10 @@ class Hit:
     passage: str
     # Whether it is among the best matches, as against the long tail.
     close: bool = True
-    # The id of the earlier hit that it was put ahead of, as a later word on the same matter.
-    updates: int | None = None
-    # The id of the message before it, if search came across that.
-    follows: int | None = None
+
+    @property
+    def is_a_leading_item(self) -> bool:
+        return isinstance(self.entry, Item) and self.score >= 0.5
 
     @property
     def doubted_by(self) -> int | None:

@@ -1,16 +1,12 @@
 """Fits what was recalled into a prompt's token budget."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import TypeVar
+from dataclasses import dataclass
 
 from memory.text.strings import clip
-from memory.values.entries import Entry
 
 # The id, kind, author and date that go with each text.
 _LABEL_TOKENS = 30
 _SHORTEST_USEFUL = 40
-Fitted = TypeVar("Fitted", bound=Entry)
 
 
 def tokens(text: str) -> int:
@@ -38,7 +34,3 @@ class Budget:
             return None
         self.left -= cost
         return text
-
-    def fit(self, entries: Iterable[Fitted], most: int | None = None) -> list[Fitted]:
-        """As many as fit, in order. `most` keeps one long entry from crowding out the rest."""
-        return [replace(entry, text=text) for entry in entries if (text := self.take(entry.text, most)) is not None]

@@ -1,4 +1,4 @@
-"""What needs a person's eye: open conflicts, inferences that nobody has confirmed, and items that may be stale."""
+"""What needs a person's eye: open conflicts, inferences that nobody has confirmed, stale items, and unmet questions."""
 
 from datetime import timedelta
 
@@ -7,13 +7,14 @@ from sqlalchemy import func, select, true
 from memory.access import people, places
 from memory.access.visibility import IS_CURRENT, current
 from memory.content import read, rows
+from memory.content.feedback import Verdict
 from memory.database.expressions import NOW, any_of, param
 from memory.database.session import Reader
 from memory.database.statements import Read
-from memory.database.tables import ENTRIES, IS_ITEM, LINKS, PEOPLE, VERSIONS
+from memory.database.tables import ENTRIES, FEEDBACK, IS_ITEM, LINKS, PEOPLE, VERSIONS
 from memory.values import kinds
 from memory.values.audience import Audience
-from memory.values.entries import Item
+from memory.values.entries import ArchivedMessage, Item
 from memory.values.records import Person, Place
 
 OLD = timedelta(days=180)
@@ -69,6 +70,18 @@ async def unconfirmed(session: Reader, audience: Audience, limit: int) -> list[I
 async def stale(session: Reader, audience: Audience, left: list[int], limit: int) -> list[Item]:
     """Old items, and those whose author is one of `left`. Confirming one sets it aside until it is old again."""
     return await _STALE.all(session, audience, left=left, limit=limit, skip=0)
+
+
+_QUESTIONS = rows.messages(
+    ENTRIES.c.id.in_(select(FEEDBACK.c.entry_id).where(FEEDBACK.c.verdict == param("verdict"))),
+    order=read.NEWEST_FIRST,
+    paged=True,
+)
+
+
+async def questions(session: Reader, audience: Audience, verdict: Verdict, limit: int) -> list[ArchivedMessage]:
+    """Those asked of the bot that fared so, newest first."""
+    return await _QUESTIONS.all(session, audience, verdict=verdict, limit=limit, skip=0)
 
 
 async def authors(session: Reader, audience: Audience) -> list[tuple[Person, Place]]:

@@ -33,7 +33,6 @@ async def test_the_doctor_passes_a_sound_install_and_names_each_cure(
         "Settings": "Did you mean TEAMLORE_ARCHIVE_DAYS?",
         "Stored data": "teamlore reindex",
         "Queue": "teamlore retry",
-        "Reranker": "TEAMLORE_RERANK_MODEL",
         "Language model": "OPENAI_API_KEY",
         "Slack": "groups:history",
         "Teams": "TEAMS_APP_PASSWORD",

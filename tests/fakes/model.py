@@ -2,14 +2,61 @@
 
 import asyncio
 import json
+import re
 import zlib
 
 from aiohttp import web
 
 
+_LINE = re.compile(r'(?:#(?P<id>\d+) )?(?P<label>[^"]*): (?P<rest>".*)')
+_WHEN = re.compile(r"(?:\w{3} [\d-]{10} )?(?:\d\d:\d\d )?")
+
+
+def entries(text):
+    """The items, parts and messages that a prompt or a tool's result shows."""
+    found = []
+    for line in text.split("\n"):
+        if line.startswith("{"):
+            found.append(json.loads(line))
+        elif shown := _LINE.fullmatch(line):
+            said, end = json.JSONDecoder().raw_decode(shown["rest"])
+            kind, author, *_ = shown["label"].split(", ") if ", " in shown["label"] else ("message", shown["label"])
+            record = {"kind": kind, "author": _WHEN.sub("", author), "text": said} | json.loads(shown["rest"][end:] or "{}")
+            found.append(record | ({"id": int(shown["id"])} if shown["id"] else {}))
+    return found
+
+
 def records(prompt, title):
-    section = next(part for part in prompt.split("\n\n") if part.startswith(title))
-    return [json.loads(line) for line in section.split("\n")[1:] if line.startswith("{")]
+    return entries(next(part for part in prompt.split("\n\n") if part.startswith(title)))
+
+
+def calls(*wanted, **fields):
+    """A completion that calls tools. Each is a name and its arguments."""
+    made = [
+        {"id": f"call_{number}", "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
+        for number, (name, arguments) in enumerate(wanted)
+    ]
+    return completion(None, "tool_calls", tool_calls=made, **fields)
+
+
+def results(request):
+    return [message["content"] for message in request["messages"] if message["role"] == "tool"]
+
+
+def _is_well_formed(body):
+    """Every call has its result, straight after it, and `tool_choice` needs tools."""
+    awaited = []
+    for message in body["messages"]:
+        if message["role"] == "tool":
+            if message.get("tool_call_id") not in awaited:
+                return False
+            awaited.remove(message["tool_call_id"])
+        elif awaited:
+            return False
+        awaited += [call["id"] for call in message.get("tool_calls", ())]
+        if not isinstance(message.get("content"), str) and not message.get("tool_calls"):
+            return False
+    return not awaited and ("tool_choice" not in body or bool(body.get("tools")))
 
 
 def completion(content, finish_reason="stop", **message):
@@ -55,11 +102,11 @@ class FakeModel:
 
     @property
     def prompts(self):
-        return [request["messages"][-1]["content"] for request in self.requests]
+        return [request["messages"][1]["content"] for request in self.requests]
 
     @staticmethod
     def cite_first(request):
-        memory = records(request["messages"][-1]["content"], "MEMORY")
+        memory = records(request["messages"][1]["content"], "MEMORY")
         return f"From memory: {memory[0]['text']} [#{memory[0]['id']}]" if memory else "I don't know."
 
     async def until_asked(self, count=1):
@@ -71,9 +118,11 @@ class FakeModel:
         body = await request.json()
         if request.headers.get("Authorization") != "Bearer model-key":
             return error(401)
-        if body.get("model") != "fake" or not all(isinstance(one["content"], str) for one in body["messages"]):
+        if body.get("model") != "fake":
             return error(404)
-        if body["messages"][-1]["content"].startswith("RULES"):
+        if not _is_well_formed(body):
+            return error(400, "invalid messages")
+        if any(one["role"] == "user" and one["content"].startswith("RULES") for one in body["messages"]):
             self.requests.append(body)
             await self.gate.wait()
             answer = self.script.pop(0) if self.script else self.default

@@ -63,6 +63,7 @@ KINDS = (
     Kind("origin", tables.ORIGINS, "entry_id version_id place_id item_id message_id author_id"),
     Kind("quotation", tables.QUOTATIONS, "entry_id version_id digest place_id message_id author_id"),
     Kind("reaction", tables.REACTIONS, "place_id message_id emoji person_id at"),
+    Kind("feedback", tables.FEEDBACK, "entry_id person_id verdict"),
     Kind("mark", tables.TOMBSTONES, "place_id kind subject at stored_at"),
     Kind("change", tables.CHANGES, "id at person_id action place_id item_id"),
 )

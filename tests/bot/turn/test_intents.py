@@ -7,7 +7,10 @@ from bot.chat import tags
 from bot.chat.commands import ARGUMENTS, Command, UnknownCommand
 from bot.chat.events import Message
 from bot.turn.intents import (
-    JournalQuestion,
+    BareMention,
+    Courtesy,
+    FollowUp,
+    Pointing,
     Proposal,
     Question,
     SaveWhilePaused,
@@ -23,7 +26,7 @@ NOW, HERE = datetime(2026, 3, 5, tzinfo=UTC), Ref("slack", "T1", "C1")
 
 def intents(text, paused=False, **fields):
     message = Message(place=HERE, id="1", author=HERE, text=text, said_at=NOW, to_bot="@Teamlore" in text, **fields)
-    return [type(intent) for intent in read_intents(message, tags.of(message), NOW, paused=paused)]
+    return [type(intent) for intent in read_intents(message, tags.of(message), paused=paused)]
 
 
 @pytest.mark.parametrize(
@@ -38,12 +41,23 @@ def intents(text, paused=False, **fields):
         ("@Teamlore /teamlore recal staging", [UnknownCommand], [UnknownCommand]),
         ("@Teamlore remember: lunch is at noon. When is standup?", [Tags, Question], [SaveWhilePaused]),
         ("@Teamlore where were we?", [Talk, StatusQuestion], [StatusQuestion]),
-        ("@Teamlore what happened yesterday?", [Talk, JournalQuestion], [JournalQuestion]),
+        ("@Teamlore", [BareMention], [BareMention]),
+        ("@Teamlore thanks a lot! 🙏", [Talk, Courtesy], [Courtesy]),
+        ("@Teamlore thanks, and prod?", [Talk, Question], [Question]),
+        ("@Teamlore can you save this?", [Talk, Pointing], [SaveWhilePaused]),
         ("@Teamlore what happened to the build yesterday?", [Talk, Question], [Question]),
     ],
 )
 def test_a_message_is_read_into_its_intents_with_saving_first(text, listening, paused):
     assert (intents(text), intents(text, paused=True)) == (listening, paused)
+
+
+@pytest.mark.parametrize(
+    ("text", "may_be"),
+    [("and for prod?", True), ("what about friday", True), ("forget that", True), ("ok, on it", False), ("ty!", False)],
+)
+def test_only_a_question_or_a_request_in_a_thread_may_be_a_follow_up(text, may_be):
+    assert (FollowUp in intents(text, thread_id="0"), FollowUp in intents(text)) == (may_be, False)
 
 
 def test_another_bots_words_are_only_talk():

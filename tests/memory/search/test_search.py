@@ -179,13 +179,3 @@ async def test_someones_later_word_comes_first_unless_the_question_is_about_the_
     assert "12" in (await seeds.found("the ingest cluster's nodes, originally", now=now))[0]
 
 
-async def test_the_reranker_puts_the_answer_ahead_of_a_look_alike(seeds, store, monkeypatch):
-    monkeypatch.setattr(reranker, "_SECONDS", 60)
-    place = await seeds.place()
-    for fact in ("the Berlin office has lovely plants", "41 people work in the Berlin office"):
-        await seeds.item(place, fact)
-    question = "how many people work in the Berlin office?"
-    hits = [replace(hit, score=0.7) for hit in (await lookup.search(store, Audience.shared(), question))[::-1]]
-    assert await store.reranker.order(question, hits, []) == hits
-    await store.load_reranker()
-    assert [hit.passage[:2] for hit in await store.reranker.order(question, hits, [])] == ["41", "th"]

@@ -1,0 +1,208 @@
+"""Fits what was recalled into the first prompt, which should be enough for most questions."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import tzinfo
+
+from bot.answer.recall import Recalled
+from bot.answer.scope import NO_SUCH_CHANNEL
+from bot.llm import prompts
+from bot.llm.sheet import Sheet
+from bot.turn import cards
+from bot.turn.evidence import Found, Listing, Past
+from bot.turn.turn import Turn
+from memory.values import kinds
+from memory.values.entries import ArchivedMessage, Entry, Hit, Item
+from memory.views import budget
+
+# In tokens: of a message that matched, and of one that only stands beside it.
+LONGEST_LINE, _LONGEST_NEIGHBOUR = 300, 120
+# Until so many hits are in, each brings the lines at these offsets from it.
+_NEIGHBOURS = ((4, (1, -1, 2)), (12, (1, -1)))
+_LEADING_HITS = 6
+_FAINT_ITEMS = 8
+
+
+@dataclass
+class FirstPrompt:
+    rules: Sheet
+    memory: Sheet
+    thread: Sheet
+    thread_title: str = "THREAD"
+    coverage: list[str] = field(default_factory=list)
+    # For the reply, if the model looks no further.
+    left_out: list[str] = field(default_factory=list)
+    question: str = ""
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [*self.rules.entries, *self.memory.entries, *self.thread.entries]
+
+    @property
+    def text(self) -> str:
+        parts = [prompts.titled("RULES", self.rules.render())]
+        if self.coverage:
+            parts.append(prompts.titled("COVERAGE", self.coverage))
+        parts.append(prompts.titled("MEMORY", self.memory.render()))
+        return "\n\n".join([*parts, prompts.titled(self.thread_title, self.thread.render_as_one()), self.question])
+
+
+def history(entry: Entry, pasts: Mapping[int, Past], zone: tzinfo) -> list[str]:
+    if not isinstance(entry, Item) or (past := pasts.get(entry.id)) is None:
+        return []
+    notes = [f"Replaces {cards.quote(old, zone)}" for old in past.replaced[:2]]
+    if past.times > 1 and entry.context_type == kinds.FAILURE:
+        notes.append(f"Failed {past.times} times.")
+    return notes
+
+
+def fit(turn: Turn, question: str, recalled: Recalled, tokens: int) -> FirstPrompt:
+    """Rules and what is at hand come first, then the conversation's end, what the question names, and what matches."""
+    zone, most = turn.zone, tokens // 4
+    asked: dict[str, object] = {"author": turn.person.name, "date": f"{turn.now:%a %Y-%m-%d %H:%M}"}
+    if turn.place.name:
+        asked["channel"] = f"#{turn.place.name}"
+    asked["text"] = text = budget.shorten(question, tokens // 2)
+    prompt = FirstPrompt(Sheet(tokens - budget.tokens(text), zone), Sheet(0, zone), Sheet(0, zone))
+    prompt.question, memory = prompts.section("QUESTION", [asked]), prompt.memory
+    for rule in recalled.rules:
+        prompt.rules.add(rule, tokens // 2)
+    memory.left, memory.elsewhere = prompt.rules.left, [prompt.rules, prompt.thread]
+    memory.skip(turn.place.id, turn.message.id)
+    for item in recalled.at_hand:
+        memory.add(item, most, notes=history(item, recalled.pasts, zone))
+    older = _add_thread(prompt, recalled.setting.lines, memory.left * 2 // 5, most)
+    for entry in recalled.setting.cited:
+        memory.add(entry, LONGEST_LINE, notes=history(entry, recalled.pasts, zone), spare=memory.left * 2 // 3)
+    if recalled.scope.lacks_place:
+        prompt.coverage.append(NO_SUCH_CHANNEL)
+    if recalled.listed is not None:
+        _add_list(prompt, recalled, recalled.listed)
+    _add_items(memory, recalled.found.hits, recalled.pasts, most)
+    _add_files(memory, recalled, most)
+    if recalled.ordered is not None:
+        _add_in_order(prompt, recalled, recalled.ordered)
+    add_found(memory, recalled.found, recalled.pasts)
+    if _add_thread(prompt, older, memory.left, most):
+        prompt.thread_title = "THREAD (older messages left out)"
+    elif recalled.setting.above:
+        prompt.thread_title = "THREAD (none; these were said just before, and may be unrelated)"
+    return prompt
+
+
+def _add_thread(prompt: FirstPrompt, lines: Sequence[ArchivedMessage], room: int, most: int) -> list[ArchivedMessage]:
+    """From its end. Returns the older lines that found no room."""
+    prompt.thread.left = room
+    count = prompt.thread.add_in_turn(reversed(lines), most)
+    prompt.memory.left -= room - prompt.thread.left
+    return list(lines[: len(lines) - count])
+
+
+def _add_list(prompt: FirstPrompt, recalled: Recalled, listing: Listing[Entry]) -> None:
+    memory, scope, shown = prompt.memory, recalled.scope, 0
+    spare = memory.left * 2 // 3 if scope.subject else memory.left // 5
+    for entry in listing.entries:
+        if not memory.add(entry, _LONGEST_NEIGHBOUR, notes=history(entry, recalled.pasts, memory.zone), spare=spare):
+            break
+        shown += 1
+    kind = kinds.name(scope.reading.kind or "")
+    state = f"{scope.reading.state} " if scope.reading.kind in kinds.TO_DO else ""
+    prompt.coverage.append(
+        f"Saved {state}{kind}s{_named(recalled)}: {_share(shown, listing.total)}. Others may be in chat, unsaved."
+    )
+    if shown < listing.total and not scope.subject:
+        prompt.left_out.append(f"That covers the latest {shown} of {listing.total} {kind}s. /recall finds the others.")
+
+
+def _add_in_order(prompt: FirstPrompt, recalled: Recalled, listing: Listing[ArchivedMessage]) -> None:
+    """If the question is about something in particular, a part of the talk is worth less than what matches."""
+    memory, scope = prompt.memory, recalled.scope
+    if not scope.person.name:
+        memory.link(listing.entries[::-1])
+    if scope.subject or scope.reading.kind:
+        _add_hits(memory, recalled.found, _LEADING_HITS)
+    spare = memory.left // 4 if scope.subject or scope.lists_by_owner else memory.left // 10
+    trial = memory.copy()
+    shown = add_talk(trial, listing.entries, spare)
+    if shown < listing.total and (scope.subject or scope.lists_by_owner):
+        return
+    add_talk(memory, listing.entries, spare)
+    lately = " of the last 30 days" if not (scope.place or scope.reading.period) else ""
+    prompt.coverage.append(f"Messages{_named(recalled)}{lately}: {_share(shown, listing.total)}.")
+    if shown < listing.total:
+        prompt.left_out.append(
+            f"I read the latest {shown} of {listing.total:,} messages in order, and searched the rest."
+        )
+
+
+def add_talk(sheet: Sheet, lines: Sequence[ArchivedMessage], spare: int = 0) -> int:
+    """Returns how many of them it got through. One whose item was taken back is passed over."""
+    for count, line in enumerate(lines):
+        if not (line.superseded or sheet.add(line, LONGEST_LINE, spare=spare)):
+            return count
+    return len(lines)
+
+
+def _named(recalled: Recalled) -> str:
+    scope, parts = recalled.scope, []
+    if scope.person.name:
+        parts.append(f" of {prompts.quoted(scope.person.name)}")
+    if scope.place:
+        parts.append(f" in {prompts.quoted(f'#{scope.place.name}') if scope.place.name else 'this chat'}")
+    if period := scope.reading.period:
+        parts.append(f" from {period.start:%Y-%m-%d %H:%M} until {period.end:%Y-%m-%d %H:%M}")
+    return "".join(parts)
+
+
+def _share(shown: int, total: int) -> str:
+    if not total:
+        return "there are none"
+    return f"all {total} are in MEMORY" if shown == total else f"only the latest {shown} of {total} are in MEMORY"
+
+
+def _add_files(memory: Sheet, recalled: Recalled, most: int) -> None:
+    """A file at hand is what "this" means, so it gets up to half of what is left: what matches, then its beginning."""
+    keys, spare = {part.key for part in recalled.setting.shared}, memory.left // 2
+    for part in (*(hit.entry for hit in recalled.found.hits if hit.entry.key in keys), *recalled.setting.shared):
+        memory.add(part, most, spare=spare)
+
+
+def _add_items(sheet: Sheet, hits: Sequence[Hit], pasts: Mapping[int, Past], most: int) -> None:
+    """Those that match, and the best few others whatever their score: a preference seldom shares a word with a task."""
+    items = [hit for hit in hits if isinstance(hit.entry, Item)]
+    for chosen, longest, share in (
+        ([hit for hit in items if hit.is_a_leading_item], most, 2),
+        ([hit for hit in items if not hit.is_a_leading_item][:_FAINT_ITEMS], _LONGEST_NEIGHBOUR, 6),
+    ):
+        spare = sheet.left - max(sheet.left // share, min(sheet.left, longest))
+        for hit in chosen:
+            sheet.add(hit.entry, longest, notes=history(hit.entry, pasts, sheet.zone), passage=hit.passage, spare=spare)
+
+
+def add_found(sheet: Sheet, found: Found, pasts: Mapping[int, Past]) -> None:
+    """Best first, until the sheet is full."""
+    for hit in found.hits:
+        if hit.is_a_leading_item:
+            notes = history(hit.entry, pasts, sheet.zone)
+            sheet.add(hit.entry, LONGEST_LINE, notes=notes, passage=hit.passage, spare=sheet.left * 2 // 3)
+    _add_hits(sheet, found, len(found.hits))
+    for hit in found.hits:
+        sheet.add(hit.entry, LONGEST_LINE, notes=history(hit.entry, pasts, sheet.zone), passage=hit.passage)
+
+
+def _add_hits(sheet: Sheet, found: Found, count: int) -> None:
+    sheet.before.update(found.before)
+    for rank, hit in enumerate([hit for hit in found.hits if not isinstance(hit.entry, Item)][:count]):
+        is_message = isinstance(hit.entry, ArchivedMessage)
+        most = LONGEST_LINE if is_message else 2 * LONGEST_LINE
+        if not sheet.add(hit.entry, most if rank < 10 else most // 2, passage=hit.passage):
+            continue
+        beside = found.beside.get(hit.entry.id, {})
+        for offset in next((offsets for until, offsets in _NEIGHBOURS if rank < until), _replies(hit)):
+            if offset in beside:
+                sheet.add(beside[offset], _LONGEST_NEIGHBOUR)
+
+
+def _replies(hit: Hit) -> tuple[int, ...]:
+    """A question is worth little without what came after it."""
+    return (1,) if hit.entry.text.rstrip().endswith("?") else ()

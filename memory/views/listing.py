@@ -1,0 +1,107 @@
+"""Reading in order, and not by likeness: items of a kind, the talk of a period, or a document. Each has its total."""
+
+from dataclasses import dataclass
+from typing import Generic, Literal, TypeVar
+
+from sqlalchemy import Text, and_, func, or_, select
+
+from memory.access.visibility import IS_CURRENT, sees
+from memory.content import read, rows
+from memory.content.filtering import per_filters
+from memory.database.expressions import Condition, Expression, equal, param
+from memory.database.session import Reader
+from memory.database.statements import Read
+from memory.database.tables import ENTRIES, IS_DOCUMENT, IS_MESSAGE, PLACES
+from memory.values import kinds
+from memory.values.audience import Audience
+from memory.values.details import Owner
+from memory.values.entries import SEARCHED_ROLES, ArchivedMessage, DocumentPart, Entry, Item
+from memory.values.filters import Filters
+
+Listed = TypeVar("Listed", bound=Entry, covariant=True)
+State = Literal["open", "done", "all"]
+# Messages are counted no further than this.
+MOST_COUNTED = 20_000
+
+
+@dataclass(frozen=True)
+class Listing(Generic[Listed]):
+    entries: list[Listed]
+    total: int
+
+
+def _has_word(name: Expression, word: Expression) -> Condition:
+    return func.strpos(func.concat(" ", func.lower(name), " "), func.concat(" ", func.lower(word), " ")) > 0
+
+
+_owner, _owner_id = rows.data_field("owner"), rows.data_field("owner_id")
+_name, _id, _state = param("owner", Text), param("owner_id", Text), param("state", Text)
+_IS_WANTED = and_(
+    (_state == "all") | ENTRIES.c.context_type.not_in(kinds.TO_DO) | ((_state == "done") == rows.IS_CLOSED),
+    or_(
+        _name.is_(None),
+        _owner_id == _id,
+        _id.is_(None) & _has_word(_owner, _name),
+        # An owner who was read from talk has a name, perhaps only the first, and no id.
+        (_owner_id == "") & (_owner != "") & _has_word(_name, _owner),
+    ),
+)
+_ITEMS = per_filters(lambda matches: rows.items(matches, _IS_WANTED, order=read.NEWEST_FIRST, paged=True))
+_COUNT_ITEMS = per_filters(lambda matches: rows.count_items(matches, _IS_WANTED))
+
+
+async def items(
+    session: Reader, audience: Audience, filters: Filters, state: State, owner: Owner, limit: int, skip: int = 0
+) -> Listing[Item]:
+    """Newest first. `state` is of tasks and questions."""
+    values = {"state": state, "owner": owner.name, "owner_id": owner.id, **filters.bindings}
+    found = await _ITEMS(filters).all(session, audience, limit=limit, skip=skip, **values)
+    if len(found) < limit and not skip:
+        return Listing(found, len(found))
+    return Listing(found, await session.one(_COUNT_ITEMS(filters), **values, **audience.bindings))
+
+
+# With the places named, the index by place and time can be used.
+_IS_TALK = ENTRIES.c.place_id.in_(select(PLACES.c.id).where(sees(PLACES))), ENTRIES.c.role.in_(SEARCHED_ROLES)
+_MESSAGES = per_filters(lambda matches: rows.messages(*_IS_TALK, matches, order=read.NEWEST_FIRST, paged=True))
+_COUNT_MESSAGES = per_filters(
+    lambda matches: Read[int](
+        select(func.count()).select_from(
+            select(ENTRIES.c.id).where(IS_MESSAGE, *_IS_TALK, matches, IS_CURRENT).limit(MOST_COUNTED).subquery()
+        )
+    )
+)
+
+
+async def latest_messages(session: Reader, audience: Audience, filters: Filters, limit: int) -> list[ArchivedMessage]:
+    return await _MESSAGES(filters).all(session, audience, limit=limit, skip=0, **filters.bindings)
+
+
+async def messages(
+    session: Reader, audience: Audience, filters: Filters, limit: int, skip: int = 0
+) -> Listing[ArchivedMessage]:
+    """Newest first."""
+    found = await _MESSAGES(filters).all(session, audience, limit=limit, skip=skip, **filters.bindings)
+    if len(found) < limit and not skip:
+        return Listing(found, len(found))
+    return Listing(found, await session.one(_COUNT_MESSAGES(filters), **filters.bindings, **audience.bindings))
+
+
+_POSITION = ENTRIES.c.document["position"].as_integer()
+_OF_THE_DOCUMENT = (
+    *equal(ENTRIES, "place_id", "context_key"),
+    ENTRIES.c.message_id.is_not_distinct_from(param("message_id", Text)),
+)
+_PARTS = rows.documents(*_OF_THE_DOCUMENT, order=[_POSITION], paged=True)
+_COUNT_PARTS = Read[int](select(func.count()).where(IS_DOCUMENT, *_OF_THE_DOCUMENT, IS_CURRENT))
+_POSITION_OF = Read[int](select(_POSITION).where(ENTRIES.c.id == param("entry_id")))
+
+
+async def document(
+    session: Reader, audience: Audience, part: DocumentPart, limit: int, skip: int | None
+) -> tuple[Listing[DocumentPart], int]:
+    """The file that a part is of, and how many of its parts were skipped. By default, those before that one."""
+    values = {"place_id": part.place_id, "context_key": part.key, "message_id": part.message_id}
+    skip = (await session.first(_POSITION_OF, entry_id=part.id) or 0) if skip is None else skip
+    found = await _PARTS.all(session, audience, limit=limit, skip=skip, **values)
+    return Listing(found, await session.one(_COUNT_PARTS, **values, **audience.bindings)), skip
