@@ -28,9 +28,9 @@ from benchmarks.linearity.patterns import patterns_in
 from benchmarks.linearity.timing import Subject, inputs_of
 from bot.chat import commands, filters, tags
 from bot.chat.replies import Reply
-from bot.english import contradiction, failures, proposals, questions, rules, speech, summaries
+from bot.english import amendments, contradiction, failures, proposals, questions, requests, rules, speech, summaries
 from bot.english.attribution import Attribution
-from bot.llm import citations, client, excerpts
+from bot.llm import citations, completions, excerpts
 from memory.index import embedders, glossary, traits
 from memory.search import framing, query
 from memory.settings import DEFAULT_EMBEDDING_MODEL
@@ -136,7 +136,10 @@ def of_texts(general: list[Shape]) -> Iterator[Subject]:
     yield of(failures, "read", _ITEM)
     yield of(proposals, "find", _TEAMS)
     yield of(questions, "asks_for_status", _TEAMS)
-    yield of(questions, "period_asked_about", _TEAMS, lambda text: questions.period_asked_about(f"recap {text}", _NOW))
+    yield of(questions, "read", _TEAMS, lambda text: questions.read(f"recap {text}", _NOW))
+    for name in ("find", "courtesy", "is_question", "pointer"):
+        yield of(requests, name, _TEAMS)
+    yield of(amendments, "apply", _ITEM, lambda text: amendments.apply(text, requests.Request("correct", "10:00")))
     yield of(contradiction, "seems_to", _ITEM, lambda text: contradiction.seems_to(_changed(text), text, 0.9))
     yield of(tags, "find", _TEAMS, lambda text: tags.find(text, to_bot=True))
     yield of(tags, "read", _TEAMS)
@@ -147,10 +150,10 @@ def of_texts(general: list[Shape]) -> Iterator[Subject]:
     yield of(citations, "addresses", _ITEM)
     yield of(excerpts, "is_grounded", _ANSWER, lambda text: excerpts.is_grounded(text, [_message(0, text)]))
     yield of(
-        client,
-        "_completion",
+        completions,
+        "read",
         _ANSWER,
-        lambda text: client._completion(_stub(choices=[_stub(finish_reason="", message=_stub(content=text))])),
+        lambda text: completions.read(_stub(choices=[_stub(finish_reason="", message=_stub(content=text))]), ["read"]),
     )
     yield of(masking, "mask", _BODY)
     yield of(masking, "mask_within", _BODY, lambda text: masking.mask_within({text: ["a"] * (len(text) // 100)}))

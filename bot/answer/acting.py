@@ -53,9 +53,7 @@ class Acting:
             await self._write(self._draft(wanted), sources)
         else:
             save_it = Button(label="Save", action="note", arguments=(SAVED_KINDS.index(wanted.kind),))
-            await self.tell(
-                Reply(text=f"Shall I save this {wanted.kind}?", form=wanted.text, buttons=(save_it,))
-            )
+            await self.tell(Reply(text=f"Shall I save this {wanted.kind}?", form=wanted.text, buttons=(save_it,)))
 
     def _draft(self, wanted: tools.Save) -> write.Draft:
         turn, tag = self.turn, tags.Tag(wanted.text, kinds.WRITABLE[wanted.kind])

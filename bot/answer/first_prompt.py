@@ -169,7 +169,7 @@ def _add_files(memory: Sheet, recalled: Recalled, most: int) -> None:
 
 def _add_items(sheet: Sheet, hits: Sequence[Hit], pasts: Mapping[int, Past], most: int) -> None:
     """Those that match, and the best few others whatever their score: a preference seldom shares a word with a task."""
-    items = [hit for hit in hits if isinstance(hit.entry, Item)]
+    items = [hit for hit in hits if isinstance(hit.entry, Item) and not _is_anothers_rule(hit)]
     for chosen, longest, share in (
         ([hit for hit in items if hit.is_a_leading_item], most, 2),
         ([hit for hit in items if not hit.is_a_leading_item][:_FAINT_ITEMS], _LONGEST_NEIGHBOUR, 6),
@@ -187,7 +187,13 @@ def add_found(sheet: Sheet, found: Found, pasts: Mapping[int, Past]) -> None:
             sheet.add(hit.entry, LONGEST_LINE, notes=notes, passage=hit.passage, spare=sheet.left * 2 // 3)
     _add_hits(sheet, found, len(found.hits))
     for hit in found.hits:
-        sheet.add(hit.entry, LONGEST_LINE, notes=history(hit.entry, pasts, sheet.zone), passage=hit.passage)
+        if not _is_anothers_rule(hit):
+            sheet.add(hit.entry, LONGEST_LINE, notes=history(hit.entry, pasts, sheet.zone), passage=hit.passage)
+
+
+def _is_anothers_rule(hit: Hit) -> bool:
+    """This place's rules are in already. Another's is given only when it is asked about."""
+    return isinstance(hit.entry, Item) and hit.entry.context_type == kinds.RULE and not hit.is_a_leading_item
 
 
 def _add_hits(sheet: Sheet, found: Found, count: int) -> None:

@@ -21,7 +21,8 @@ _WAKING = re.compile(
 _LOOKING_BACK = re.compile(
     r"what(?:'?s| has| have| is)? (?:been )?(?:happen(?:ed|ing)|went on|going on|new)\b"
     r"|what (?:did|have) (?:i|we) (?:miss|missed|do|discuss)\b|what was (?:discussed|said|going on)"
-    r"|anything (?:new|i missed)|\b(?:recap|summar(?:y|i[sz]e)|tl;?dr|rundown|catch (?:me|us) up|catch[ -]?up|fill me in|up to speed)\b"
+    r"|anything (?:new|i missed)|\b(?:recap|summar(?:y|i[sz]e)|tl;?dr|rundown|catch (?:me|us) up|catch[ -]?up"
+    r"|fill me in|up to speed)\b"
 )
 _KINDS = {
     kinds.TASK: r"tasks?|to-?dos?|to do|action items?|on (?:my|\w+'s) plate|assigned to",

@@ -52,7 +52,8 @@ _COURTESY = re.compile(rf"(?:(?:{_THANKS}|{_NODS})\s*){{1,12}}", re.IGNORECASE)
 _GREETING = re.compile(r"(?:hi|hello|hey|yo|good (?:morning|afternoon|evening))(?: there| teamlore)?[ .!👋]*")
 _ASKS = re.compile(
     r"[?？؟](?:\W{0,20}$|\s)|^(?:(?:and|also|ok|so|but|thanks|btw)[ ,.!]+){0,3}(?:wh(?:at|o|en|ere|y|ich|ose)|how"
-    r"|(?:is|are|was|were|do|does|did|has|have|can|could) (?:we|you|it|that|there|they|i|anyone)|tell me|show me|list)\b"
+    r"|(?:is|are|was|were|do|does|did|has|have|can|could) (?:we|you|it|that|there|they|i|anyone)"
+    r"|tell me|show me|list)\b"
 )
 _POINTERS = (
     (r"publish|share|everyone|organi[sz]ation.wide", "To publish an item, say `/teamlore share ID`."),

@@ -7,7 +7,6 @@ import zlib
 
 from aiohttp import web
 
-
 _LINE = re.compile(r'(?:#(?P<id>\d+) )?(?P<label>[^"]*): (?P<rest>".*)')
 _WHEN = re.compile(r"(?:\w{3} [\d-]{10} )?(?:\d\d:\d\d )?")
 
@@ -21,7 +20,9 @@ def entries(text):
         elif shown := _LINE.fullmatch(line):
             said, end = json.JSONDecoder().raw_decode(shown["rest"])
             kind, author, *_ = shown["label"].split(", ") if ", " in shown["label"] else ("message", shown["label"])
-            record = {"kind": kind, "author": _WHEN.sub("", author), "text": said} | json.loads(shown["rest"][end:] or "{}")
+            record = {"kind": kind, "author": _WHEN.sub("", author), "text": said} | json.loads(
+                shown["rest"][end:] or "{}"
+            )
             found.append(record | ({"id": int(shown["id"])} if shown["id"] else {}))
     return found
 

@@ -1,10 +1,8 @@
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from adapters.settings import Settings
-from memory.search import reranker
 from memory.store import Store
 from memory.values.audience import Audience
 from memory.values.filters import Filters
@@ -177,5 +175,3 @@ async def test_someones_later_word_comes_first_unless_the_question_is_about_the_
     assert "20" in (await seeds.found("how many nodes does the ingest cluster have?", now=now))[0]
     assert "12" in (await seeds.found("how many nodes did the ingest cluster have in March?", now=now))[0]
     assert "12" in (await seeds.found("the ingest cluster's nodes, originally", now=now))[0]
-
-
