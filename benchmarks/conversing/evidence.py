@@ -11,7 +11,7 @@ from benchmarks.measures import load, mean
 from benchmarks.product import Bench, connection
 from benchmarks.recall import corpus as corpora
 from benchmarks.recall.corpus import Corpus, Message, Question
-from benchmarks.replay import Replay
+from benchmarks.replay import Json, Replay
 from memory.views import budget
 from tests.fakes.model import entries
 
@@ -59,7 +59,7 @@ async def _given(
             channel = asked.channel if private and asked.channel else "questions"
             await office.say(f"q{number}", channel, "Asker", f"@Teamlore {asked.text}", at)
             await office.worker.until_idle()
-            last = max((one["messages"] for one in replay.requests), key=len, default=[])
+            last: list[Json] = max((one["messages"] for one in replay.requests), key=len, default=[])
             texts = [message["content"] for message in last if message["role"] in ("user", "tool")]
             evidence = tuple(ids.get(one, one) for one in asked.evidence)
             found.append(None if replay.is_waiting else (Question(asked.text, None, evidence, asked.held_out), texts))
