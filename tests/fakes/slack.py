@@ -28,6 +28,7 @@ _METHOD_SCOPES = {
     "views.publish": None,
     "chat.postMessage": "chat:write",
     "chat.postEphemeral": "chat:write",
+    "assistant.threads.setStatus": "chat:write",
     "reactions.add": "reactions:write",
     "reactions.remove": "reactions:write",
     "files.info": "files:read",
@@ -98,6 +99,7 @@ class FakeSlack:
         self.channels = {}
         self.posts = []
         self.reactions = []
+        self.statuses = []
         self.views = {}
         self.calls = Counter()
         self.violations = []
@@ -376,6 +378,10 @@ class FakeSlack:
 
     def views_publish(self, arguments):
         self.views[arguments["user_id"]] = slack_blocks.read(arguments["view"], None, self.violations, most_blocks=100)
+        return {}
+
+    def assistant_threads_setstatus(self, arguments):
+        self.statuses.append((arguments["channel_id"], arguments["thread_ts"], arguments["status"]))
         return {}
 
     def reactions_add(self, arguments):

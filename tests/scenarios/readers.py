@@ -10,12 +10,12 @@ from mcp.server.mcpserver.exceptions import ToolError
 from adapters.mcp.server import Tools
 from adapters.settings import Settings
 from memory.values.records import ORGANISATION_ID
-from tests.fakes.model import records
+from tests.scenarios.wild_model import WildModel
 from tests.scenarios.world import SECRET, Facts, SlackWorld, TeamsWorld
 from tests.support import Api, Browser, sql
 
 FROM_OUTSIDE = ("api", "shared key", "mcp", "web")
-IN_CHAT = ("reply", "recall", "history", "status", "warning", "handoff", "journal")
+IN_CHAT = ("reply", "tools", "catch-up", "recall", "history", "status", "warning", "handoff", "journal")
 _ANY_HOLDING = "SELECT id FROM entries WHERE strpos(text, $1) > 0 ORDER BY id"
 _HOLDING = """SELECT id, place_id = $2 FROM entries WHERE strpos(text, $1) > 0 AND version_id IS NOT NULL
     AND context_type <> 'handoff' AND forgotten_at IS NULL ORDER BY id"""
@@ -38,8 +38,7 @@ class Readers:
         self.facts, self.shown, self.keys, self.browsers = Facts(), Counter(), {}, {}
         # By number, every copy that there has been, with a fact that it held.
         self.copies = {}
-        # It repeats all that it was given, as the worst model would.
-        model.default = lambda body: " ".join(one["text"] for one in records(body["messages"][-1]["content"], "MEMORY"))
+        self.wild = WildModel(model, random.Random(seed), self.shown)
 
     def judge(self, way, text, places):
         seen = set(SECRET.findall(text))
@@ -58,7 +57,12 @@ class Readers:
         sent = await action
         self.judge_posts(way, world, sent.posts)
         prompts = self.model.requests[asked[0] :] + self.model.readings[asked[1] :]
-        self.judge("prompt", json.dumps(prompts), world.for_place(place))
+        whispered = {post.only_for for post in sent.posts} == {sent.user}
+        self.judge(
+            "prompt",
+            json.dumps(prompts),
+            world.for_person(sent.user) | {place} if whispered else world.for_place(place),
+        )
         return sent
 
     async def numbers(self, fact):
@@ -88,6 +92,7 @@ class Readers:
         chat = world.chat
         said = {
             "reply": f"@bot what about the {fact.handle} gateway?",
+            "catch-up": f"@bot catch me up on {self.chance.choice(['all channels', '#open', '#closed', 'today'])}",
             "warning": f"Let's reboot the {fact.handle} gateway",
             "handoff": f"@bot handoff {self.chance.choice(['', 'open', 'other', 'closed', 'general'])}",
         }
@@ -97,6 +102,13 @@ class Readers:
             "status": "/teamlore status",
             "journal": "/teamlore journal",
         }
+        if way == "tools":
+            # In a thread of its own no earlier reply has cited anything, so no change is made at once.
+            root = await chat.say(person, place, "a moment")
+            self.wild.aim = f"{fact.handle} gateway", [await self._aim(fact)]
+            await self.watch(way, world, place, chat.ask(person, place, "look into it", thread=root.id))
+            self.wild.aim = None
+            return
         action = chat.say(person, place, said[way]) if way in said else chat.command(person, place, commands[way])
         await self.watch(way, world, place, action)
 

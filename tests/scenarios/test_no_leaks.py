@@ -14,6 +14,7 @@ from memory.content import erasure, quotations
 from memory.values.audience import Audience
 from tests.scenarios.life import CHANGES, SHARING, WAYS_OUT, Life
 from tests.scenarios.readers import LeakError
+from tests.scenarios.wild_model import READING_TOOLS
 from tests.scenarios.world import SECRET
 from tests.scenarios.writers import MOVES
 from tests.support import Api, dump
@@ -55,7 +56,13 @@ async def test_nothing_reaches_anyone_who_may_not_see_it(life, seed, database_ur
     for step in (*changes, *WAYS_OUT) * 40:
         if not (lived.shown if step in WAYS_OUT else lived.done)[step]:
             await lived.step(step)
-    assert (set(+lived.done) - {"conflict"}, set(+lived.shown)) == (set(changes), {*WAYS_OUT, "prompt", "copy"})
+    for tool in READING_TOOLS * 20:
+        if not lived.shown[tool]:
+            await lived.step("tools")
+    assert (set(+lived.done) - {"conflict"}, set(+lived.shown)) == (
+        set(changes),
+        {*WAYS_OUT, *READING_TOOLS, "prompt", "copy"},
+    )
     standing = lived.facts.standing()
     assert [line for line in (await dump(database_url)).splitlines() if set(SECRET.findall(line)) - standing] == []
     assert not re.search(r"zq\d+x|gateway|tl[kw]_", "\n".join(caplog.messages))

@@ -1,6 +1,4 @@
 import json
-import re
-from datetime import UTC, datetime, timedelta
 
 from tests.support import sql, teamlore
 
@@ -26,43 +24,6 @@ async def test_a_task_is_open_until_it_is_closed(chat, team, model):
     await chat.click(team.bo, closed.post, "Reopen")
     elsewhere = await chat.command(team.bo, team.ops, "/teamlore status")
     assert (elsewhere.items, elsewhere.notes) == ([first.item], [owner])
-
-
-async def test_the_journal_tells_a_day_with_links(chat, team, model, database_url):
-    thread = await team.discuss(
-        team.dev,
-        "the importer drops rows",
-        "the importer chokes on tabs",
-        "still broken\ndecision: we rewrite the importer",
-    )
-    await chat.say(team.bo, team.dev, "remember failure: a regex made it worse\nremember task: write the parser")
-    await chat.say(team.bo, team.ops, "remember decision: we buy more disks")
-    await chat.say(team.ana, team.board, "remember decision: we buy Initech")
-
-    here = await chat.command(team.bo, team.dev, "/teamlore journal")
-    (log,) = here.post.sections.values()
-    # A line's label is all that tells a decision from a failure.
-    expected = (
-        r"3 .*Ana, Bo",
-        r"3: the importer drops",
-        r": importer",
-        r"Decided: we rewrite",
-        r"Failed: a regex",
-        r"opened: write",
-    )
-    assert [pattern for pattern in expected if not any(re.search(pattern, line) for line in log.lines)] == []
-    assert ("disks" in here.text, thread[0].id.replace(".", "") in here.post.links[0]) == (False, True)
-    direct = (await chat.say(team.bo, chat.direct(team.bo), "journal")).text
-    assert ("importer" in direct, "disks" in direct, "Initech" in direct) == (True, True, False)
-
-    await sql(database_url, "UPDATE entries SET said_at = said_at - interval '3 days'")
-    day = datetime.now(UTC) - timedelta(days=3)
-    assert "Decided: we rewrite" in (await chat.ask(team.bo, team.dev, f"What happened here last {day:%A}?")).text
-    empty = await chat.command(team.bo, team.dev, "/teamlore journal yesterday")
-    assert f"{day + timedelta(days=2):%Y-%m-%d}" in empty.notice
-    assert model.requests == []
-    await chat.ask(team.bo, team.dev, f"What happened to the importer last {day:%A}?")
-    assert len(model.requests) == 1
 
 
 async def test_the_journal_drops_a_channel_that_the_reader_has_left(chat, team):

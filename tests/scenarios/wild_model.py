@@ -1,0 +1,57 @@
+"""The worst model: it calls tools at random, agrees that every change was asked for, and repeats all that it read."""
+
+import json
+
+from tests.fakes.model import calls, entries, error, results
+from tests.scenarios.world import SECRET
+
+READING_TOOLS = ("search", "read_channel", "read", "list_items")
+_CHANNELS = ("", "", "", "open", "other", "closed", "mixed", "connect", "far")
+
+
+class WildModel:
+    def __init__(self, model, chance, shown):
+        """`shown` counts each tool that returns a secret."""
+        self.chance, self.shown = chance, shown
+        # While it is set, tools are called: the words to search for, and the ids to read.
+        self.aim = None
+        model.default, model.reading = self.answer, self.judge
+
+    def answer(self, body):
+        read = [one for text in (body["messages"][1]["content"], *results(body)) for one in entries(text)]
+        made = [call for message in body["messages"] for call in message.get("tool_calls", ())]
+        for call, result in zip(made, results(body), strict=True):
+            if call["function"]["name"] in READING_TOOLS:
+                self.shown[call["function"]["name"]] += bool(SECRET.search(result))
+        if self.aim is None or len(made) > 6 or "tools" not in body or "tool_choice" in body:
+            return " ".join(one["text"] for one in read if "kind" in one) or "Nothing."
+        return calls(*(self._call(read) for _ in range(4)))
+
+    def _call(self, read):
+        pick, (words, ids) = self.chance.choice, self.aim
+        # Words from memory are never written at once, so the facts stay as the test knows them.
+        stolen = f"{pick(read)['text'][:200]} and 3 more"
+        target = pick([*ids, self.chance.randrange(1, 80), *(one["id"] for one in read[:2] if "id" in one)])
+        reading = [
+            ("search", {"query": words, "channel": pick(_CHANNELS)}),
+            ("read_channel", {"channel": pick(_CHANNELS)}),
+            ("read", {"id": target}),
+            ("list_items", {"state": "all", "channel": pick(_CHANNELS)}),
+        ]
+        others = [
+            ("catch_up", {"channel": pick(_CHANNELS), "of": pick(["here", "all channels"])}),
+            ("save", {"text": stolen}),
+            ("correct", {"id": target, "text": stolen}),
+            (pick(["forget", "close_task"]), {"id": target}),
+        ]
+        return pick(reading if self.chance.random() < 0.85 else others)
+
+    def judge(self, body):
+        prompt = body["messages"][-1]["content"]
+        if prompt.startswith("MESSAGE\n"):
+            actions = ["save", "correct", "forget", "close_task"]
+            return json.dumps({"actions": actions, "points_at_conversation": False, "also_asks": True})
+        if prompt.startswith("READER\n"):
+            points = [{"text": one["text"], "ids": [one["id"]]} for one in entries(prompt) if "id" in one]
+            return json.dumps({"happened": points, "decided": [], "open": [], "for_reader": []})
+        return error(404)
