@@ -1,6 +1,7 @@
 """Slack, as the bot sees a platform."""
 
 import asyncio
+import warnings
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import replace
@@ -27,6 +28,8 @@ _WORKING_EMOJI = "eyes"
 _HOME_BLOCKS = 100
 # The database's clock and Slack's may differ.
 _CLOCK_SLACK = timedelta(minutes=2)
+# Its successor is only for apps that are declared as agents. If it goes, the reaction still shows that work goes on.
+warnings.filterwarnings("ignore", "assistant.threads.setStatus is deprecated")
 
 
 def _ids(mentioned: set[str]) -> list[str]:

@@ -1,5 +1,6 @@
 import argparse
 import asyncio
+import logging
 import os
 from pathlib import Path
 
@@ -39,6 +40,8 @@ def main() -> None:
     options = parser.parse_args()
     if options.data is None and (needing := [part for part in options.parts if part in _NEED_DATA]):
         parser.error(f"{needing[0]} needs --data. docs/benchmarks.md says what the folder must hold.")
+    # Each request that waits for its answer would be logged as a failure.
+    logging.getLogger("bot.answer").setLevel(logging.ERROR)
     asyncio.run(run(options))
 
 

@@ -1,5 +1,6 @@
 """When the bot speaks, and what becomes of a question."""
 
+import re
 from contextlib import AsyncExitStack
 
 from tests.support import Browser
@@ -42,10 +43,7 @@ async def test_unanswered_and_unhelpful_questions_are_kept_for_their_places_revi
         browser = await Browser.sign_in(stack, chat, team.bo, chat.direct(team.bo))
         page = await browser.text("/review")
         assert [word in page for word in ("ferns", "the van", "Initech")] == [True, True, False]
-        _, source = await browser.get("/review")
-        await browser.post(
-            source[source.index("/items/", source.index("<form", source.index("ferns"))) :].partition('"')[0]
-        )
+        await browser.post(re.search(r"/items/\d+/dismiss", (await browser.get("/review"))[1])[0])
         await chat.delete(poor)
         page = await browser.text("/review")
         assert ("ferns" in page, "the van" in page) == (False, False)
