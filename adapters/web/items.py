@@ -7,9 +7,9 @@ from aiohttp import web
 
 from adapters.web.visit import Visit, redirect
 from memory.access import audit
-from memory.content import corrections, curation, feedback, links, publishing, read, relations, tasks
+from memory.content import corrections, curation, links, publishing, read, relations, tasks
 from memory.database.session import Session
-from memory.errors import InputError, NotAllowedError
+from memory.errors import InputError
 from memory.text import differences
 from memory.values.entries import Entry, Item
 
@@ -71,10 +71,6 @@ async def _apply(visit: Visit, session: Session, action: str, item_id: int) -> t
             ).item_id, action
         case "confirm":
             await curation.confirm(session, actor, item_id)
-        case "dismiss":
-            if not actor.person.is_member:
-                raise NotAllowedError("Guests can't dismiss a question. Ask a full member.")
-            await feedback.dismiss(session, (await read.get(session, actor.audience, item_id)).id)
         case "close":
             await tasks.close(session, actor, item_id, handoff_version=_number(visit, "version"))
         case "replace" | "both":

@@ -5,8 +5,9 @@ from contextlib import suppress
 
 from aiohttp import web
 
-from adapters.web.visit import Visit
-from memory.errors import TeamloreError
+from adapters.web.visit import Visit, redirect
+from memory.content import feedback
+from memory.errors import NotAllowedError, NotFoundError, TeamloreError
 from memory.values.records import Person, Place
 from memory.views import review
 
@@ -41,3 +42,14 @@ async def show(visit: Visit) -> web.Response:
             "unhelpful": await review.questions(session, visit.audience, "unhelpful", _SHOWN + 1),
         }
     return visit.page("review.html", left=left, shown=_SHOWN, old_days=review.OLD.days, **found)
+
+
+async def dismiss(visit: Visit) -> web.Response:
+    question_id = int(visit.request.match_info["id"])
+    if not visit.actor.person.is_member:
+        raise NotAllowedError("Guests can't dismiss a question. Ask a full member.")
+    async with visit.bot.store.writing() as session:
+        if not await review.sees_question(session, visit.audience, question_id):
+            raise NotFoundError(question_id)
+        await feedback.dismiss(session, question_id)
+    return redirect("/review?done=dismiss")

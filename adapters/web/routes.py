@@ -17,6 +17,7 @@ _PAGES: dict[tuple[str, str], Page] = {
     ("GET", "/{log:decisions|failures}.md"): logs.download,
     ("GET", "/review"): review.show,
     ("GET", _ITEM): items.show,
+    ("POST", _ITEM + "/dismiss"): review.dismiss,
     ("POST", _ITEM + "/{action}"): items.change,
 }
 

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
-from benchmarks.measures import load, mean, percentiles, resident_mb
+from benchmarks.measures import load, mean, percentiles
 from benchmarks.product import Bench, Served, connection
 from benchmarks.recall import corpus as corpora
 from benchmarks.recall import systems
@@ -50,11 +50,11 @@ async def _in_slack(bench: Bench, dsn: str, corpus: Corpus, *, model: bool) -> A
             yield space, served
 
 
-async def _prompted(bench: Bench, dsn: str, corpus: Corpus) -> tuple[Run, int]:
+async def _prompted(bench: Bench, dsn: str, corpus: Corpus) -> Run:
     """What the model is given, in its order. The time is from the event to the posted reply."""
     async with connection(dsn) as database:
         stamps = {row[0]: row[1] for row in await database.fetch("SELECT id, message_id FROM entries")}
-    async with _in_slack(bench, dsn, corpus, model=True) as (space, served):
+    async with _in_slack(bench, dsn, corpus, model=True) as (space, _):
 
         async def ask(question: Question) -> list[str]:
             asked = len(space.model.requests)
@@ -62,20 +62,18 @@ async def _prompted(bench: Bench, dsn: str, corpus: Corpus) -> tuple[Run, int]:
             given = [record for prompt in space.model.prompts[asked:] for record in records(prompt, "MEMORY")]
             return [stamps.get(record["id"], "") for record in given]
 
-        return await systems.timed(corpus.questions, ask), resident_mb(served.process.pid)
+        return await systems.timed(corpus.questions, ask)
 
 
 async def locomo(bench: Bench, data: Path, peers: bool) -> Table:
     corpus = corpora.locomo(data)
     dsn, asked = await systems.imported(bench, corpus), corpus.questions
     runs = {"Teamlore, search": await _searched(bench, dsn, asked)}
-    runs["Teamlore, the model's context"], resident = await _prompted(bench, dsn, corpus)
     runs |= {name: await baseline(bench, corpus) for name, baseline in _BASELINES.items()}
     if peers:
         runs["mem0"] = await systems.peer(bench, corpus, "mem0")
         runs["Hindsight"] = await systems.peer(bench, corpus, "hindsight", rerank=False)
     table = {name: _row(asked, run, 10, 5) for name, run in runs.items()}
-    table["Teamlore, the model's context"]["resident MB"] = resident
     if peers:
         held_out = [number for number, question in enumerate(asked) if question.held_out]
         chosen = random.Random(corpora.SEED).sample(held_out, _RERANKED_SAMPLE)
@@ -92,7 +90,7 @@ async def facts(bench: Bench, data: Path, peers: bool) -> Table:
     corpus, unanswerable = corpora.facts(data), load(data / "team" / "unanswerable.jsonl")
     dsn = await systems.imported(bench, corpora.tagged(corpus))
     runs = {"Teamlore, search": await _searched(bench, dsn, corpus.questions)}
-    runs["Teamlore, the model's context"], _ = await _prompted(bench, dsn, corpus)
+    prompted = await _prompted(bench, dsn, corpus)
     async with connection(dsn) as database:
         stamps = {f"#{row[0]} ": row[1] for row in await database.fetch("SELECT id, message_id FROM entries")}
     async with _in_slack(bench, dsn, corpus, model=False) as (space, _):
@@ -116,6 +114,7 @@ async def facts(bench: Bench, data: Path, peers: bool) -> Table:
         runs["Hindsight"] = await systems.peer(bench, corpus, "hindsight", rerank=False)
     table = {name: _row(corpus.questions, run, 5, 1) for name, run in runs.items()}
     table[replying] |= silent
+    table["Teamlore, the first prompt"] = {"anywhere": _recall(corpus.questions, prompted.found, len(corpus.messages))}
     return table
 
 

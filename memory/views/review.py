@@ -84,6 +84,13 @@ async def questions(session: Reader, audience: Audience, verdict: Verdict, limit
     return await _QUESTIONS.all(session, audience, verdict=verdict, limit=limit, skip=0)
 
 
+_QUESTION = rows.messages(ENTRIES.c.id == param("entry_id"))
+
+
+async def sees_question(session: Reader, audience: Audience, entry_id: int) -> bool:
+    return bool(await _QUESTION.all(session, audience, entry_id=entry_id))
+
+
 async def authors(session: Reader, audience: Audience) -> list[tuple[Person, Place]]:
     """Each with a place that they wrote an item in. Those whose status was checked longest ago come first."""
     found = await session.all(_AUTHORS, **audience.bindings)
