@@ -1,5 +1,8 @@
 """How much of a question's evidence the model is given, in its first prompt and after its tools."""
 
+from itertools import groupby
+from bot.turn import actors
+from memory.content import archive
 import random
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -37,19 +40,27 @@ def _meetings(data: Path) -> Corpus:
     return Corpus(messages, questions)
 
 
+def _time(message: Message) -> datetime:
+    return datetime.fromtimestamp(float(message.ts), UTC)
+
+
 async def _given(
     bench: Bench, name: str, corpus: Corpus, replay: Replay, settings: dict[str, Any]
 ) -> list[tuple[Question, list[str]] | None]:
     """For each question, the first prompt and then its tools' results. None while it waits for an answer."""
 
     async def fill(office: Office) -> None:
-        for one in corpus.messages:
-            at = datetime.fromtimestamp(float(one.ts), UTC)
-            await office.say(one.ts, one.channel, one.author, one.text, at, thread_id=one.thread)
+        for channel, said in groupby(corpus.messages, key=lambda one: one.channel):
+            place, messages = await actors.locate(office.bot, office.ref(channel)), list(said)
+            names = sorted({one.author for one in messages})
+            authors = {name: (await office.person(office.ref(name), place)).id for name in names}
+            lines = [archive.Line(one.ts, one.thread, authors[one.author], one.text, _time(one)) for one in messages]
+            async with office.store.transaction(embed=False) as session:
+                await archive.add(session, place, lines)
 
     # Each meeting is a team's whole memory. LoCoMo's conversations are all one team's.
     private = {one.channel: ["Asker"] for one in corpus.messages} if name == "meetings" else {}
-    at = datetime.fromtimestamp(max(float(one.ts) for one in corpus.messages), UTC) + timedelta(days=1)
+    at = max(map(_time, corpus.messages)) + timedelta(days=1)
     found: list[tuple[Question, list[str]] | None] = []
     async with offices.copy_of(bench, name, private, fill, **settings) as office:
         async with connection(office.dsn) as database:
