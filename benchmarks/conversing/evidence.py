@@ -1,10 +1,8 @@
 """How much of a question's evidence the model is given, in its first prompt and after its tools."""
 
-from itertools import groupby
-from bot.turn import actors
-from memory.content import archive
 import random
 from datetime import UTC, datetime, timedelta
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +13,8 @@ from benchmarks.product import Bench, connection
 from benchmarks.recall import corpus as corpora
 from benchmarks.recall.corpus import Corpus, Message, Question
 from benchmarks.replay import Json, Replay
+from bot.turn import actors
+from memory.content import archive
 from memory.views import budget
 from tests.fakes.model import entries
 

@@ -10,7 +10,7 @@ from bot.answer import tools
 from bot.answer.recall import Setting
 from bot.chat import tags
 from bot.chat.replies import Button, Reply
-from bot.remember import drafts
+from bot.remember import drafts, keeping
 from bot.remember.confirmation import Confirmation
 from bot.turn import cards
 from bot.turn.evidence import Evidence
@@ -54,6 +54,15 @@ class Acting:
         else:
             save_it = Button(label="Save", action="note", arguments=(SAVED_KINDS.index(wanted.kind),))
             await self.tell(Reply(text=f"Shall I save this {wanted.kind}?", form=wanted.text, buttons=(save_it,)))
+
+    async def save_above(self) -> None:
+        """The message above, as it is."""
+        try:
+            if self.turn.paused:
+                raise InputError(f"Not saved. {PAUSED}")
+            await keeping.pointed_at(self.turn, tags.Tag(""))
+        except (InputError, NotAllowedError) as error:
+            await self.tell(Reply(text=str(error)))
 
     def _draft(self, wanted: tools.Save) -> write.Draft:
         turn, tag = self.turn, tags.Tag(wanted.text, kinds.WRITABLE[wanted.kind])

@@ -27,6 +27,8 @@ _NO_ITEM = {
 
 async def act(acting: Acting, request: Request) -> None:
     """ "That" is the item that the last reply showed. If it showed several, they choose."""
+    if request == Request("save"):
+        return await acting.save_above()
     if request.action == "save":
         return await acting.save(tools.Save.model_construct(text=request.text, kind="fact", owner=""))
     items = [one for one in acting.setting.cited if isinstance(one, Item)]

@@ -71,7 +71,7 @@ def fit(turn: Turn, question: str, recalled: Recalled, tokens: int) -> FirstProm
     memory.skip(turn.place.id, turn.message.id)
     for item in recalled.at_hand:
         memory.add(item, most, notes=history(item, recalled.pasts, zone))
-    older = _add_thread(prompt, recalled.setting.lines, memory.left * 2 // 5, most)
+    older = _add_thread(prompt, recalled.setting.thread.lines, memory.left * 2 // 5, most)
     for entry in recalled.setting.cited:
         memory.add(entry, LONGEST_LINE, notes=history(entry, recalled.pasts, zone), spare=memory.left * 2 // 3)
     if recalled.scope.lacks_place:
@@ -82,11 +82,10 @@ def fit(turn: Turn, question: str, recalled: Recalled, tokens: int) -> FirstProm
     _add_files(memory, recalled, most)
     if recalled.ordered is not None:
         _add_in_order(prompt, recalled, recalled.ordered)
+    _add_above(prompt, recalled)
     add_found(memory, recalled.found, recalled.pasts)
     if _add_thread(prompt, older, memory.left, most):
         prompt.thread_title = "THREAD (older messages left out)"
-    elif recalled.setting.above:
-        prompt.thread_title = "THREAD (none; these were said just before, and may be unrelated)"
     return prompt
 
 
@@ -96,6 +95,15 @@ def _add_thread(prompt: FirstPrompt, lines: Sequence[ArchivedMessage], room: int
     count = prompt.thread.add_in_turn(reversed(lines), most)
     prompt.memory.left -= room - prompt.thread.left
     return list(lines[: len(lines) - count])
+
+
+def _add_above(prompt: FirstPrompt, recalled: Recalled) -> None:
+    if above := recalled.setting.above:
+        _add_hits(prompt.memory, recalled.found, _LEADING_HITS)
+        prompt.memory.link(above)
+        prompt.memory.add_in_turn(reversed(above), _LONGEST_NEIGHBOUR, spare=prompt.memory.left * 2 // 3)
+        if ids := " ".join(f"#{line.id}" for line in above if line in prompt.memory):
+            prompt.coverage.append(f"Said here just before the question, and perhaps unrelated: {ids}.")
 
 
 def _add_list(prompt: FirstPrompt, recalled: Recalled, listing: Listing[Entry]) -> None:

@@ -1,6 +1,7 @@
 """Messages that are no plain question: thanks, a bare mention, a file without a word, a follow-up without a mention."""
 
 import re
+from itertools import takewhile
 
 from bot.answer import acting, question, recall
 from bot.chat.replies import Reply
@@ -23,14 +24,16 @@ async def return_courtesy(turn: Turn, courtesy: str) -> None:
 
 
 async def answer_above(turn: Turn) -> bool:
-    """For a bare mention. False if no question above it still waits for an answer."""
-    for line in reversed((await recall.setting(turn, await turn.evidence(private=False))).lines):
-        if line.is_answer:
-            break
-        if not line.from_bot and requests.is_question(line.text):
-            await question.answer(turn, line.text, may_act=False)
-            return True
-    return False
+    """For a bare mention. False if nothing above it still waits for an answer."""
+    lines = (await recall.setting(turn, await turn.evidence(private=False))).lines
+    waiting = [line for line in takewhile(lambda line: not line.is_answer, reversed(lines)) if not line.from_bot]
+    asked = [line for line in waiting if requests.is_question(line.text)]
+    # In a thread, a model can tell what is wanted from words that the rules take for no question.
+    if not asked and turn.bot.model and turn.message.thread_id:
+        asked = waiting
+    if asked:
+        await question.answer(turn, asked[0].text, may_act=False)
+    return bool(asked)
 
 
 async def follow_up(turn: Turn, text: str) -> None:

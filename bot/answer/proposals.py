@@ -65,6 +65,8 @@ async def judge(
 
 
 async def _asked(said: str, model: LanguageModel) -> Asked:
+    if not said:
+        return Asked(actions=[], points_at_conversation=False, also_asks=True)
     request = requests.find(said)
     if request and not (request.action == "save" and request.text):
         return Asked(actions=[request.action], points_at_conversation=True, also_asks=False)

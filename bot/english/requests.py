@@ -51,9 +51,9 @@ _NODS = (
 _COURTESY = re.compile(rf"(?:(?:{_THANKS}|{_NODS})\s*){{1,12}}", re.IGNORECASE)
 _GREETING = re.compile(r"(?:hi|hello|hey|yo|good (?:morning|afternoon|evening))(?: there| teamlore)?[ .!👋]*")
 _ASKS = re.compile(
-    r"[?？؟](?:\W{0,20}$|\s)|^(?:(?:and|also|ok|so|but|thanks|btw)[ ,.!]+){0,3}(?:wh(?:at|o|en|ere|y|ich|ose)|how"
+    r"[?？؟](?:\W{0,20}$|\s)|^(?:(?:and|also|ok|so|but|thanks|btw)[ ,.!]+){0,3}(?:(?:wh(?:at|o|en|ere|y|ich|ose)|how)s?"
     r"|(?:is|are|was|were|do|does|did|has|have|can|could) (?:we|you|it|that|there|they|i|anyone)"
-    r"|tell me|show me|list)\b"
+    r"|any(?:one|body) (?:know|remember)|tell me|show me|list)\b"
 )
 _POINTERS = (
     (r"publish|share|everyone|organi[sz]ation.wide", "To publish an item, say `/teamlore share ID`."),

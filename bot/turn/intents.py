@@ -94,7 +94,8 @@ def read_intents(message: Message, tagged: Tagged, *, paused: bool, late: bool =
         if late:
             return [command] if command in _NEVER_TOO_LATE else []
         return [BareMention()] if text in ("", "?") and not message.unseen else [command]
-    if message.to_bot and not has_tags and requests.find(text) == requests.Request("save"):
+    shows_more = bool(message.attachments or message.files)
+    if message.to_bot and shows_more and not has_tags and requests.find(text) == requests.Request("save"):
         return [SaveWhilePaused()] if paused else [Talk(tagged), Pointing(Tag(""))]
     if paused and (has_tags or hands_over):
         return [SaveWhilePaused()]
@@ -124,5 +125,4 @@ def _asking(text: str) -> Asking:
 def _may_follow_up(message: Message, text: str) -> bool:
     if message.thread_id is None or any(one.kind == "person" for one in message.mentions):
         return False
-    request = requests.find(text)
-    return request != requests.Request("save") if request else requests.is_question(text)
+    return requests.is_question(text) or requests.find(text) is not None

@@ -85,7 +85,7 @@ async def test_a_long_thread_loses_old_chat_but_not_its_rules_or_decisions(chat,
     assert [one["text"] for one in records(prompt, "RULES")] == ["answer in British English"]
     assert records(prompt, "MEMORY")[0]["text"] == "we use SQS for label jobs"
     assert "filler 24" in records(prompt, "THREAD")[-1]["text"]
-    assert ("THREAD (older messages left out)" in prompt, prompt.count("filler") < 12) == (True, True)
+    assert ("THREAD (older messages left out)" in prompt, prompt.count("filler") < 15) == (True, True)
 
 
 async def test_a_rule_applies_only_in_its_own_place(chat, team, model):

@@ -45,9 +45,11 @@ async def test_the_quiet_time_runs_by_itself_and_across_a_restart(chat, team, se
     assert "sqs" in (await eventually(lambda: chat.posts))[0].text
 
 
-async def test_a_reply_and_a_decision_line_are_followed_by_a_reading(chat, team):
+async def test_a_thread_is_read_once_it_rests_and_not_after_each_answer(chat, team, model):
     thread = await team.discuss(team.dev, *QUEUE)
-    _, note = (await chat.ask(team.bo, team.dev, "any view?", thread=thread[0].id)).posts
+    asked = await chat.ask(team.bo, team.dev, "any view?", thread=thread[0].id)
+    assert (len(asked.posts), len(model.requests), model.readings) == (1, 1, [])
+    note = (await chat.rest()).post
     assert (note.saved[0].splitlines()[0], note.cards[0].flags) == (QUEUE[2], ["inferred"])
     marked = await chat.say(team.bo, team.ops, "Long day.\nDecided: retro moves to Thursdays")
     assert (marked.post.thread, marked.saved[0].splitlines()[0]) == (marked.id, "retro moves to Thursdays")

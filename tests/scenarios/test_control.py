@@ -180,7 +180,7 @@ async def test_past_the_limits_answers_come_from_memory(serve, fake_slack, model
         if not asked.notes:
             return "model"
         (why,) = asked.notes
-        return "person" if "2 calls" in why else "day" if "today" in why else why
+        return "person" if "2 requests" in why else "day" if "today" in why else why
 
     assert [await answer(user) for user in (ana, ana, ana, bo)] == ["model", "model", "person", "model"]
     await sql(database_url, "UPDATE model_calls SET at = at - interval '61 seconds'")

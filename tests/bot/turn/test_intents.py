@@ -10,7 +10,6 @@ from bot.turn.intents import (
     BareMention,
     Courtesy,
     FollowUp,
-    Pointing,
     Proposal,
     Question,
     SaveWhilePaused,
@@ -44,7 +43,6 @@ def intents(text, paused=False, **fields):
         ("@Teamlore", [BareMention], [BareMention]),
         ("@Teamlore thanks a lot! 🙏", [Talk, Courtesy], [Courtesy]),
         ("@Teamlore thanks, and prod?", [Talk, Question], [Question]),
-        ("@Teamlore can you save this?", [Talk, Pointing], [SaveWhilePaused]),
         ("@Teamlore what happened to the build yesterday?", [Talk, Question], [Question]),
     ],
 )
