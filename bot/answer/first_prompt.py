@@ -15,11 +15,9 @@ from memory.values import kinds
 from memory.values.entries import ArchivedMessage, Entry, Hit, Item
 from memory.views import budget
 
-# In tokens: of a message that matched, and of one that only stands beside it.
-LONGEST_LINE, _LONGEST_NEIGHBOUR = 300, 120
-# Until so many hits are in, each brings the lines at these offsets from it.
-_NEIGHBOURS = ((4, (1, -1, 2)), (12, (1, -1)))
-_LEADING_HITS = 6
+# In tokens: of a line that matters, and of one among many.
+LONGEST_LINE, _SHORT_LINE = 300, 120
+_LEADING_LINES = 15
 _FAINT_ITEMS = 8
 
 
@@ -99,9 +97,9 @@ def _add_thread(prompt: FirstPrompt, lines: Sequence[ArchivedMessage], room: int
 
 def _add_above(prompt: FirstPrompt, recalled: Recalled) -> None:
     if above := recalled.setting.above:
-        _add_hits(prompt.memory, recalled.found, _LEADING_HITS)
+        _add_hits(prompt.memory, recalled.found, _LEADING_LINES)
         prompt.memory.link(above)
-        prompt.memory.add_in_turn(reversed(above), _LONGEST_NEIGHBOUR, spare=prompt.memory.left * 2 // 3)
+        prompt.memory.add_in_turn(reversed(above), _SHORT_LINE, spare=prompt.memory.left * 2 // 3)
         if ids := " ".join(f"#{line.id}" for line in above if line in prompt.memory):
             prompt.coverage.append(f"Said here just before the question, and perhaps unrelated: {ids}.")
 
@@ -110,7 +108,7 @@ def _add_list(prompt: FirstPrompt, recalled: Recalled, listing: Listing[Entry]) 
     memory, scope, shown = prompt.memory, recalled.scope, 0
     spare = memory.left * 2 // 3 if scope.subject else memory.left // 5
     for entry in listing.entries:
-        if not memory.add(entry, _LONGEST_NEIGHBOUR, notes=history(entry, recalled.pasts, memory.zone), spare=spare):
+        if not memory.add(entry, _SHORT_LINE, notes=history(entry, recalled.pasts, memory.zone), spare=spare):
             break
         shown += 1
     kind = kinds.name(scope.reading.kind or "")
@@ -128,7 +126,7 @@ def _add_in_order(prompt: FirstPrompt, recalled: Recalled, listing: Listing[Arch
     if not scope.person.name:
         memory.link(listing.entries[::-1])
     if scope.subject or scope.reading.kind:
-        _add_hits(memory, recalled.found, _LEADING_HITS)
+        _add_hits(memory, recalled.found, _LEADING_LINES)
     spare = memory.left // 4 if scope.subject or scope.lists_by_owner else memory.left // 10
     trial = memory.copy()
     shown = add_talk(trial, listing.entries, spare)
@@ -180,7 +178,7 @@ def _add_items(sheet: Sheet, hits: Sequence[Hit], pasts: Mapping[int, Past], mos
     items = [hit for hit in hits if isinstance(hit.entry, Item) and not _is_anothers_rule(hit)]
     for chosen, longest, share in (
         ([hit for hit in items if hit.is_a_leading_item], most, 2),
-        ([hit for hit in items if not hit.is_a_leading_item][:_FAINT_ITEMS], _LONGEST_NEIGHBOUR, 6),
+        ([hit for hit in items if not hit.is_a_leading_item][:_FAINT_ITEMS], _SHORT_LINE, 6),
     ):
         spare = sheet.left - max(sheet.left // share, min(sheet.left, longest))
         for hit in chosen:
@@ -193,7 +191,7 @@ def add_found(sheet: Sheet, found: Found, pasts: Mapping[int, Past]) -> None:
         if hit.is_a_leading_item:
             notes = history(hit.entry, pasts, sheet.zone)
             sheet.add(hit.entry, LONGEST_LINE, notes=notes, passage=hit.passage, spare=sheet.left * 2 // 3)
-    _add_hits(sheet, found, len(found.hits))
+    _add_hits(sheet, found)
     for hit in found.hits:
         if not _is_anothers_rule(hit):
             sheet.add(hit.entry, LONGEST_LINE, notes=history(hit.entry, pasts, sheet.zone), passage=hit.passage)
@@ -204,19 +202,8 @@ def _is_anothers_rule(hit: Hit) -> bool:
     return isinstance(hit.entry, Item) and hit.entry.context_type == kinds.RULE and not hit.is_a_leading_item
 
 
-def _add_hits(sheet: Sheet, found: Found, count: int) -> None:
+def _add_hits(sheet: Sheet, found: Found, count: int | None = None) -> None:
     sheet.before.update(found.before)
-    for rank, hit in enumerate([hit for hit in found.hits if not isinstance(hit.entry, Item)][:count]):
-        is_message = isinstance(hit.entry, ArchivedMessage)
-        most = LONGEST_LINE if is_message else 2 * LONGEST_LINE
-        if not sheet.add(hit.entry, most if rank < 10 else most // 2, passage=hit.passage):
-            continue
-        beside = found.beside.get(hit.entry.id, {})
-        for offset in next((offsets for until, offsets in _NEIGHBOURS if rank < until), _replies(hit)):
-            if offset in beside:
-                sheet.add(beside[offset], _LONGEST_NEIGHBOUR)
-
-
-def _replies(hit: Hit) -> tuple[int, ...]:
-    """A question is worth little without what came after it."""
-    return (1,) if hit.entry.text.rstrip().endswith("?") else ()
+    for rank, hit in enumerate(found.in_context[:count]):
+        most = LONGEST_LINE if isinstance(hit.entry, ArchivedMessage) else 2 * LONGEST_LINE
+        sheet.add(hit.entry, most if rank < _LEADING_LINES else most // 2, passage=hit.passage)

@@ -1,9 +1,11 @@
 """Searching for a prompt: more than a person would be shown, and each message with those around it."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 
 from memory.content import read
 from memory.search import candidates, hybrid, query
@@ -13,7 +15,10 @@ from memory.values.audience import Audience
 from memory.values.entries import ArchivedMessage, Entry, Hit, Item
 from memory.values.filters import Filters
 
-_WITH_NEIGHBOURS = 40
+_WITH_NEIGHBOURS = 100
+# The share of a hit's worth that passes to its neighbours, by their offset from it. An answer gets more.
+_PASSED_ON, _TO_AN_ANSWER = {-2: 0.2, -1: 0.4, 1: 0.5, 2: 0.3}, 0.95
+_RANK_OFFSET = 3
 _LINK = re.compile(r"https?://\S+")
 
 
@@ -29,6 +34,19 @@ class Found:
     @property
     def entries(self) -> list[Entry]:
         return [*(hit.entry for hit in self.hits), *(line for lines in self.beside.values() for line in lines.values())]
+
+    @cached_property
+    def in_context(self) -> list[Hit]:
+        """All but the items, with their neighbours, best first. Where hits cluster, what lies between them rises."""
+        hits = {hit.entry.id: hit for hit in self.hits if not isinstance(hit.entry, Item)}
+        worth: dict[int, float] = defaultdict(float)
+        for rank, hit in enumerate(list(hits.values()), _RANK_OFFSET):
+            worth[hit.entry.id] += 1 / rank
+            asks = "?" in hit.entry.text[-40:]
+            for offset, line in self.beside.get(hit.entry.id, {}).items():
+                worth[line.id] += (_TO_AN_ANSWER if asks and offset == 1 else _PASSED_ON[offset]) / rank
+                hits.setdefault(line.id, Hit(line, 0.0, "", close=False))
+        return sorted(hits.values(), key=lambda hit: -worth[hit.entry.id])
 
     @classmethod
     def merged(cls, searches: Sequence[tuple["Found", int]]) -> "Found":

@@ -4,6 +4,7 @@ import json
 import random
 import re
 from collections import Counter
+from unittest.mock import patch
 
 from mcp.server.mcpserver.exceptions import ToolError
 
@@ -106,7 +107,10 @@ class Readers:
             # In a thread of its own no earlier reply has cited anything, so no change is made at once.
             root = await chat.say(person, place, "a moment")
             self.wild.aim = f"{fact.handle} gateway", [await self._aim(fact)]
-            await self.watch(way, world, place, chat.ask(person, place, "look into it", thread=root.id))
+            # A first prompt that held everything would leave the tools nothing to find.
+            bot = chat.server.bot
+            with patch.object(bot, "settings", bot.settings.model_copy(update={"context_tokens": 300})):
+                await self.watch(way, world, place, chat.ask(person, place, "look into it", thread=root.id))
             self.wild.aim = None
             return
         action = chat.say(person, place, said[way]) if way in said else chat.command(person, place, commands[way])
