@@ -1,6 +1,7 @@
 """The commands and their options. Each imports what it runs, so that `--help` and small commands start fast."""
 
 import io
+import os
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -182,6 +183,8 @@ def import_file(
     """Read a file or a folder into memory. Safe to interrupt and to repeat. It never posts."""
     from adapters.cli import importing
 
+    # Embedding takes every core, and a server on the same machine has only seconds to acknowledge an event.
+    os.nice(10)
     run(importing.import_file(Settings.load(), file, dry_run=dry_run))
 
 

@@ -5,6 +5,7 @@ then written must be theirs, or be from what they point at.
 """
 
 import logging
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -25,7 +26,7 @@ _MOST_ACTIONS = 5
 # What a model may add to make a sentence of someone's words.
 _OWN_WORDS = 2
 _DONE = "Code has seen to it, and told them. Don't mention it. Answer only what else they asked."
-_NOT_ASKED = "Not done: the person did not ask for that. Answer their question."
+_NOT_ASKED = "Not done: their message does not ask for that in so many words. Reply to what it says."
 logger = logging.getLogger(__name__)
 
 
@@ -77,8 +78,10 @@ async def _asked(said: str, model: LanguageModel) -> Asked:
             prompts.load("request"), prompts.section("MESSAGE", [{"text": budget.shorten(own, 1000)}]), Asked
         )
     except ModelError as error:
+        if request is None:
+            raise
         logger.warning("The language model %s, so only explicit words are acted on.", error)
-        return Asked(actions=[request.action] if request else [], points_at_conversation=False, also_asks=False)
+        return Asked(actions=[request.action], points_at_conversation=False, also_asks=False)
 
 
 async def _carry_out(
@@ -98,7 +101,8 @@ async def _carry_out(
 
 
 def _words(texts: Iterable[str]) -> set[str]:
-    return {word for text in texts for word in words.of_text(text[:4000])}
+    """Without what joins them, since "8:30-17:00" can be made of "8:30" and "8:00-17:00"."""
+    return {word for text in texts for word in words.of_text(re.sub(r"\W+", " ", text[:4000]))}
 
 
 def _sources(wanted: set[str], candidates: Sequence[Entry]) -> list[Entry]:

@@ -26,7 +26,12 @@ class LifeOfEdits(Life):
     """Without the steps that the release gets wrong in other ways. No tag ever gains or loses `--everyone`."""
 
     kinds, rewordings = ("fact", "decision", "task", "failure", "chat"), ("typo", "secret")
-    steps = (*(way for way in WAYS_OUT if way != "conflict"), "write", "change", *["edit"] * 12)
+    steps = (
+        *(way for way in WAYS_OUT if way not in ("conflict", "tools", "catch-up")),
+        "write",
+        "change",
+        *["edit"] * 12,
+    )
     sharing, included = (), ("messages",)
 
 

@@ -1,6 +1,5 @@
 """`teamlore import`. What a path holds is told by its content first, and only then by its name."""
 
-import os
 import shutil
 import tempfile
 import zipfile
@@ -21,8 +20,6 @@ _OFFICE_MEMBERS = {"[Content_Types].xml", "mimetype"}
 
 
 async def import_file(settings: Settings, path: Path, *, dry_run: bool) -> None:
-    # Embedding takes every core, and a server on the same machine has only seconds to acknowledge an event.
-    os.nice(10)
     try:
         is_pipe, is_folder = str(path) == "-" or path.is_fifo(), path.is_dir()
     except OSError as error:
