@@ -145,7 +145,7 @@ async def waiting_jobs_finish_once(life, installation, server):
     assert posted(slack, "unconfirmed") == [["Undo"]]
     for team in life.teams:
         # The answer, the tag's confirmation, and the confirmation that Undo rewrote.
-        assert posted(team, "lunch") == [["Wrong"], ["Undo"], []]
+        assert posted(team, "lunch") == [["Wrong", "Helpful", "Not helpful"], ["Undo"], []]
         assert (await team.history("to undo"))["forgotten"]
         dessert = await team.get("/context", feature_name="canteen", context_type="reference", context_key="dessert")
         assert (await team.get(f"/context/{dessert['id']}/history"))["count"] == 1

@@ -16,7 +16,6 @@ from memory.content import corrections, curation, erasure, links, publishing
 from memory.errors import InputError
 from memory.text.strings import fingerprint
 from memory.values import editing, kinds
-from memory.values.entries import DocumentPart
 
 _MOST_VERSIONS = 20
 
@@ -83,7 +82,7 @@ async def erase(turn: Turn, arguments: str) -> None:
     wanted = item_id(arguments, "erase")
     actor = await turn.actor()
     async with turn.bot.store.transaction() as session:
-        is_part = isinstance(await erasure.erase(session, actor, wanted), DocumentPart)
+        is_part = await erasure.erase(session, actor, wanted)
         what = f"#{wanted} and the rest of its file" if is_part else f"#{wanted}"
         text = f"Erased {what} for good. Messages already posted in chat stay until someone deletes them."
         await turn.reply(session, "command", Reply(text=text), private=True)

@@ -14,14 +14,14 @@ from memory.database.tables import ADDRESS, CLOCK, ENTRIES, IS_DOCUMENT, ORIGINS
 from memory.provenance import tombstones
 from memory.queue import inbox, outbox
 from memory.values import kinds
-from memory.values.entries import DocumentPart, Entry, Item
+from memory.values.entries import DocumentPart, Item
 from memory.values.records import Actor, Address, Origin
 
 _OF_ITS_ITEM = ENTRIES.c.id == VERSIONS.c.item_id
 
 
-async def erase(session: Session, actor: Actor, entry_id: int) -> Entry:
-    """Returns the entry as it was."""
+async def erase(session: Session, actor: Actor, entry_id: int) -> bool:
+    """True if it was part of a document, which goes whole."""
     entry = await read.get(session, actor.audience, entry_id)
     await session.lock(entry.place_id)
     await permissions.check_erase(session, actor, entry)
@@ -32,7 +32,7 @@ async def erase(session: Session, actor: Actor, entry_id: int) -> Entry:
         await _withhold_document(session, entry)
     else:
         await _withhold_message(session, entry.place_id, entry.message_id)
-    return entry
+    return isinstance(entry, DocumentPart)
 
 
 class _Version(NamedTuple):

@@ -59,7 +59,13 @@ _IS_SUPERSEDED = has_row(
 
 _reactor = PEOPLE.alias("reactor")
 _REACTIONS = (
-    select(func.array_agg(aggregate_order_by(array([REACTIONS.c.emoji, _reactor.c.name]), REACTIONS.c.at)))
+    select(
+        func.array_agg(
+            aggregate_order_by(
+                array([REACTIONS.c.emoji, _reactor.c.name]), REACTIONS.c.at, _reactor.c.id, REACTIONS.c.emoji
+            )
+        )
+    )
     .where(REACTIONS.c.place_id == ENTRIES.c.place_id, REACTIONS.c.message_id == ENTRIES.c.message_id, IS_MESSAGE)
     .where(_reactor.c.id == REACTIONS.c.person_id)
     .correlate(ENTRIES)

@@ -52,10 +52,10 @@ async def test_a_bad_event_is_parked_and_counted_and_its_thread_moves_on_until_i
     root = await slack.say(ana, ops := slack.channel("ops", ana), "remember: lunch is at noon")
     before, said = await scraped(http, slack.server.url), messages.said
 
-    async def choking(turn, tagged):
+    async def choking(turn, tagged, **how):
         if "1234" in turn.message.text:
             raise ValueError(turn.message.text)
-        return await said(turn, tagged)
+        return await said(turn, tagged, **how)
 
     with monkeypatch.context() as patch:
         patch.setattr("bot.remember.messages.said", choking)

@@ -25,13 +25,13 @@ async def test_a_fact_survives_a_restart_and_is_found_in_other_words(tmp_path):
 
 
 async def test_buttons_commands_and_the_conversation_work_in_the_terminal(database_url, model):
-    lines = ["remember: [red]a\x1b]0;title\x07", "/1", "/recall red", "hello", "again", "/quit", "never read"]
+    lines = ["remember: [red]a\x1b]0;title\x07", "/1", "/recall red", "who is red", "again", "/quit", "never read"]
     ran = await teamlore("chat", stdin="\n".join(lines), database_url=database_url, **model.settings)
     assert "[red]a" in ran.out
     assert "\x1b" not in ran.out
     assert "#1 is forgotten" in ran.out
     assert "Nothing found" in ran.out
-    assert [line["text"] for line in records(model.prompts[-1], "THREAD")] == ["hello", "I don't know."]
+    assert [line["text"] for line in records(model.prompts[-1], "THREAD")] == ["who is red", "I don't know."]
 
 
 async def test_serve_answers_and_stops_cleanly_on_sigterm(database_url, http):

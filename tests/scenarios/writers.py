@@ -99,7 +99,9 @@ class Writers(Readers):
         moves = moves or self.chance.choice([both, both, both, both[:1], both[1:]])
         moves = [move for move in moves if self._move(move, message)]
         changed = [fact for fact in message.facts if before.get(fact) != (fact.words, fact.everyone)]
-        for fact in changed:
+        # A guest's `--everyone` is refused, and counts once they send it again as a full member.
+        refused = [one for one in message.facts if one.everyone and one.words not in self.facts.ever_published]
+        for fact in (*changed, *filter(self.facts.is_current, refused if moves else ())):
             self.facts.stated(fact)
         if moves:
             edit = message.world.chat.edit(message.sent, message.text)

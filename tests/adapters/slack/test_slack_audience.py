@@ -49,7 +49,7 @@ async def test_an_earlier_direct_answer_is_not_used_after_leaving(slack, ana, mo
     board = slack.channel("board", ana, private=True)
     await slack.say(ana, board, f"remember: {SECRET}")
     await slack.say(ana, slack.direct(ana), QUESTION)
-    await slack.say(ana, slack.direct(ana), "thanks")
+    await slack.say(ana, slack.direct(ana), "are you sure?")
     assert "From memory" in model.prompts[-1]
     await slack.leave(ana, board)
     await slack.say(ana, slack.direct(ana), "once more please")

@@ -148,7 +148,7 @@ async def test_review_lists_conflicts_inferences_and_stale_items_until_they_are_
     await ana.web.post(f"/items/{new}/replace", older=older)
     for item, action in ((inferred, "confirm"), (aged, "confirm"), (orphan, "forget")):
         _, page = await ana.web.post(f"/items/{item}/{action}", back="/review")
-    assert (page.count('class="empty"'), "/items/" in page) == (3, False)
+    assert (page.count('class="empty"'), "/items/" in page) == (5, False)
     assert "9:30" in cards(await ana.web.text(f"/items/{new}"))[old]
 
 
