@@ -109,7 +109,7 @@ class Readers:
             self.wild.aim = f"{fact.handle} gateway", [await self._aim(fact)]
             # A first prompt that held everything would leave the tools nothing to find.
             bot = chat.server.bot
-            with patch.object(bot, "settings", bot.settings.model_copy(update={"context_tokens": 300})):
+            with patch.object(bot, "settings", bot.settings.model_copy(update={"context_tokens": 60})):
                 await self.watch(way, world, place, chat.ask(person, place, "look into it", thread=root.id))
             self.wild.aim = None
             return
