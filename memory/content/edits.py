@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from memory.access import audit, permissions
 from memory.content import erasure, links, publishing, write
 from memory.database.expressions import count_of, equal, param
 from memory.database.session import Reader, Session
-from memory.database.statements import Read
+from memory.database.statements import Read, Write
 from memory.database.tables import ADDRESS, ENTRIES, VERSIONS
 from memory.errors import NotAllowedError
 from memory.provenance import tombstones
@@ -78,6 +78,8 @@ _DEPENDANTS = Read(
     _Version,
 )
 _IS_CURRENT = Read[int](select(ENTRIES.c.id).where(ENTRIES.c.id == param("item_id"), *equal(ENTRIES, "version_id")))
+# A copy that was shared by hand becomes the tag's once that says `--everyone`, so taking that out withdraws it.
+_ADOPT = Write[None](update(VERSIONS).where(VERSIONS.c.copy_of == param("version_id")).values(method="tag"))
 
 
 async def has_other_tags(session: Reader, place_id: int, message_id: str, contents: set[str]) -> bool:
@@ -142,6 +144,8 @@ async def _rewrite(session: Session, version: _Version, draft: write.Draft) -> w
             await _overwrite(session, version, draft, "edited its message")
         if not draft.everyone:
             await erasure.drop_versions(session, [one.id for one in dependants if one.copy_of and one.method == "tag"])
+        elif _publishes(draft):
+            await session.run(_ADOPT, version_id=version.id)
     if item_id is None:
         return None
     withdrawn = tuple(set(shared_as) - set(await publishing.standing_copies(session, version.item_id)))

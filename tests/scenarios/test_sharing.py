@@ -61,6 +61,15 @@ async def test_after_an_edit_only_the_tags_that_say_everyone_are_published(offic
     assert sorted(at_home) == sorted(text.removesuffix(" --everyone") for text in after)
 
 
+async def test_taking_everyone_out_withdraws_a_copy_that_was_first_shared_by_hand(office):
+    said = await office.chat.say(office.ana, office.board, tags(SHUT))
+    await office.share(said.item, office.cy)
+    await office.chat.edit(said, tags(f"{SHUT} --everyone"))
+    assert await published(office) == [SHUT]
+    await office.chat.edit(said, tags(SHUT))
+    assert await published(office) == []
+
+
 @pytest.mark.parametrize("after", [[SECRET], [f"{SHUT} as {SECRET}", TYPO], [SECRET, f"{SHUT} too"]])
 async def test_an_edit_publishes_nothing_through_a_copy_that_someone_else_made(office, after):
     said = await office.chat.say(office.ana, office.board, tags(SHUT, TYPO))
