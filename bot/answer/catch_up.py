@@ -14,7 +14,7 @@ from bot.turn.turn import Turn
 from memory.text.periods import Period
 from memory.values import kinds
 from memory.values.details import Owner
-from memory.values.entries import ArchivedMessage, Entry, Item
+from memory.values.entries import SEARCHED_ROLES, ArchivedMessage, Entry, Item
 from memory.values.filters import Filters
 
 _BY_DEFAULT = timedelta(days=7)
@@ -60,7 +60,7 @@ async def of_thread(turn: Turn, evidence: Evidence, question: str, lines: Sequen
     async with turn.bot.store.reading() as session:
         saved = await evidence.saved_in_thread(session, turn.place, turn.message.thread)
     # In a direct chat, all is said to the bot.
-    said = [line for line in lines if line.role in ("chat", "bot")] or list(lines)
+    said = [line for line in lines if line.role in SEARCHED_ROLES] or [line for line in lines if not line.is_answer]
     logs = [Log(turn.place, said, len(said), [], saved, [])] if said or saved else []
     return (await _tell(turn, question, _Material(logs, "in this thread", [], [])))[0]
 

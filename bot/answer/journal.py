@@ -41,7 +41,8 @@ def section(log: Log, prefix: str, zone: tzinfo, most_lines: int) -> tuple[Secti
     """And all that it shows."""
     lines: list[Line] = []
     shown: list[Entry] = []
-    groups = [(verb, [item for item in log.saved if item.context_type == kind]) for kind, verb in _LOGGED.items()]
+    saved = [item for item in log.saved if item not in log.closed]
+    groups = [(verb, [item for item in saved if item.context_type == kind]) for kind, verb in _LOGGED.items()]
     groups.append(("Task closed", log.closed))
     groups.append(("Saved", [item for item in log.saved if item.context_type not in (*_LOGGED, kinds.QUESTION)]))
     for verb, found in groups:
