@@ -71,11 +71,8 @@ class Acting:
             tag = tags.keyed(tag)
         draft = replace(drafts.of_tag(tag, turn.place, turn.person, turn.message), method="message")
         owner = one_line(wanted.owner.lstrip("@"), 80)
-        if draft.data.get("owner_id") == turn.person.ref.id and owner.casefold() not in (
-            "",
-            "me",
-            turn.person.name.casefold(),
-        ):
+        is_anothers = owner.casefold() not in ("", "me", turn.person.name.casefold())
+        if is_anothers and draft.data.get("owner_id") == turn.person.ref.id:
             named = next((one for one in turn.message.mentions if owner.casefold() in one.label.casefold()), None)
             data = {name: value for name, value in draft.data.items() if name != "owner_id"}
             draft = replace(draft, data=data | Owner(owner, named.id if named else None).as_data())

@@ -48,9 +48,9 @@ async def act(acting: Acting, request: Request) -> None:
         return await acting.change(wanted[0])
     if len(items) == 1:
         return await acting.change(tools.Correct.model_construct(id=items[0].id, text=items[0].content), at_once=False)
-    return await acting.tell(
-        acting.choice(request.action, items[:_MOST_CHOICES]) if items else Reply(text=_NO_ITEM[request.action])
-    )
+    if items:
+        return await acting.tell(acting.choice(request.action, items[:_MOST_CHOICES]))
+    return await acting.tell(Reply(text=_NO_ITEM[request.action])) if acting.turn.message.to_bot else None
 
 
 async def cited_cards(turn: Turn, evidence: Evidence, hits: Sequence[Hit]) -> list[Card]:

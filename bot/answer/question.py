@@ -84,7 +84,8 @@ async def _respond(asking: _Asking) -> _Answer | None:
     if (model := turn.bot.model) and (model.has_tools or not request):
         try:
             found = await _by_model(asking, model)
-            if not request or asking.acting.count:
+            # With no new value, "that's wrong" is a doubt for the model to answer.
+            if not request or asking.acting.count or found is None or request == requests.Request("correct"):
                 return found
         except ModelError as error:
             logger.warning("The language model %s.", error)

@@ -35,7 +35,8 @@ _NEW_VALUE = re.compile(
     r"(?: now| these days)?(?:,? not (?P<old>.{1,200}?))?[ .!]*",
     _FLAGS,
 )
-_FORGET = re.compile(rf"{_POLITE}(?:forget|drop|scratch)(?: about)? {_THAT}{_END}", _FLAGS)
+# "Forget it" is what people say when they give up.
+_FORGET = re.compile(rf"{_POLITE}forget(?: about)? (?!it\b){_THAT}{_END}", _FLAGS)
 _CLOSE = re.compile(
     rf"{_POLITE}(?:(?:mark|close) {_THAT}(?:(?: as)? (?:done|complete|completed|finished|closed))?"
     rf"|{_THAT.replace('?P<id>', '?P<subject>')} ?(?:'?s|is) (?:done|finished)(?: now)?){_END}",
@@ -46,7 +47,7 @@ _THANKS = (
 )
 _NODS = (
     r"ok(?:ay)?|k|got it|great|cool|nice|perfect|awesome|good|ah|oh|i see|noted|that helps|very helpful|makes sense"
-    r"|many|very much|mate|teamlore|ありがとう(?:ございます)?|谢谢|감사합니다|[^\w\s?？^]"
+    r"|forget it|never ?mind|nvm|many|very much|mate|teamlore|ありがとう(?:ございます)?|谢谢|감사합니다|[^\w\s?？^]"
 )
 _COURTESY = re.compile(rf"(?:(?:{_THANKS}|{_NODS})\s*){{1,12}}", re.IGNORECASE)
 _GREETING = re.compile(r"(?:hi|hello|hey|yo|good (?:morning|afternoon|evening))(?: there| teamlore)?[ .!👋]*")

@@ -21,7 +21,14 @@ def test_a_correction_is_applied_only_where_its_place_is_beyond_doubt(statement,
 
 
 @pytest.mark.parametrize(
-    "said", ["is that wrong?", "forget it, what is the gate code?", "is it done?", "note taking apps, which do we use?"]
+    "said",
+    [
+        "forget it",
+        "is that wrong?",
+        "forget it, what is the gate code?",
+        "is it done?",
+        "note taking apps, which do we use?",
+    ],
 )
-def test_a_question_is_no_request(said):
+def test_a_question_or_an_idiom_is_no_request(said):
     assert requests.find(said) is None
