@@ -171,7 +171,7 @@ async def _checked(
     sources = [Hit(citable[one], 1.0, passages.get(one, "")) for one in cited[:_MOST_CITED]]
     if len(cited) > _MOST_CITED:
         notes.append(f"Those are {_MOST_CITED} of its {len(cited)} sources.")
-    if not (cited or is_unknown):
+    if not (cited or is_unknown) and requests.is_question(asking.question):
         sources = close[:_SHOWN_AS_RELATED]
         notes.append(
             "The answer cites nothing. The above is related, from memory."
