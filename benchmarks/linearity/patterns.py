@@ -28,8 +28,10 @@ _BUILT_IN = {
     "adapters.files.json_rows._row": "json_rows.read",
     "bot.chat.commands.find": "commands.find",
     "bot.chat.filters.split_filters": "filters.split_filters",
+    "bot.english.amendments.apply": "amendments.apply",
     "bot.english.speech._any": "rules.read, 6 messages",
     "bot.english.speech._opening": "rules.read, 6 messages",
+    "bot.llm.completions._is_call_in_words": "completions.read",
     "memory.search.framing._named": "framing.read",
     "memory.text.asking._any_of": "asking.read",
 }

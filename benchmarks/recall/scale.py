@@ -76,7 +76,7 @@ async def _searches(bench: Bench, dsn: str, questions: list[Question], size: int
 
 
 async def _replies(
-    bench: Bench, dsn: str, channels: set[str], questions: list[Question], **more: str
+    bench: Bench, dsn: str, channels: set[str], questions: list[Question]
 ) -> dict[str, Any]:
     """With Slack, Teams and a language model all loaded."""
     async with workspace(bench.folder) as space:
@@ -84,7 +84,7 @@ async def _replies(
         for name in channels:
             channel = Channel(corpora.channel_id(name), name, "public_channel", members)
             space.slack.fake.channels[channel.id] = channel
-        async with bench.serve(dsn, **space.settings, **more) as served:
+        async with bench.serve(dsn, **space.settings) as served:
             space.slack.server = served
             seconds = [(await space.ask(asker, channel.id, one.text))[1] for one in questions[:_REPLIES]]
             return percentiles(seconds[3:]) | {"resident MB": resident_mb(served.process.pid)}
