@@ -106,9 +106,17 @@ def _at_the_start(pattern: re.Pattern[str], text: str) -> object:
     return pattern.match(text), pattern.fullmatch(text)
 
 
+def _for_text(pattern: re.Pattern[Any]) -> re.Pattern[str]:
+    """A pattern of bytes takes the same steps on text."""
+    return (
+        re.compile(pattern.pattern.decode("latin-1"), pattern.flags) if isinstance(pattern.pattern, bytes) else pattern
+    )
+
+
 def every_pattern(general: list[Shape]) -> Iterator[Subject]:
     for module in _sources():
-        for name, pattern, anchored in patterns_in(module):
+        for name, found, anchored in patterns_in(module):
+            pattern = _for_text(found)
             run = partial(_at_the_start if anchored else _every_match, pattern)
             subject = Subject(name, run, _MESSAGE, inputs_of(general + hostile.aimed_at(pattern)))
             yield replace(subject, largest=most, trial=most, bounded=True) if (most := _BOUNDED.get(name)) else subject

@@ -75,9 +75,7 @@ async def _searches(bench: Bench, dsn: str, questions: list[Question], size: int
     return table
 
 
-async def _replies(
-    bench: Bench, dsn: str, channels: set[str], questions: list[Question]
-) -> dict[str, Any]:
+async def _replies(bench: Bench, dsn: str, channels: set[str], questions: list[Question]) -> dict[str, Any]:
     """With Slack, Teams and a language model all loaded."""
     async with workspace(bench.folder) as space:
         members = {asker := space.slack.user("Asker"), BOT_USER}
