@@ -43,7 +43,7 @@ _POINTER = re.compile(
     re.IGNORECASE,
 )
 _LONGEST_POINTER = 80
-_FIRST_SENTENCE = re.compile(r"[.!。！\n](?:\s|\Z)|(?P<asks>\?+[!)]?(?:\s|\Z)|？)")
+_FIRST_SENTENCE = re.compile(r"[.!。！\n](?:\s|\Z)|(?P<asks>\?[!)]?(?:\s|\Z)|？)")
 _KIND_PREFIX = re.compile(rf"({_KIND}) ?[:：]\s*", re.IGNORECASE)
 _KEYED = re.compile(r"`?(?:(?P<topic>[\w.-]+)/)?(?P<key>[^\s`]+)`?[ \xa0]=\s+\S")
 # Phones and Macs turn two hyphens into a dash.
