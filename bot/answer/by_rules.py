@@ -26,7 +26,7 @@ _NO_ITEM = {
 
 
 async def act(acting: Acting, request: Request) -> None:
-    """ "That" is the item that the last reply showed. If it showed several, they choose."""
+    """On the item that the last reply showed. If it showed several, they choose."""
     if request == Request("save"):
         return await acting.save_above()
     if request.action == "save":

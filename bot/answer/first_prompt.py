@@ -33,10 +33,6 @@ class FirstPrompt:
     question: str = ""
 
     @property
-    def entries(self) -> list[Entry]:
-        return [*self.rules.entries, *self.memory.entries, *self.thread.entries]
-
-    @property
     def text(self) -> str:
         parts = [prompts.titled("RULES", self.rules.render())]
         if self.coverage:

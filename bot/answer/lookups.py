@@ -8,6 +8,7 @@ from typing import assert_never
 from bot.answer import first_prompt, recall, tools
 from bot.answer.first_prompt import LONGEST_LINE
 from bot.answer.scope import NO_SUCH_CHANNEL
+from bot.chat.platform import LONGEST_THREAD
 from bot.llm.sheet import Sheet
 from bot.turn.evidence import Evidence, Past
 from bot.turn.turn import Turn
@@ -128,7 +129,7 @@ class Lookups:
         thread = await self.evidence.archived_thread(session, source.place_id, source.thread_id or source.message_id)
         if not any(line.thread_id for line in thread):
             span = Filters(place_id=source.place_id, since=entry.said_at - _BEFORE, until=entry.said_at + _AFTER)
-            near = (await self.evidence.latest_messages(session, span, recall.most_lines(10**6)))[::-1]
+            near = (await self.evidence.latest_messages(session, span, LONGEST_THREAD))[::-1]
             near = [line for line in near if line.thread_id is None]
             thread = near[max(sum(line.said_at < entry.said_at for line in near) - _LINES_BEFORE, 0) :]
         return [line for line in thread if line.is_citable]

@@ -64,13 +64,9 @@ async def acknowledge(turn: Turn) -> None:
     firsts = list({part.key: part for part in reversed(parts)}.values())
     if any(part.is_read for part in firsts) or message.role == "chat":
         text = "I have read it. Ask me about it."
+    elif firsts:
+        text = ""
     else:
-        text = (
-            question.FILES_OFF
-            if message.files and not firsts
-            else ""
-            if firsts
-            else "What would you like to know about it?"
-        )
+        text = question.FILES_OFF if message.files else "What would you like to know about it?"
     shown = tuple(cards.card(part, turn.zone) for part in firsts if caveats.of(part))
     await turn.tell("saved", Reply(text=text, cards=shown), evidence, private=False)

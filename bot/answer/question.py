@@ -22,11 +22,11 @@ from bot.remember import files
 from bot.turn import cards, delivery
 from bot.turn.evidence import Evidence
 from bot.turn.turn import PARTIAL, Turn
-from memory.content import feedback
+from memory.content import archive, feedback
 from memory.errors import InputError
 from memory.text import offloading
 from memory.text.strings import one_line
-from memory.values.entries import ArchivedMessage, DocumentPart, Entry, Hit
+from memory.values.entries import DocumentPart, Entry, Hit
 from memory.values.filters import Filters
 
 PURPOSE = "answer"
@@ -155,7 +155,8 @@ async def _checked(
     asking: _Asking, question: str, completion: Completion, dialogue: Dialogue, close: list[Hit]
 ) -> _Answer:
     turn, evidence, shown = asking.turn, asking.evidence, dialogue.shown
-    citable = {one.id: one for one in shown if not isinstance(one, ArchivedMessage) or one.is_citable}
+    recorded = evidence.citable
+    citable = {one.id: one for one in shown if one.id in recorded}
     recalled = "\n".join([question, *(one.text for one in shown)])
 
     def check() -> tuple[str, list[int], frozenset[str]]:
@@ -208,7 +209,7 @@ async def _send(turn: Turn, evidence: Evidence, around: Setting, found: _Answer)
     shown = (*reply.cards, *_unread(turn, around.shared, reply.cards))
     reply = reply.model_copy(update={"cards": shown, "notes": (*reply.notes, *_shortcomings(turn, evidence, around))})
     async with turn.bot.store.transaction() as session:
-        if (question_id := await feedback.question_id(session, turn.place.id, message.id)) is not None:
+        if (question_id := await archive.number_of(session, turn.place.id, message.id)) is not None:
             if found.is_unknown:
                 await feedback.give(session, turn.place.id, question_id, turn.person.id, "unanswered")
             else:

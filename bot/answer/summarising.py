@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
+from functools import cached_property
 
 from pydantic import BaseModel
 
@@ -54,7 +55,7 @@ class Summary:
     read: dict[int, Entry]
     left_out: list[str]
 
-    @property
+    @cached_property
     def cited(self) -> list[int]:
         return list(dict.fromkeys(one for _, points in self.points for point in points for one in point.ids))
 

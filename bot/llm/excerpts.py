@@ -52,7 +52,7 @@ def split(lines: Sequence[ArchivedMessage], tokens: int, zones: dict[int, tzinfo
     start = 0
     while start < len(lines):
         stop, room = start, budget.Budget(tokens)
-        while stop < len(lines) and (room.take(str(records[stop]["text"])) is not None or stop == start):
+        while stop < len(lines) and (room.take(str(records[stop]["text"])) or stop == start):
             stop += 1
         yield Excerpt({n + 1: lines[n] for n in range(start, stop)}, prompts.section("MESSAGES", records[start:stop]))
         start = stop if stop == len(lines) or stop - start <= 2 * _OVERLAP else stop - _OVERLAP

@@ -251,8 +251,13 @@ async def said_before(session: Reader, place_id: int, thread_id: str, at: dateti
     return await session.first(_SAID_BEFORE, place_id=place_id, thread_id=thread_id, at=at)
 
 
+async def number_of(session: Reader, place_id: int, message_id: str) -> int | None:
+    """A message's id as an entry. None if it is not in the archive."""
+    return await session.first(_ID, place_id=place_id, message_id=message_id)
+
+
 async def cut_paragraph(session: Session, place_id: int, message_id: str, paragraph: str) -> None:
-    if entry_id := await session.first(_ID, place_id=place_id, message_id=message_id):
+    if entry_id := await number_of(session, place_id, message_id):
         await quotations.cut_paragraph(session, entry_id, digest(paragraph))
 
 

@@ -6,31 +6,24 @@ from sqlalchemy import Integer, Text, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from memory.database.expressions import equal, param
-from memory.database.session import Reader, Session
-from memory.database.statements import Read, Write
+from memory.database.session import Session
+from memory.database.statements import Write
 from memory.database.tables import ENTRIES, FEEDBACK, IS_MESSAGE
 
 # `unanswered` stands under the asker's name. `dismissed`: someone has seen to it in Review.
 Verdict = Literal["unanswered", "helpful", "unhelpful", "dismissed"]
 NEEDS_REVIEW = FEEDBACK.c.verdict.in_(("unanswered", "unhelpful"))
 
-_IN_PLACE = IS_MESSAGE, *equal(ENTRIES, "place_id")
-_QUESTION = Read[int](select(ENTRIES.c.id).where(*_IN_PLACE, *equal(ENTRIES, "message_id")))
 _giving = insert(FEEDBACK).from_select(
     ["entry_id", "person_id", "verdict"],
     select(ENTRIES.c.id, param("person_id", Integer), param("verdict", Text)).where(
-        *_IN_PLACE, ENTRIES.c.id == param("entry_id")
+        IS_MESSAGE, *equal(ENTRIES, "place_id"), ENTRIES.c.id == param("entry_id")
     ),
 )
 _GIVE = Write[None](
     _giving.on_conflict_do_update(index_elements=["entry_id", "person_id"], set_={"verdict": _giving.excluded.verdict})
 )
 _DISMISS = Write[None](update(FEEDBACK).where(*equal(FEEDBACK, "entry_id"), NEEDS_REVIEW).values(verdict="dismissed"))
-
-
-async def question_id(session: Reader, place_id: int, message_id: str) -> int | None:
-    """None if the question is not in the archive."""
-    return await session.first(_QUESTION, place_id=place_id, message_id=message_id)
 
 
 async def give(session: Session, place_id: int, entry_id: int, person_id: int, verdict: Verdict) -> bool:

@@ -6,7 +6,6 @@ from memory.text.strings import clip
 
 # The id, kind, author and date that go with each text.
 _LABEL_TOKENS = 30
-_SHORTEST_USEFUL = 40
 
 
 def tokens(text: str) -> int:
@@ -25,12 +24,10 @@ def shorten(text: str, allowed: int) -> str:
 class Budget:
     left: int
 
-    def take(self, text: str, most: int | None = None) -> str | None:
-        """Spends on a text, cut to `most` tokens if that is given. None if it doesn't fit."""
-        if most is not None and self.left - _LABEL_TOKENS >= _SHORTEST_USEFUL:
-            text = shorten(text, max(min(most, self.left - _LABEL_TOKENS), _SHORTEST_USEFUL))
+    def take(self, text: str) -> bool:
+        """Spends on a text, if it fits."""
         cost = tokens(text) + _LABEL_TOKENS
         if cost > self.left:
-            return None
+            return False
         self.left -= cost
-        return text
+        return True
