@@ -80,9 +80,10 @@ async def _tell(turn: Turn, question: str, material: _Material) -> tuple[Reply, 
         return _in_own_words(turn, material, [])
     # What people saved is told whether or not the model picked it.
     decisions = [item for log in material.logs for item in log.saved if item.context_type == kinds.DECISION]
-    decided, owed = (
-        [item for item in items if item.id not in summary.cited][-_MOST_ADDED:] for items in (decisions, material.tasks)
-    )
+    untold, owed = ([item for item in items if item.id not in summary.cited] for items in (decisions, material.tasks))
+    decided, notes = untold[-_MOST_ADDED:], [*summary.left_out, *material.notes]
+    if left_out := len(untold) - len(decided):
+        notes.append(f"Those are {len(decisions) - left_out} of {len(decisions)} saved decisions. Ask me to list them.")
     parts = {
         "What happened": _lines(summary.points.happened, summary.read),
         "Decided": _lines(summary.points.decided, summary.read) + [_item(item) for item in decided],
@@ -93,7 +94,7 @@ async def _tell(turn: Turn, question: str, material: _Material) -> tuple[Reply, 
     reply = Reply(
         text=f"What went on {material.about}:",
         sections=tuple(Section(title=title, lines=tuple(lines)) for title, lines in parts.items() if lines),
-        notes=(*summary.left_out, *material.notes),
+        notes=tuple(notes),
         cites=tuple(item.id for item in (*items, *decided, *owed)),
     )
     return reply, [*summary.read.values(), *decided, *owed]

@@ -87,8 +87,7 @@ async def listed(session: Reader, evidence: Evidence, scope: Scope, limit: int) 
     if kind is None or scope.lacks_place:
         return None
     if kind == kinds.DOCUMENT:
-        parts = await evidence.latest_documents(session, filters, limit)
-        return Listing(list(parts), len(parts))
+        return await evidence.list_documents(session, filters, limit)
     if kind in kinds.TO_DO and scope.reading.state == "open":
         # In "my tasks for today", the day is not when they were opened.
         filters = replace(filters, since=None, until=None)

@@ -156,8 +156,8 @@ class Evidence:
     ) -> Listing[Item]:
         return self._listed(await listing.items(session, self.audience, filters, state, owner, limit, skip))
 
-    async def latest_documents(self, session: Reader, filters: Filters, limit: int) -> list[DocumentPart]:
-        return self._record(await read.latest_documents(session, self.audience, filters, limit))
+    async def list_documents(self, session: Reader, filters: Filters, limit: int) -> Listing[DocumentPart]:
+        return self._listed(await listing.documents(session, self.audience, filters, limit))
 
     async def document(
         self, session: Reader, part: DocumentPart, limit: int, skip: int | None

@@ -92,9 +92,20 @@ _OF_THE_DOCUMENT = (
     *equal(ENTRIES, "place_id", "context_key"),
     ENTRIES.c.message_id.is_not_distinct_from(param("message_id", Text)),
 )
+_COUNT_DOCUMENTS = per_filters(
+    lambda matches: Read[int](select(func.count()).where(IS_DOCUMENT, _POSITION == 0, matches, IS_CURRENT))
+)
 _PARTS = rows.documents(*_OF_THE_DOCUMENT, order=[_POSITION], paged=True)
 _COUNT_PARTS = Read[int](select(func.count()).where(IS_DOCUMENT, *_OF_THE_DOCUMENT, IS_CURRENT))
 _POSITION_OF = Read[int](select(_POSITION).where(ENTRIES.c.id == param("entry_id")))
+
+
+async def documents(session: Reader, audience: Audience, filters: Filters, limit: int) -> Listing[DocumentPart]:
+    """The first part of each, newest first."""
+    found = await read.latest_documents(session, audience, filters, limit)
+    if len(found) < limit:
+        return Listing(found, len(found))
+    return Listing(found, await session.one(_COUNT_DOCUMENTS(filters), **filters.bindings, **audience.bindings))
 
 
 async def document(

@@ -76,3 +76,11 @@ async def test_with_no_model_it_is_the_items_and_then_peoples_own_words(chat, te
     assert "disk 91% full" in (await chat.command(team.bo, team.dev, "/teamlore journal")).text
     assert "nothing that was said" in (await chat.command(team.bo, team.dev, "/teamlore journal 2020-01-01")).notice
     assert "Write it like" in (await chat.command(team.bo, team.dev, "/teamlore catchup whenever")).notice
+
+
+async def test_a_catch_up_that_leaves_saved_decisions_out_says_so(slack, model):
+    ana = slack.user("Ana")
+    ops = slack.channel("ops", ana)
+    await slack.say(ana, ops, "busy day\n" + "\n".join(f"decision: wall {n} is painted" for n in range(17)))
+    model.reading = summing_up
+    assert "15 of 17 saved decisions" in (await slack.ask(ana, ops, "what did I miss?")).text

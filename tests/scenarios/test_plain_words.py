@@ -118,3 +118,13 @@ async def test_with_no_model_other_requests_get_a_pointer_and_lists_are_whole(ch
     assert len((await chat.ask(team.bo, team.dev, "list our decisions")).cards) == 2
     assert "/teamlore share" in (await chat.ask(team.bo, team.dev, "publish the lunch thing")).text
     assert "Choose Wrong" in (await chat.ask(team.bo, team.dev, "that's wrong")).text
+
+
+async def test_a_cut_list_of_files_counts_those_that_may_be_seen(slack, serve, monkeypatch):
+    monkeypatch.setattr("bot.answer.by_rules._LISTED", 2)
+    await serve(slack, openai_model=None)
+    ana = slack.user("Ana")
+    dev, board = slack.channel("dev", ana), slack.channel("board", ana, private=True)
+    for number, place in enumerate((dev, dev, dev, board)):
+        await slack.share_file(ana, place, f"notes{number}.md", f"Valve {number} is shut.".encode())
+    assert "2 of 3 documents" in (await slack.ask(ana, dev, "list our documents")).text
