@@ -8,7 +8,7 @@ of a benchmark then gets one request further with each case.
 import hashlib
 import json
 import shutil
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
@@ -22,9 +22,9 @@ Json = dict[str, Any]
 
 
 class Replay:
-    def __init__(self, folder: Path | None) -> None:
-        """With no folder, every request is answered with a word, for benchmarks that only look at prompts."""
-        self._folder = folder
+    def __init__(self, folder: Path | None, stand_in: Callable[[Json], str] = lambda _: "Recorded.") -> None:
+        """With no folder, `stand_in` answers, for benchmarks that only look at prompts."""
+        self._folder, self._stand_in = folder, stand_in
         # Since `clear`: all that was asked, and whether any of it still waits for its answer.
         self.requests: list[Json] = []
         self.is_waiting = False
@@ -47,7 +47,7 @@ class Replay:
     async def _answer(self, request: web.Request) -> web.Response:
         self.requests.append(body := await request.json())
         if self._folder is None:
-            return web.json_response(completion("Recorded."))
+            return web.json_response(completion(self._stand_in(body)))
         key = hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()[:10]
         answer = self._folder / "answers" / key
         if (called := answer.with_suffix(".json")).exists():

@@ -6,23 +6,29 @@ import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
+from typing import Any
 
-from adapters.plain import PlainPlatform
+from adapters.plain import PlainPlatform, mentions
 from bot.chat import events
-from bot.chat.platform import Part, Roster
+from bot.chat.platform import Part
 from bot.chat.replies import Envelope
 from bot.llm.client import LanguageModel
 from bot.runtime.worker import Worker
 from bot.settings import BotSettings
 from bot.turn.bot import Bot
 from memory.access import places
+from memory.content import read
 from memory.store import Store
 from memory.values.audience import Audience
+from memory.values.entries import Item
+from memory.values.filters import Filters
 from memory.values.records import Place, Ref
+
+OPEN = "open"
 
 
 class Stage(PlainPlatform):
-    """Every place is private, so each is a store of its own as far as recall goes."""
+    """Every place but `OPEN` is private, so each sees only that one and itself."""
 
     name = queue = "stage"
 
@@ -35,12 +41,11 @@ class Stage(PlainPlatform):
 
     @classmethod
     @asynccontextmanager
-    async def open(cls) -> AsyncIterator["Stage"]:
-        """On a throwaway built-in database, with the language model that the settings name, if any."""
+    async def open(cls, **more: Any) -> AsyncIterator["Stage"]:
+        """On a throwaway built-in database, with the language model that `more` or the environment names."""
         with tempfile.TemporaryDirectory() as home:
-            settings = BotSettings.load(
-                os.environ, home=home, database_url=None, archive_days=None, quiet_seconds=86_400
-            )
+            fixed = {"database_url": None, "archive_days": None, "quiet_seconds": 86_400}
+            settings = BotSettings.load(os.environ, home=home, **fixed | more)
             async with Store.open(settings) as store, LanguageModel.open(settings, store) as model:
                 stage = cls(store, settings, model)
                 async with stage.worker.running():
@@ -49,33 +54,36 @@ class Stage(PlainPlatform):
     def ref(self, name: str) -> Ref:
         return Ref(self.name, "", name)
 
-    async def say(self, place: str, user: str, text: str, thread: str | None = None, at: datetime | None = None) -> str:
-        message = events.Message(
-            place=self.ref(place),
-            id=str(next(self._ids)),
-            thread_id=thread,
-            author=self.ref(user),
-            text=text,
-            said_at=at or datetime.now(UTC),
-        )
+    async def say(
+        self, place: str, user: str, text: str, thread: str | None = None, at: datetime | None = None, **more: Any
+    ) -> str:
+        """Returns once the bot has done all that it does at once."""
+        where = {"place": self.ref(place), "id": str(next(self._ids)), "thread_id": thread}
+        said = {"author": self.ref(user), "text": text, "said_at": at or datetime.now(UTC), "mentions": mentions(text)}
+        message = events.Message.model_validate(where | said | more)
         await self.bot.receive(events.Said(message=message))
+        await self.worker.until_idle()
         return message.id
 
-    async def rest(self, place: str, thread: str | None) -> None:
-        """What happens when a thread, or the top level, has been quiet for long enough."""
+    async def rest(self, place: str) -> None:
+        """What happens when a place has been quiet for long enough."""
+        await self.bot.receive(events.Reread(place=self.ref(place), after=str(next(self._ids))))
         await self.worker.until_idle()
-        await self.bot.receive(events.Reread(place=self.ref(place), thread_id=thread, after=str(next(self._ids))))
-        await self.worker.until_idle()
+
+    async def items(self, place: str, kind: str | None = None) -> list[Item]:
+        """That place's own, oldest first."""
+        async with self.store.reading() as session:
+            return (await read.latest_items(session, await self.sees(place), Filters(kind), 10_000))[::-1]
 
     async def sees(self, place: str) -> Audience:
         async with self.store.writing() as session:
             return Audience.alone((await places.ensure(session, self.ref(place))).id)
 
     async def place(self, place: Place) -> Place:
-        return place
+        return await super().place(place) if place.ref.id == OPEN else place
 
-    async def roster(self, place: Place) -> Roster:
-        return Roster()
+    async def circles(self, place: Place | None) -> frozenset[str]:
+        return frozenset({self.name})
 
     async def post(self, place: Place, envelope: Envelope, part: Part) -> str | None:
         self.posts.append(envelope)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import Field, SecretStr, field_validator
+from pydantic import Field, SecretStr, ValidationInfo, field_validator
 
 from memory.settings import StoreSettings
 from memory.values.audience import TERMINAL
@@ -19,6 +19,11 @@ class BotSettings(StoreSettings):
         pattern=r"^https?://.",
         description="Any server that speaks Chat Completions.",
     )
+    reading_model: str | None = Field(
+        None,
+        description="A cheaper model on the same server, to read conversations and judge conflicts and warnings. "
+        "Default: `OPENAI_MODEL`.",
+    )
     model_seconds: float = Field(60, gt=0, description="The deadline for one answer, with its retries and tool calls.")
     model_calls_per_minute: int = Field(
         20,
@@ -31,7 +36,7 @@ class BotSettings(StoreSettings):
     )
     context_tokens: int = Field(6000, ge=300, description="The budget for recalled memory and the thread in a prompt.")
     quiet_seconds: float = Field(
-        600, ge=0, le=86_400, description="How long a thread rests before it is read for decisions and failures."
+        600, ge=0, le=86_400, description="How long a channel or chat rests before what is new in it is read."
     )
     files: bool = Field(True, description="`off`: files that are shared in chat are neither fetched nor read.")
     channels: frozenset[str] = Field(
@@ -64,6 +69,13 @@ class BotSettings(StoreSettings):
 
     def is_listed_admin(self, person: Person) -> bool:
         return person.ref.id in self.admins and person.is_member
+
+    @field_validator("reading_model")
+    @classmethod
+    def _beside_a_model(cls, value: str | None, given: ValidationInfo) -> str | None:
+        if value and not given.data.get("openai_model"):
+            raise ValueError("it needs OPENAI_MODEL too. Set that, or unset this")
+        return value
 
     @field_validator("admins", mode="before")
     @classmethod

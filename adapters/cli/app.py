@@ -189,6 +189,18 @@ def import_file(
 
 
 @app.command()
+def learn(
+    since: Annotated[str | None, typer.Option(help="Such as 2026-03-01 or 90d. Default: the whole archive.")] = None,
+    channel: Annotated[str | None, typer.Option(help="Its id or name. Default: every channel, and no chats.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say how many tokens it would take.")] = False,
+) -> None:
+    """Read the archive for decisions and failures. Safe to interrupt and to repeat. It never posts."""
+    from adapters.cli import learning
+
+    run(learning.learn(Settings.load(), since, channel, dry_run=dry_run))
+
+
+@app.command()
 def manifest(
     platform: Annotated[Platform, typer.Argument(metavar="slack|teams")],
     output: Annotated[Path | None, typer.Option(help="Write it to this file.")] = None,

@@ -172,7 +172,13 @@ async def _model(settings: Settings) -> str:
             await model.complete("This is a test.", "Reply with the word ok.", model.deadline())
         except ModelError as error:
             raise SetupError(f"It {error}. Check OPENAI_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY.") from None
-    return f"{settings.openai_model} answers."
+        if model.reader is model:
+            return f"{settings.openai_model} answers."
+        try:
+            await model.reader.complete("This is a test.", "Reply with the word ok.", model.deadline())
+        except ModelError as error:
+            raise SetupError(f"The reading model {error}. Check TEAMLORE_READING_MODEL.") from None
+    return f"{settings.openai_model} answers, and so does {settings.reading_model}."
 
 
 async def _slack(settings: Settings, warn: Callable[[str], None]) -> str:

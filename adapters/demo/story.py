@@ -10,7 +10,7 @@ QUIET_SECONDS = 1.5
 # What the visitor can say with one click, each under what it shows.
 SUGGESTIONS = {
     "Ask a question": "@Teamlore which db do we use for pre-prod?",
-    "Settle a decision": "Let's go with Redis for tracking lookups, because nearly all of them are repeats.",
+    "Settle a decision": "We decided to use Redis for tracking lookups, because nearly all of them are repeats.",
     "Retry what failed": "Let's just raise the database connection limit to 500 to stop the timeouts.",
     "Hand the thread off": "@Teamlore handoff to @Heron",
 }
@@ -23,7 +23,7 @@ _PAST = (
     (27, "rockets", [
         "Badger: Cheese keeps arriving melted. How should we pack it?",
         "Heron: I propose we ship all cheese in the insulated hold, because the outer racks reach 120 degrees.",
-        "Badger: Agreed, let's do that.",
+        "Badger: Agreed. We decided to ship all cheese in the insulated hold.",
     ]),
     (24, "billing", ["Marmot: remember rule: give every delivery time in UTC", "Otter: Fair enough."]),
     (21, "platform", [
@@ -42,7 +42,7 @@ _PAST = (
     (12, "billing", [
         "Marmot: Invoices go out by hand and it takes me all Friday. Should we automate it?",
         "Otter: I suggest we send invoices from the nightly job, since it already has the totals.",
-        "Marmot: Sounds good, let's do it.",
+        "Marmot: Sounds good. We agreed to send invoices from the nightly job.",
         "Badger: +1",
     ]),
     (9, "billing", ["Marmot: remember task: @Otter move invoices to the nightly job", "Otter: On it."]),
@@ -52,7 +52,7 @@ _PAST = (
         "Heron: The lander's left leg sticks when it is cold, and we need it fixed before the next launch.",
         "Badger: New grease worked on the bench test.",
         "Heron: Does the grease hold at minus 170?",
-        "Badger: I'll run the freezer test tomorrow.",
+        "Badger: remember task: run the freezer test on the new grease",
         "Badger: @Teamlore handoff to @Visitor",
     ]),
     (2, "platform", ["Heron: remember task: @Visitor renew the certificate for the tracking page", "Otter: Ta."]),
@@ -75,7 +75,7 @@ async def play(demo: Demo, worker: Worker) -> None:
             thread = message.thread
             await demo.bot.receive(events.Said(message=message))
         await worker.until_idle()
-        await demo.bot.receive(events.Reread(place=message.place, thread_id=thread, after=message.id))
+        await demo.bot.receive(events.Reread(place=message.place, after=message.id))
         await worker.until_idle()
     for minutes, line in enumerate(_PANE):
         author, _, text = line.partition(": ")

@@ -2,13 +2,12 @@
 
 import io
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from types import ModuleType, SimpleNamespace
-from typing import Any, cast
+from typing import Any
 
 from rich.console import Console
 
@@ -28,9 +27,9 @@ from benchmarks.linearity.patterns import patterns_in
 from benchmarks.linearity.timing import Subject, inputs_of
 from bot.chat import commands, filters, tags
 from bot.chat.replies import Reply
-from bot.english import amendments, contradiction, failures, proposals, questions, requests, rules, speech, summaries
+from bot.english import amendments, contradiction, failures, outright, proposals, questions, requests, speech
 from bot.english.attribution import Attribution
-from bot.llm import citations, completions, excerpts
+from bot.llm import citations, completions, excerpts, grounding
 from memory.index import embedders, glossary, traits
 from memory.search import framing, query
 from memory.settings import DEFAULT_EMBEDDING_MODEL
@@ -44,15 +43,8 @@ _NOW = datetime(2026, 6, 17, tzinfo=UTC)
 # What a long thread's messages say in turn. `{n}` and `{m}` are words that only one message has.
 _THREADS = {
     "small talk": ["the {n} job is slow on {m}"],
-    "separate decisions": ["decision: {n} {m} {n}x"],
-    "decisions with a word in common": ["decision: queue {n} {m} {n}x"],
-    "reversals": ["decision: the queue is {n}"],
     "one decision, repeated": ["we decided to use sqs for label jobs"],
-    "proposals": ["{n} or {m}?", "how about we use {n} for {m}", "sounds good", "wait, not sure"],
-    "open questions": ["who owns {n} {m} {n}x?"],
     "questions among talk": ["who owns queue {n} {m}?", "not sure", "the queue {n} is slow on {m} {n}x"],
-    "steps and successes": ["i'll move queue {n} to {m}", "queue {n} {m} {n}x is fixed"],
-    "failures": ["we tried {n} for {m} but it failed. use {n}x instead"],
 }
 
 
@@ -72,11 +64,6 @@ def _message(number: int, text: str) -> ArchivedMessage:
         thread_id="0",
         role="chat",
     )
-
-
-def _six(text: str) -> list[ArchivedMessage]:
-    said = ("which queue?", text, f"how about we use {text}", "sounds good", f"we tried it, it failed: {text}", "ok")
-    return [_message(number, one) for number, one in enumerate(said)]
 
 
 def _thread(turns: list[str], length: int) -> list[ArchivedMessage]:
@@ -129,10 +116,8 @@ def of_texts(general: list[Shape]) -> Iterator[Subject]:
         inputs = inputs_of(general + aimed[:: len(aimed) // 100 + 1])
         return Subject(f"{short}.{name}", run or getattr(module, name), largest, inputs)
 
-    yield of(rules, "read, 6 messages", _TEAMS, lambda text: rules.read(_six(text), threaded=True))
-    yield of(rules, "marked", _TEAMS)
-    yield of(summaries, "by_rules, 6 messages", _TEAMS, lambda text: summaries.by_rules(_six(text)))
-    yield of(speech, "sentences", _TEAMS)
+    yield of(outright, "find", _TEAMS)
+    yield of(speech, "denies", _TEAMS)
     yield of(failures, "read", _ITEM)
     yield of(proposals, "find", _TEAMS)
     yield of(questions, "asks_for_status", _TEAMS)
@@ -148,7 +133,8 @@ def of_texts(general: list[Shape]) -> Iterator[Subject]:
     yield of(filters, "split_filters", _TEAMS, lambda text: filters.split_filters(text, plain.mentions(text)))
     yield of(citations, "check", _ANSWER, lambda text: citations.check(text, {1}))
     yield of(citations, "addresses", _ITEM)
-    yield of(excerpts, "is_grounded", _ANSWER, lambda text: excerpts.is_grounded(text, [_message(0, text)]))
+    yield of(grounding, "rests_on", _TEAMS, lambda text: grounding.rests_on("q", text, [_message(0, _changed(text))]))
+    yield of(grounding, "has_known_numbers", _TEAMS, lambda text: grounding.has_known_numbers(text, [text]))
     yield of(
         completions,
         "read",
@@ -200,15 +186,11 @@ def of_texts(general: list[Shape]) -> Iterator[Subject]:
 
 
 def of_threads() -> Iterator[Subject]:
-    zones = cast(Any, defaultdict(lambda: UTC))
     inputs = [(name, partial(_thread, turns)) for name, turns in _THREADS.items()]
     runs: dict[str, Callable[[list[ArchivedMessage]], object]] = {
-        "rules.read, threaded": lambda lines: rules.read(lines, threaded=True),
-        "rules.read, unthreaded": lambda lines: rules.read(lines, threaded=False),
-        "summaries.by_rules": summaries.by_rules,
         "attribution": lambda lines: Attribution(lines).sources(lines[-1].text, lines[0], lines[1:5]),
-        "summaries.answer_to": lambda lines: summaries.answer_to(lines[0], lines),
-        "excerpts.split": lambda lines: list(excerpts.split(lines, 6000, zones)),
+        "excerpts.pieces": lambda lines: excerpts.pieces(lines, 6000),
+        "Excerpt.section": lambda lines: excerpts.Excerpt(UTC, 6000).section("THREAD", lines),
     }
     for name, run in runs.items():
         yield Subject(f"{name}, by messages", run, _THREAD, inputs, trial=400)

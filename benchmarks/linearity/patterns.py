@@ -19,8 +19,7 @@ _ROOT = Path(__file__).parents[2]
 _MESSAGE = 40_000
 # Patterns that are not linear, with the most characters that they are ever given.
 _BOUNDED = {
-    "bot.english.speech.DECLARES": 2000,  # by speech.normal
-    "bot.english.contradiction._TOKEN": 1000,  # by contradiction._tokens
+    "bot.english.contradiction._VALUE": 100,  # by contradiction._has_other_values
     "adapters.slack.blocks._CUT_SHORT": 3500,  # by blocks._fallback
 }
 # Functions that put a pattern together as they run, each with the subject in functions.py that runs it.
@@ -29,8 +28,6 @@ _BUILT_IN = {
     "bot.chat.commands.find": "commands.find",
     "bot.chat.filters.split_filters": "filters.split_filters",
     "bot.english.amendments.apply": "amendments.apply",
-    "bot.english.speech._any": "rules.read, 6 messages",
-    "bot.english.speech._opening": "rules.read, 6 messages",
     "bot.llm.completions._is_call_in_words": "completions.read",
     "memory.search.framing._named": "framing.read",
     "memory.text.asking._any_of": "asking.read",

@@ -219,7 +219,7 @@ async def _send(turn: Turn, evidence: Evidence, around: Setting, found: _Answer)
         await delivery.add(turn.bot, session, turn.place, message.id, PURPOSE, envelope, evidence)
         if not (message.unseen or requests.is_question(message.text)):
             # What the bot is told may be a decision too.
-            await turn.bot.after_rest(session, turn.place, message.thread_id)
+            await turn.bot.read_later(session, turn.place, message)
 
 
 def _ratings(question_id: int) -> tuple[Button, ...]:

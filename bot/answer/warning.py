@@ -1,74 +1,118 @@
 """Warns, once in a thread, when someone proposes what is recorded as a failure."""
 
 import logging
-from datetime import timedelta
+from datetime import datetime, timedelta, tzinfo
 
 from pydantic import BaseModel
 
-from bot.chat.replies import Button, Line, Reply, Section
-from bot.english import failures
+from bot.chat.events import Message, Proposed
+from bot.chat.replies import Button, Envelope, Line, Reply, Section
+from bot.english import failures, proposals
 from bot.llm import prompts
+from bot.llm.client import LanguageModel
 from bot.llm.completions import ModelError
 from bot.turn import cards, delivery
-from bot.turn.intents import Proposal
+from bot.turn.bot import Bot
+from bot.turn.evidence import Evidence
 from bot.turn.turn import Turn
 from memory.access import audit
+from memory.content import write
+from memory.database.session import Reader, Session
 from memory.queue import outbox
 from memory.store import Store
 from memory.text import periods, words
-from memory.text.strings import one_line
+from memory.text.strings import clip, one_line
 from memory.values import caveats, kinds
-from memory.values.entries import Item
+from memory.values.entries import ArchivedMessage, Item
 from memory.values.filters import Filters
+from memory.values.records import Place
 
 DISMISSED = "found a warning not relevant"
+_PURPOSE = "warning/"
 # A place that has waved one failure away this often lately is not warned of it again.
 _ENOUGH_DISMISSALS, _DISMISSALS_WITHIN = 3, timedelta(days=30)
 _CANDIDATES = 3
-_WORTH_JUDGING = 0.3
-_SURE = 0.44
-_ADVISING = set(words.of_text("use keep stay stick put go instead only always"))
+_LONGEST = 2000
+# The model judges a message at once if it is this near, or less so but worded as a proposal. The rest is left to the
+# reading, which costs less.
+_NEAR, _NEAR_FOR_A_PROPOSAL = 0.46, 0.32
+_NEAR_WITHOUT_A_MODEL = 0.44
 logger = logging.getLogger(__name__)
 
 
 class Verdict(BaseModel):
-    proposes_it_again: bool
+    retries: int | None
 
 
-async def consider(turn: Turn, proposal: Proposal) -> None:
-    store, place = turn.bot.store, turn.place
-    if not place.warnings:
+async def consider_later(turn: Turn, text: str) -> None:
+    """In a job of its own, so that no answer waits for it."""
+    text = clip(text, _LONGEST)
+    if turn.place.warnings and (len(words.of_text(text)) > 1 if turn.bot.reader else proposals.find(text)):
+        async with turn.bot.store.writing() as session:
+            if await write.any_exists(session, kinds.FAILURE):
+                await turn.bot.enqueue(session, Proposed(message=turn.message.reduced_to(text)))
+
+
+async def consider(turn: Turn) -> None:
+    bot, place, message = turn.bot, turn.place, turn.message
+    proposed = message.text if bot.reader else proposals.find(message.text)
+    if not proposed or place.paused or not place.warnings:
         return
     evidence = await turn.evidence(private=False, waits=False)
-    with evidence.sifting() as keep:
-        near = await evidence.search_items(proposal.proposed, Filters(kinds.FAILURE), limit=_CANDIDATES, now=turn.now)
-        measured = [(await _measure(store, proposal.proposed, item), item) for item in near]
-        (nearness, is_remedy), failure = max(measured, key=lambda pair: pair[0][0], default=((0, False), None))
-        if failure is None or nearness < _WORTH_JUDGING or await _is_known_here(turn, failure):
-            return
-        keep([failure])
-    verdict = await _ask_model(turn, proposal.text, failure)
-    if not (nearness >= _SURE and not is_remedy if verdict is None else verdict):
+    found = await evidence.search_items(proposed, Filters(kinds.FAILURE), limit=_CANDIDATES, now=turn.now)
+    measured = sorted([(await _measure(bot.store, proposed, one), one) for one in found], key=lambda one: -one[0][0])
+    if bot.reader is not None:
+        enough = _NEAR_FOR_A_PROPOSAL if proposals.find(message.text) else _NEAR
+        near = [item for (nearness, _), item in measured if nearness >= enough]
+    else:
+        near = [
+            item for (nearness, is_remedy), item in measured[:1] if nearness >= _NEAR_WITHOUT_A_MODEL and not is_remedy
+        ]
+    async with bot.store.reading() as session:
+        near = [item for item in near if not await _is_known(session, place, message, item)]
+    if not near:
         return
-    async with store.transaction() as session:
-        reply = _reply(turn, failure, (await evidence.past(session, failure)).times)
-        envelope = turn.envelope(reply, private=False).model_copy(update={"answers": None})
-        await delivery.add(turn.bot, session, place, _conversation(turn), f"warning/{failure.id}", envelope, evidence)
+    failure = await _ask_model(bot.reader, message.text, near) if bot.reader else near[0]
+    if failure is not None:
+        async with bot.store.transaction() as session:
+            await warn(bot, session, place, message, failure, evidence, turn.zone)
 
 
-def _conversation(turn: Turn) -> str:
+async def warn(
+    bot: Bot,
+    session: Session,
+    place: Place,
+    message: Message | ArchivedMessage,
+    failure: Item,
+    evidence: Evidence,
+    zone: tzinfo,
+) -> None:
+    if not place.warnings or await _is_known(session, place, message, failure):
+        return
+    shown = evidence.only([failure])
+    shown.read_at = evidence.read_at
+    reply = _reply(failure, (await shown.past(session, failure)).times, zone)
+    envelope = Envelope(reply=reply, place=place.ref, thread_id=message.thread)
+    await delivery.add(bot, session, place, _conversation(place, message), f"{_PURPOSE}{failure.id}", envelope, shown)
+
+
+async def warned_of(session: Reader, place: Place, lines: list[ArchivedMessage]) -> list[int]:
+    """The failures that these messages' conversations were warned of."""
+    purposes = await outbox.purposes(session, place.id, list({_conversation(place, line) for line in lines}))
+    return sorted({int(one.removeprefix(_PURPOSE)) for one in purposes if one.startswith(_PURPOSE)})
+
+
+def _conversation(place: Place, message: Message | ArchivedMessage) -> str:
     """A chat has no threads, so there it is once a day."""
-    in_thread = turn.place.kind == "channel" or turn.message.thread_id
-    return turn.message.thread if in_thread else str(turn.message.said_at.date())
+    return message.thread if place.kind == "channel" or message.thread_id else str(message.said_at.date())
 
 
-async def _is_known_here(turn: Turn, failure: Item) -> bool:
-    source = failure.source
-    if source and source.place_id == turn.place.id and source.message_id == turn.message.id:
+async def _is_known(session: Reader, place: Place, message: Message | ArchivedMessage, failure: Item) -> bool:
+    source, message_id = failure.source, message.id if isinstance(message, Message) else message.message_id
+    if source and source.place_id == place.id and source.message_id == message_id:
         return True
-    async with turn.bot.store.reading() as session:
-        dismissals = await audit.times(session, DISMISSED, turn.place.id, failure.id, _DISMISSALS_WITHIN)
-        warned = await outbox.has(session, turn.place.id, _conversation(turn), f"warning/{failure.id}")
+    dismissals = await audit.times(session, DISMISSED, place.id, failure.id, _DISMISSALS_WITHIN)
+    warned = await outbox.has(session, place.id, _conversation(place, message), f"{_PURPOSE}{failure.id}")
     return warned or dismissals >= _ENOUGH_DISMISSALS
 
 
@@ -79,43 +123,42 @@ async def _measure(store: Store, proposed: str, failure: Item) -> tuple[float, b
     """
     told = failures.of(failure)
     story = f"{told.tried}. {told.why}"
-    measured = await store.vectors.similarities(proposed, [told.tried, story, told.instead or "."])
+    measured = await store.vectors.similarities(proposed, [told.attempt, story, told.instead or "."])
     if measured is None:
         return 0, False
     attempt, remedy = max(measured[:2]), measured[2] if told.instead else 0
     said, tried, instead = (set(words.of_text(part)) for part in (proposed, story, told.instead))
-    only_in_remedy, only_in_attempt = said & (instead - tried), said & (set(words.of_text(told.tried)) - instead)
-    spells_remedy = 2 * len(only_in_remedy - _ADVISING) >= len(instead - tried - _ADVISING) > 0
-    is_remedy = spells_remedy or remedy > attempt + 0.05 or len(only_in_remedy) > len(only_in_attempt)
+    only_in_remedy, only_in_attempt = said & (instead - tried), said & (set(words.of_text(told.attempt)) - instead)
+    is_remedy = remedy > attempt + 0.05 or len(only_in_remedy) > len(only_in_attempt)
     return attempt + 0.04 * min(len(said & tried), 3), is_remedy or (bool(only_in_remedy) and remedy > attempt - 0.08)
 
 
-async def _ask_model(turn: Turn, text: str, failure: Item) -> bool | None:
-    if turn.bot.model is None:
-        return None
-    parts = [("RECORD", failure.text), ("MESSAGE", text)]
-    prompt = "\n\n".join(prompts.section(title, [{"text": one_line(part, 2000)}]) for title, part in parts)
+async def _ask_model(model: LanguageModel, text: str, near: list[Item]) -> Item | None:
+    records = ({"n": n, "text": one_line(item.text, 600)} for n, item in enumerate(near, 1))
+    prompt = f"{prompts.section('FAILED', records)}\n\n{prompts.titled('MESSAGE', [prompts.quoted(text)])}"
     try:
-        return (await turn.bot.model.structured(prompts.load("warning"), prompt, Verdict)).proposes_it_again
+        verdict = await model.structured(prompts.load("warning"), prompt, Verdict, described=True)
     except ModelError as error:
-        logger.warning("The language model %s, so a warning was judged by rules alone.", error)
+        logger.warning("The language model %s, so a warning waits for its conversation to be read.", error)
         return None
+    return dict(enumerate(near, 1)).get(verdict.retries or 0)
 
 
-def _reply(turn: Turn, failure: Item, times: int) -> Reply:
-    told, said_at = failures.of(failure), failure.said_at.astimezone(turn.zone)
+def _day(failure: Item, zone: tzinfo) -> datetime:
+    said_at = failure.said_at.astimezone(zone)
     period = periods.find(failure.text, said_at)
-    day = (
-        period.start
-        if period and period.end - period.start <= timedelta(hours=25) and period.start <= said_at
-        else said_at
-    )
-    lines = [Line(text=one_line(f"Tried on {day.date()}: {told.tried}", 400), url=failure.url)]
+    names_a_day = period and period.end - period.start <= timedelta(hours=25) and period.start <= said_at
+    return period.start if period and names_a_day else said_at
+
+
+def _reply(failure: Item, times: int, zone: tzinfo) -> Reply:
+    told = failures.of(failure)
+    lines = [Line(text=one_line(f"Tried on {_day(failure, zone).date()}: {told.tried}", 600), url=failure.url)]
     if told.why:
         lines.append(Line(text=one_line(f"Failed because: {told.why}", 400)))
     if told.instead:
         lines.append(Line(text=one_line(f"Instead: {told.instead}", 400)))
-    about = [*cards.label(failure), *cards.byline(failure, turn.zone)]
+    about = [*cards.label(failure), *cards.byline(failure, zone)]
     if times > 1:
         about.append(f"failed {times} times")
     return Reply(

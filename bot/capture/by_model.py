@@ -1,85 +1,123 @@
-"""Finds decisions, failures and lessons with the language model, and checks what it says."""
+"""One reading by the language model, and the checks of what it says."""
 
+import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import tzinfo
-from typing import Any
 
-from pydantic import BaseModel, ValidationError, field_validator
+from pydantic import BaseModel, Field
 
-from bot.english.findings import Finding
-from bot.llm import excerpts, prompts
+from bot.capture.conversations import Conversation
+from bot.capture.findings import Findings, Note, Remark
+from bot.english.attribution import Attribution
+from bot.llm import grounding, prompts
 from bot.llm.client import LanguageModel
+from bot.llm.excerpts import Excerpt
+from bot.llm.shapes import Numbers, Several, Words
+from bot.remember.related import CAN_CONTRADICT
 from memory.text.strings import one_line, storable
 from memory.values import kinds
-from memory.values.entries import ArchivedMessage, Item
+from memory.values.details import Owner
+from memory.values.entries import ArchivedMessage, Entry, Item
 
 _KINDS = {"decision": kinds.DECISION, "failure": kinds.FAILURE, "lesson": kinds.LESSON}
-_MOST_FROM_A_PIECE = 8
+_MOST_FOUND = 30
+Known = Item | ArchivedMessage
 
 
-class Note(BaseModel):
+class Claim(BaseModel):
     kind: str
-    text: str
-    why: str | None = None
-    rejected: str | None = None
-    instead: str | None = None
-    message: int
-    evidence: list[int] = []
-    overturns: int | None = None
+    cites: Numbers = Field(alias="from")
+    item: Words = ""
+    text: Words = ""
+    why: Words = ""
+    rejected: Words = ""
+    instead: Words = ""
+    quote: Words = ""
 
 
-class Notes(BaseModel):
-    notes: list[Note]
-
-    @field_validator("notes", mode="wrap")
-    @classmethod
-    def _the_sound_ones(cls, value: Any, validate: Any) -> Any:
-        """One malformed note doesn't spoil the rest."""
-        try:
-            return validate(value)
-        except ValidationError as error:
-            broken = {fault["loc"][0] for fault in error.errors() if fault["loc"]}
-            if not broken or len(broken) == len(value):
-                raise
-            return validate([note for position, note in enumerate(value) if position not in broken])
+class Reading(BaseModel):
+    found: Several[Claim]
+    waiting: Numbers = []
 
 
 async def read(
-    model: LanguageModel, lines: Sequence[ArchivedMessage], known: Sequence[Item], tokens: int, zones: dict[int, tzinfo]
-) -> list[Finding]:
-    """`known` are current items from these messages. Raises ModelError if the model gives nothing usable."""
-    numbers = {line.message_id: n for n, line in enumerate(lines, 1)}
-    noted = [(item.kind, item.text, numbers.get(item.source.message_id or "")) for item in known if item.source]
-    found: list[Finding] = []
-    for excerpt in excerpts.split(lines, tokens * 3 // 4, zones):
-        so_far = noted + [(kinds.name(one.context_type), one.text, numbers[one.line.message_id]) for one in found]
-        records = ({"kind": kind, "text": one_line(text, 200), "message": n} for kind, text, n in so_far[-15:])
-        answer = await model.structured(
-            prompts.load("capture"), f"{prompts.section('KNOWN', records)}\n\n{excerpt.prompt}", Notes
-        )
-        for note in answer.notes[:_MOST_FROM_A_PIECE]:
-            if (finding := _checked(note, excerpt, lines)) is None:
-                continue
-            for earlier in [
-                one for one in found if one.context_type == finding.context_type and one.line in finding.overturns
-            ]:
-                found.remove(earlier)
-                finding.overturns = earlier.overturns + finding.overturns
-            if not any((one.context_type, one.line) == (finding.context_type, finding.line) for one in found):
-                found.append(finding)
+    model: LanguageModel, batch: Sequence[Conversation], known: Sequence[Known], tokens: int, zone: tzinfo
+) -> Findings:
+    """Raises ModelError."""
+    by_id, excerpt = {f"i{number}": one for number, one in enumerate(known, 1)}, Excerpt(zone, tokens)
+    system, parts = prompts.load("capture"), []
+    if known:
+        system += "\n" + prompts.load("capture_items")
+        parts.append(prompts.titled("ITEMS", [_listed(name, one, zone) for name, one in by_id.items()]))
+    parts += [excerpt.section("THREAD" if one.thread_id else "TALK", one.lines, one.earlier) for one in batch]
+    reading = await model.structured(system, "\n\n".join(parts), Reading, described=True)
+    return await asyncio.to_thread(_checked, reading, excerpt, batch, by_id)
+
+
+def _listed(name: str, known: Known, zone: tzinfo) -> str:
+    day = known.said_at.astimezone(zone).date()
+    if isinstance(known, ArchivedMessage):
+        return f"{name} unanswered question, {day}: {prompts.quoted(one_line(known.text, 300))}"
+    owner = f" {prompts.quoted({'owner': owner})}" if (owner := Owner.of(known).name) else ""
+    kind = known.kind if known.kind.isalpha() else "item"
+    said = known.text if known.context_type == kinds.FAILURE else known.content
+    return f"{name} {kind}, {day}: {prompts.quoted(one_line(said, 300))}{owner}"
+
+
+def _checked(reading: Reading, excerpt: Excerpt, batch: Sequence[Conversation], by_id: dict[str, Known]) -> Findings:
+    found = Findings(waiting=[line for line in excerpt.cited(reading.waiting) if not line.from_bot])
+    new = {line for one in batch for line in one.new}
+    for claim in reading.found[:_MOST_FOUND]:
+        cited, about, kind = excerpt.cited(claim.cites), by_id.get(claim.item), claim.kind.lower()
+        spoken = [line for line in cited if not line.from_bot]
+        if new.isdisjoint(spoken):
+            continue
+        later = [line for line in spoken if line in new and about and line.said_at > about.said_at]
+        item = about if later and isinstance(about, Item) else None
+        if kind == "finished" and item and item.context_type in kinds.TO_DO:
+            found.remarks.append(Remark("finished", later[0], item))
+        elif kind == "retry" and item and item.context_type == kinds.FAILURE:
+            found.remarks.append(Remark("retry", later[0], item))
+        elif kind in _KINDS or (later and kind in ("update", "answer")):
+            stated = spoken[0] if kind in _KINDS else later[0]
+            own = next(one.lines for one in batch if stated in one.lines)
+            if note := _note(claim, stated, cited, about, own, [*excerpt.lines, *by_id.values()]):
+                _file(found, kind, note, about if later else None)
     return found
 
 
-def _checked(note: Note, excerpt: excerpts.Excerpt, lines: Sequence[ArchivedMessage]) -> Finding | None:
-    stated, support = excerpt.cited([note.message]), excerpt.cited(note.evidence)
-    if note.kind.lower() not in _KINDS or not stated or not excerpts.is_grounded(note.text, stated + support):
+def _note(
+    claim: Claim,
+    stated: ArchivedMessage,
+    cited: list[ArchivedMessage],
+    about: Known | None,
+    own: list[ArchivedMessage],
+    shown: list[Entry],
+) -> Note | None:
+    """Its numbers may come from anywhere in its conversation, even from an alert."""
+    named = [*cited, about] if about else cited
+    around = grounding.told([*own, *named])
+
+    def is_grounded(text: str) -> bool:
+        return grounding.rests_on(text, claim.quote, named) and grounding.has_known_numbers(text, around)
+
+    text = one_line(storable(claim.text), 600)
+    if not is_grounded(text):
         return None
-    finding = Finding(_KINDS[note.kind.lower()], one_line(storable(note.text), 600), stated[0], support)
-    if finding.context_type == kinds.DECISION and note.overturns and 0 < note.overturns < note.message:
-        finding.overturns = [line for line in [lines[note.overturns - 1]] if not line.from_bot]
-    for name, value in (("why", note.why), ("rejected", note.rejected), ("instead", note.instead)):
-        if value and excerpts.is_grounded(value, finding.evidence):
-            finding.details[name] = one_line(storable(value), 300)
-    if finding.context_type == kinds.DECISION:
-        finding.details["who"] = finding.line.author
-    return finding
+    parts = {name: one_line(storable(getattr(claim, name)), 300) for name in ("why", "rejected", "instead")}
+    details = {name: value for name, value in parts.items() if is_grounded(value)}
+    sources = Attribution([*own, *shown]).sources(" ".join([text, *details.values()]), stated, cited)
+    return Note(_KINDS.get(claim.kind.lower(), kinds.FACT), text, stated, sources, details)
+
+
+def _file(found: Findings, kind: str, note: Note, about: Known | None) -> None:
+    outdated = about if isinstance(about, Item) and about.context_type in CAN_CONTRADICT else None
+    if kind in _KINDS:
+        found.notes.append(replace(note, outdates=outdated if kind == "decision" else None))
+    elif kind == "update" and outdated:
+        # Talk in passing is never made a rule.
+        same_kind = kinds.FACT if outdated.context_type == kinds.RULE else outdated.context_type
+        found.updates.append(replace(note, context_type=same_kind, outdates=outdated))
+    elif kind == "answer" and isinstance(about, ArchivedMessage):
+        found.answers.append(replace(note, answers=about))

@@ -115,6 +115,10 @@ class Message(Frozen):
     def thread(self) -> str:
         return self.thread_id or self.id
 
+    def reduced_to(self, text: str) -> "Message":
+        """Who, where and when, with only these words."""
+        return self.model_copy(update={"text": text, "mentions": (), "attachments": (), "files": (), "reactions": ()})
+
     @property
     def role(self) -> Role:
         if self.from_bot:
@@ -269,13 +273,54 @@ class CatchUp(Frozen):
 
 
 class Reread(Frozen):
-    """A thread, or a place's unthreaded talk, is due to be read for decisions and failures."""
+    """What is new in a place is due to be read for decisions and the like."""
 
     type: Literal["reread"] = "reread"
     place: Ref
+    # A thread to read as well, even if none of its messages is marked as due.
     thread_id: str | None = None
     # What made it due.
     after: str = ""
+
+
+class Proposed(Frozen):
+    """A message is due to be compared with what has failed before."""
+
+    type: Literal["proposed"] = "proposed"
+    # Without its tags and attachments.
+    message: Message
+
+
+class Compare(Frozen):
+    """Items that were just saved are due to be compared with the others."""
+
+    type: Literal["compare"] = "compare"
+    place: Ref
+    item_ids: tuple[int, ...]
+    # Tells it from the same items' other saves.
+    after: str
+    # What saved them, without its words. A conflict is asked about in reply to it.
+    saved_by: Message | None = None
+
+
+class Learn(Frozen):
+    """The next stretch of a place's archive is due to be read."""
+
+    type: Literal["learn"] = "learn"
+    place: Ref
+    # Of the click that started it.
+    run: str
+    thread_id: str | None = None
+    # It has got as far as this time and entry.
+    since: datetime
+    after_id: int = 0
+    # People's messages: in all, read so far, and passed over since the model's answer was of no use.
+    total: int
+    read: int = 0
+    skipped: int = 0
+    found: tuple[int, ...] = ()
+    # Why it is waiting, in words that complete "The language model …".
+    held_up: str = ""
 
 
 class Looked(Frozen):
@@ -292,7 +337,7 @@ class Post(Frozen):
     thread_id: str | None = None
 
 
-FromPerson = Said | Edited | Redrawn | Clicked | Kept | Pointed | Looked
+FromPerson = Said | Edited | Redrawn | Clicked | Kept | Pointed | Looked | Proposed
 Event = (
     FromPerson
     | Deleted
@@ -304,6 +349,8 @@ Event = (
     | ReadBack
     | CatchUp
     | Reread
+    | Compare
+    | Learn
     | Post
 )
 EVENTS: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])

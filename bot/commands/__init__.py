@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from bot.chat.commands import Command, UnknownCommand
 from bot.chat.replies import Reply
-from bot.commands import control, curate, guide, keys, overview, recall, work
+from bot.commands import control, curate, guide, keys, learn, overview, recall, work
 from bot.turn.turn import Turn
 from memory.errors import InputError, NotAllowedError, NotFoundError
 
@@ -18,6 +18,8 @@ HANDLERS: dict[str, Callable[[Turn, str], Awaitable[None]]] = {
     "capture": work.capture,
     "handoff": work.handoff,
     "done": work.done,
+    "reopen": work.reopen,
+    "learn": learn.offer,
     "warnings": work.warnings,
     "pause": control.pause,
     "resume": control.resume,

@@ -1,7 +1,9 @@
 """What each button does. A click is checked like the command it stands for, as the person who clicked."""
 
+from bot.capture import offering
 from bot.chat.events import Clicked
-from bot.commands import control, curate, recall, work
+from bot.commands import control, curate, learn, recall, work
+from bot.handoff import drafting
 from bot.turn.turn import Turn
 from memory.errors import InputError
 
@@ -24,8 +26,22 @@ async def click(turn: Turn, event: Clicked) -> None:
             await curate.choose(turn, new_id, old_version_id, replaces=event.action == "replace")
         case "done" | "accept", (item_id, *version):
             await work.close(turn, item_id, *version[:1])
-        case "reopen", (item_id,):
-            await work.reopen(turn, item_id)
+        case "reopen", (item_id, *among_others):
+            await work.open_again(turn, item_id, amends=not among_others)
+        case "update" | "still_true", (new_id, old_version_id):
+            await curate.settle_doubt(turn, new_id, old_version_id, has_changed=event.action == "update")
+        case "keep", (offer_id,):
+            control.check_listening(turn)
+            await offering.keep(turn, offer_id)
+        case "learn", (since,):
+            await learn.start(turn, since)
+        case "post_draft", (offer_id,):
+            control.check_listening(turn)
+            await drafting.post(turn, offer_id)
+        case "edit_draft", (offer_id, *part):
+            await drafting.offer_edit(turn, offer_id, *part[:1])
+        case "save_draft", (offer_id, *part):
+            await drafting.save_edit(turn, offer_id, event.message.text, *part[:1])
         case "dismiss", (item_id,):
             await work.dismiss(turn, item_id)
         case "quiet", ():

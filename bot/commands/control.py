@@ -23,6 +23,8 @@ async def _set_paused(turn: Turn, paused: bool, effect: str) -> None:
         raise NotAllowedError("Guests can't pause or resume me. Ask a full member.")
     async with turn.bot.store.transaction() as session:
         changed = await gaps.set_paused(session, turn.person, turn.place.id, paused, turn.message.said_at)
+        if changed and not paused:
+            await turn.bot.after_rest(session, turn.place)
         done = f"{'Paused' if paused else 'Resumed'} by {turn.person.name}. {effect}"
         # Everyone in the place should know whether it is being remembered.
         text = done if changed else PAUSED if paused else "I am not paused here."

@@ -12,7 +12,7 @@ from bot.remember.confirmation import Confirmation
 from bot.turn import cards
 from bot.turn.turn import Turn
 from memory.access import permissions
-from memory.content import corrections, curation, erasure, links, publishing
+from memory.content import corrections, curation, erasure, links, publishing, updates
 from memory.errors import InputError
 from memory.text.strings import fingerprint
 from memory.values import editing, kinds
@@ -161,6 +161,18 @@ async def save_typed(turn: Turn, kind: int, text: str) -> None:
     confirmation = await Confirmation.prepare(turn, [draft])
     async with turn.bot.store.transaction() as session:
         await confirmation.send(turn, session, await drafts.save(session, [draft]), "command")
+
+
+async def settle_doubt(turn: Turn, new_id: int, old_version_id: int, *, has_changed: bool) -> None:
+    """The Update and Still true buttons. Their post is rewritten, so that it asks no longer."""
+    actor = await turn.actor()
+    async with turn.bot.store.transaction() as session:
+        if has_changed:
+            now, old = await updates.accept(session, actor, new_id, old_version_id)
+            outcome = f"updated #{old}" if now == old else f"says that #{now} replaces #{old}"
+        else:
+            outcome = f"says that #{await updates.reject(session, actor, new_id, old_version_id)} is still true"
+        await turn.reply(session, "command", Reply(text=f"{turn.person.name} {outcome}."), private=True, amends=True)
 
 
 async def choose(turn: Turn, new_id: int, old_version_id: int, *, replaces: bool) -> None:

@@ -21,10 +21,12 @@ Find
   /teamlore web   a private link to the web page
 
 Carry on
-  decision: …   saves a decision, as a tag does; I also read threads once they rest
+  decision: …   saves a decision, as a tag does; I also read conversations once they rest
   @Teamlore capture   read this thread now
+  /teamlore learn [WHEN]   read the past here for decisions and failures
   @Teamlore handoff [to @who]   this thread; /handoff [topic] [to @who] for a channel or topic
-  remember task: @who …   opens a task; /teamlore done ID closes it
+  @Teamlore handoff draft   see and edit it first
+  remember task: @who …   opens a task; /teamlore done ID closes it, and reopen ID undoes that
   /teamlore status   open tasks, handoffs and today
   /teamlore catchup [#where] [WHEN]   what happened; by default here, over 7 days
   /teamlore journal [DAY]   the same, for today or another day
@@ -59,10 +61,12 @@ def introduction(settings: BotSettings, *, reads_back: int | None) -> Reply:
         past = f", starting with the last {reads_back} days" if reads_back else ""
         what = "messages and files" if settings.files else "messages"
         keeps = f"I keep the {what} here{span} so that they can be searched{past}."
+    notes = "I note decisions too" if settings.openai_model else "I note “we decided to…” too"
+    learns = "• /teamlore learn finds what was decided here before I came.\n" if reads_back else ""
     return Reply(
         text=f"Hello, I am Teamlore, this team's memory. {keeps} "
         "I use them only where everyone who sees my reply may see this place too. Delete a message and I erase it.\n\n"
-        "• Write “remember: …” to save a fact. I note decisions too, and warn of what failed before.\n"
+        f"• Write “remember: …” to save a fact. {notes}, and warn of what failed before.\n"
         "• Mention me to ask a question, or search with /recall.\n"
-        "• /teamlore help shows the rest."
+        f"{learns}• /teamlore help shows the rest."
     )

@@ -3,31 +3,34 @@
 import re
 
 from bot.answer import warning
-from bot.capture import recorder
+from bot.capture import resting
 from bot.chat.replies import Button, Reply
 from bot.commands import control
 from bot.commands.curate import item_id
+from bot.handoff import drafting, posting, writer
 from bot.handoff import scope as scopes
-from bot.handoff import writer
 from bot.turn.turn import Turn
 from memory.access import audit, places
 from memory.content import tasks
+from memory.database.session import Session
 from memory.errors import InputError, NotAllowedError
+from memory.values.entries import Item
 from memory.values.records import LONGEST_NAME
 
 
 async def capture(turn: Turn, _: str) -> None:
     control.check_listening(turn)
-    if not await recorder.capture(turn.bot, turn.place, turn.message.thread_id):
-        where = "this thread" if turn.message.thread_id else "the recent talk here"
-        text = f"I found no new decision or failure in {where}. To record one yourself, write `decision: …`."
-        await turn.tell("command", Reply(text=text))
+    async with turn.platform.working(turn.message):
+        await resting.read_now(turn)
 
 
 async def handoff(turn: Turn, arguments: str) -> None:
-    """`[topic] [to @who]`. It is posted for all to see, so it uses the place's audience whoever asks."""
+    """`[draft] [topic] [to @who]`. It is posted for all to see, so it uses the place's audience whoever asks."""
     control.check_listening(turn)
-    topic, *named = re.split(r"(?:^|\s)(?:to|for)\s+", arguments.rstrip(".!"), maxsplit=1, flags=re.IGNORECASE)
+    arguments, is_draft = re.subn(
+        r"^draft\b(?![-/]) ?|(?<!for)(?<!to) draft$", "", arguments.rstrip(".!"), flags=re.IGNORECASE
+    )
+    topic, *named = re.split(r"(?:^|\s)(?:to|for)\s+", arguments, maxsplit=1, flags=re.IGNORECASE)
     recipient = next((one for one in turn.message.mentions if one.kind == "person" and one.label in arguments), None)
     if recipient is not None:
         topic = topic.replace(recipient.label, "")
@@ -42,7 +45,9 @@ async def handoff(turn: Turn, arguments: str) -> None:
             scope = await scopes.of_thread(turn, evidence, turn.message.thread_id)
         else:
             scope = await scopes.of_topic(turn, evidence, topic or None)
-        await writer.hand_off(turn, evidence, scope, recipient)
+        sheet = await writer.write(turn, evidence, scope, recipient)
+    async with turn.bot.store.transaction() as session:
+        await (drafting.show if is_draft else posting.post)(turn, session, evidence, sheet)
 
 
 async def done(turn: Turn, arguments: str) -> None:
@@ -56,21 +61,32 @@ async def close(turn: Turn, wanted: int, handoff_version: int | None = None) -> 
         if closing.was_closed:
             reply = Reply(text=f"#{wanted} is {'accepted' if closing.is_handoff else 'closed'} already.")
         elif closing.is_handoff:
-            reply = Reply(text=f"{turn.person.name} accepted the handoff, #{wanted}.")
+            return await _accepted(turn, session, closing.item)
         else:
             reply = Reply(
                 text=f"Closed #{wanted}.", buttons=(Button(label="Reopen", action="reopen", arguments=(wanted,)),)
             )
-        # Whoever handed over is waiting to hear.
-        announced = closing.is_handoff and not closing.was_closed and closing.place_id == turn.place.id
-        await turn.reply(session, "command", reply, private=not announced)
+        return await turn.reply(session, "command", reply, private=True)
 
 
-async def reopen(turn: Turn, wanted: int) -> None:
+async def _accepted(turn: Turn, session: Session, handoff: Item) -> None:
+    is_there = handoff.place_id == turn.place.id and (
+        turn.place.kind != "channel" or turn.message.thread_id == await posting.thread_of(session, handoff)
+    )
+    await turn.reply(session, "command", posting.acceptance(turn.person, handoff), private=not is_there)
+    if not is_there:
+        await posting.tell_accepted(turn.bot, session, turn.person, handoff)
+
+
+async def reopen(turn: Turn, arguments: str) -> None:
+    await open_again(turn, item_id(arguments, "reopen"), amends=False)
+
+
+async def open_again(turn: Turn, wanted: int, *, amends: bool) -> None:
     actor = await turn.actor()
     async with turn.bot.store.transaction() as session:
         await tasks.reopen(session, actor, wanted)
-        await turn.reply(session, "command", Reply(text=f"#{wanted} is open again."), private=True, amends=True)
+        await turn.reply(session, "command", Reply(text=f"#{wanted} is open again."), private=True, amends=amends)
 
 
 async def warnings(turn: Turn, arguments: str) -> None:

@@ -15,19 +15,24 @@ _FRAMING = frozenset(
 
 class Attribution:
     def __init__(self, read: Iterable[Entry]) -> None:
-        """`read` is all that the writer of the notes was shown."""
+        """`read` is all that the writer of the notes was shown, with the likeliest sources first."""
         self._read = [(entry, set(words.of_text(entry.text))) for entry in read]
 
     def sources(self, text: str, stated: Entry, cited: Sequence[Entry]) -> list[Entry]:
-        """The message that states it, and then each that holds a word of it that those before don't."""
+        """The entry that states it, those cited that add a word, and as few others as hold the remaining words."""
         wanted = set(words.of_text(text)) - _FRAMING - _given_by(stated)
         giving = [entry for entry in cited if wanted & _given_by(entry)]
         wanted = wanted.difference(*map(_given_by, giving))
-        uncited = [(entry, held) for entry, held in self._read if wanted & held]
-        if wanted.difference(*(held for _, held in uncited)):
+        uncited: list[Entry] = []
+        holding = self._read
+        while holding := [(entry, held & wanted) for entry, held in holding if held & wanted]:
+            entry, held = max(holding, key=lambda one: len(one[1]))
+            uncited.append(entry)
+            wanted -= held
+        if wanted:
             # Words that are nowhere were reworded or translated, and may stand for anything that was cited.
             giving = list(cited)
-        return [stated, *(entry for entry in (*giving, *(entry for entry, _ in uncited)) if entry is not stated)]
+        return [stated, *(entry for entry in (*giving, *uncited) if entry is not stated)]
 
 
 def _given_by(entry: Entry) -> set[str]:

@@ -1,10 +1,10 @@
 """What a handoff covers: a thread, or a channel or topic since its last handoff."""
 
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from bot.capture import recorder
-from bot.capture.reader import Conversation
+from bot.answer import warning
+from bot.chat.platform import LONGEST_THREAD
 from bot.turn.evidence import Evidence
 from bot.turn.turn import Turn
 from memory.access import places
@@ -12,7 +12,7 @@ from memory.values import kinds
 from memory.values.details import PROGRESS_KEY
 from memory.values.entries import ArchivedMessage, Item
 from memory.values.filters import Filters
-from memory.values.records import ORGANISATION_ID, Address, Place
+from memory.values.records import ORGANISATION_ID, Address
 
 # How far back a first handoff of a channel or topic reads.
 _FIRST_SPAN = timedelta(days=14)
@@ -24,11 +24,12 @@ class Scope:
     name: str
     address: Address
     lines: list[ArchivedMessage]
-    conversations: list[Conversation]
-    # Saved in it, and with them every task and question that is still open.
+    # Saved in it, every task and question that is still open, and the failures that it was warned of.
     items: list[Item]
     previous: Item | None = None
     whole: bool = True
+    # Where its messages begin, if that is at the last handoff.
+    since: datetime | None = None
 
 
 def _spoken(lines: list[ArchivedMessage]) -> list[ArchivedMessage]:
@@ -54,9 +55,17 @@ async def of_thread(turn: Turn, evidence: Evidence, thread_id: str) -> Scope:
     async with turn.bot.store.reading() as session:
         saved = await evidence.saved_in_thread(session, place, thread_id)
     address = Address(place.id, place.topic, kinds.HANDOFF, f"thread-{thread_id}")
-    lines = _spoken(lines)
     previous = next((item for item in saved if item.address == address), None)
-    return Scope("this thread", address, lines, [Conversation(place, lines, True)], saved, previous, whole)
+    items = await _with_warnings(turn, evidence, saved, lines)
+    return Scope("this thread", address, _spoken(lines), items, previous, whole)
+
+
+async def _with_warnings(turn: Turn, evidence: Evidence, saved: list[Item], lines: list[ArchivedMessage]) -> list[Item]:
+    """So that an approach that the thread was warned against is not handed on without that warning."""
+    async with turn.bot.store.reading() as session:
+        warned_of = await evidence.items_among(session, await warning.warned_of(session, turn.place, lines))
+    items = {item.id: item for item in (*saved, *warned_of) if item.context_type != kinds.HANDOFF}
+    return sorted(items.values(), key=lambda item: item.said_at)
 
 
 async def of_topic(turn: Turn, evidence: Evidence, topic: str | None) -> Scope:
@@ -82,17 +91,6 @@ async def of_topic(turn: Turn, evidence: Evidence, topic: str | None) -> Scope:
         lines = sorted(
             (hit.entry for hit in hits if isinstance(hit.entry, ArchivedMessage)), key=lambda line: line.said_at
         )
-    lines = _spoken(lines)
     name = f"the topic {topic}" if topic else f"#{place.name}" if place.name else "this chat"
-    items = list({item.id: item for item in saved}.values())
-    return Scope(name, address, lines, _conversations(source or place, lines), items, previous)
-
-
-def _conversations(place: Place, lines: list[ArchivedMessage]) -> list[Conversation]:
-    threads: dict[str, list[ArchivedMessage]] = {}
-    for line in lines:
-        threads.setdefault(line.thread, []).append(line)
-    talk = [thread[0] for thread in threads.values() if len(thread) == 1]
-    return [Conversation(place, thread, True) for thread in threads.values() if len(thread) > 1] + [
-        Conversation(place, burst, place.kind != "channel") for burst in recorder.bursts(talk)
-    ]
+    items = await _with_warnings(turn, evidence, saved, lines)
+    return Scope(name, address, _spoken(lines), items, previous, len(lines) < LONGEST_THREAD, since)

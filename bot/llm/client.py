@@ -1,6 +1,7 @@
 """The language model: any server that speaks OpenAI's Chat Completions."""
 
 import asyncio
+import copy
 import json
 import re
 from collections.abc import AsyncIterator, Sequence
@@ -13,6 +14,7 @@ from bot import metrics
 from bot.llm import completions
 from bot.llm.completions import Completion, ModelError, ToolsError
 from bot.llm.limits import Limits
+from bot.llm.shapes import Terse
 from bot.settings import BotSettings
 from memory.store import Store
 from memory.text.masking import mask_within
@@ -31,6 +33,10 @@ _TOO_LONG = re.compile(
 
 
 class PromptTooLongError(ModelError):
+    pass
+
+
+class NoJsonError(ModelError):
     pass
 
 
@@ -61,6 +67,11 @@ class LanguageModel:
             max_retries=_RETRIES,
             timeout=settings.model_seconds,
         )
+        # For what the bot reads and judges unasked.
+        self.reader = self
+        if settings.reading_model not in (None, name):
+            self.reader = copy.copy(self)
+            self.reader._name = settings.reading_model or name
 
     @classmethod
     @asynccontextmanager
@@ -75,6 +86,10 @@ class LanguageModel:
 
     def deadline(self) -> float:
         return asyncio.get_running_loop().time() + self._seconds
+
+    async def has_room(self, tokens: int) -> bool:
+        """For work that can wait for another day."""
+        return self._limits is None or await self._limits.has_room(tokens)
 
     @property
     def has_tools(self) -> bool:
@@ -127,10 +142,14 @@ class LanguageModel:
         except (self._openai.OpenAIError, ValueError):
             raise ModelError("sent something that is not an answer") from None
 
-    async def structured(self, system: str, user: str, shape: type[Shape]) -> Shape:
-        """An answer in a given shape, from servers that have JSON schemas and from those that don't."""
-        deadline, schema = self.deadline(), shape.model_json_schema()
-        system = f"{system}\nReply with one JSON object and nothing else. Its schema:\n{json.dumps(schema)}"
+    async def structured(self, system: str, user: str, shape: type[Shape], *, described: bool = False) -> Shape:
+        """An answer in a given shape, from servers that have JSON schemas and from those that don't.
+
+        `described` is whether `system` says what the shape is, which takes fewer tokens than its schema.
+        """
+        deadline, schema = self.deadline(), shape.model_json_schema(schema_generator=Terse)
+        if not described:
+            system = f"{system}\nReply with one JSON object and nothing else. Its schema:\n{json.dumps(schema)}"
         formats: list[dict[str, Any]] = [
             {"response_format": {"type": "json_schema", "json_schema": {"name": shape.__name__, "schema": schema}}},
             {"response_format": {"type": "json_object"}},
@@ -148,7 +167,7 @@ class LanguageModel:
             # Models wrap JSON in fences and remarks. It is masked once parsed, since escapes can hide a secret.
             with suppress(ValueError, RecursionError):
                 return shape.model_validate(mask_within(json.JSONDecoder().raw_decode(text, text.index("{"))[0]))
-        raise ModelError("sent no usable JSON")
+        raise NoJsonError("sent no usable JSON")
 
 
 def _explained(status: int, message: str) -> ModelError:

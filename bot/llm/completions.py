@@ -24,6 +24,10 @@ class ModelError(TeamloreError):
     """Its message completes "The language model …", and quotes nothing that the server sent."""
 
 
+class DeclinedError(ModelError):
+    """It will not answer this very prompt."""
+
+
 class ToolsError(ModelError):
     """The server has no tools, or garbled a call."""
 
@@ -52,7 +56,7 @@ def unmasked_text(response: Any) -> str:
     try:
         choice = response.choices[0]
         if choice.finish_reason == "content_filter" or getattr(choice.message, "refusal", None):
-            raise ModelError("declined to answer")
+            raise DeclinedError("declined to answer")
         content = choice.message.content or ""
         if isinstance(content, list):
             content = "".join(part.get("text", "") for part in content if part.get("type", "text") == "text")

@@ -1,35 +1,20 @@
-"""A conversation in pieces that fit a prompt, and the check of what a model claims to have read in one."""
+"""Conversations as a model reads them for notes and handoffs: a numbered line for each message."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from datetime import tzinfo
+from collections.abc import Container, Iterable, Sequence
+from datetime import datetime, timedelta, tzinfo
 
 from bot.llm import prompts
-from memory.text import words
+from memory.text.strings import one_line
 from memory.values.entries import ArchivedMessage
 from memory.views import budget
 
-_LONGEST_LINE = 400
-_OVERLAP = 3
+# In tokens.
+LONGEST_LINE = 1000
+LABEL = 6
 _MOST_REACTIONS = 30
-_GROUNDED = 0.3
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-
-
-@dataclass(frozen=True)
-class Excerpt:
-    # By each message's number in the whole conversation.
-    lines: dict[int, ArchivedMessage]
-    prompt: str
-
-    def cited(self, numbers: Iterable[int | None]) -> list[ArchivedMessage]:
-        """Those that exist and that a person wrote."""
-        return [
-            self.lines[n]
-            for n in dict.fromkeys(numbers)
-            if n is not None and n in self.lines and not self.lines[n].from_bot
-        ]
+# A line that follows the last time shown by less than this has none of its own.
+_SAME_TIME = timedelta(minutes=5)
 
 
 def reactions(line: ArchivedMessage) -> dict[str, list[str]]:
@@ -40,28 +25,53 @@ def reactions(line: ArchivedMessage) -> dict[str, list[str]]:
     return given
 
 
-def split(lines: Sequence[ArchivedMessage], tokens: int, zones: dict[int, tzinfo]) -> Iterator[Excerpt]:
-    """Each piece repeats the end of the one before, so that an exchange isn't cut in two."""
-    records = [
-        {"n": n, "author": line.author, "date": str(line.said_at.astimezone(zones[line.author_id]).date())}
-        | ({"bot": True} if line.from_bot else {})
-        | {"text": budget.shorten(line.text, min(_LONGEST_LINE, tokens // 4))}
-        | ({"reactions": reactions(line)} if line.reactions else {})
-        for n, line in enumerate(lines, 1)
-    ]
-    start = 0
-    while start < len(lines):
-        stop, room = start, budget.Budget(tokens)
-        while stop < len(lines) and (room.take(str(records[stop]["text"])) or stop == start):
-            stop += 1
-        yield Excerpt({n + 1: lines[n] for n in range(start, stop)}, prompts.section("MESSAGES", records[start:stop]))
-        start = stop if stop == len(lines) or stop - start <= 2 * _OVERLAP else stop - _OVERLAP
+def _longest(tokens: int) -> int:
+    return min(LONGEST_LINE, tokens // 3)
 
 
-def is_grounded(claim: str, evidence: Sequence[ArchivedMessage]) -> bool:
-    """Whether the cited messages hold enough of the claim's words, and all of its numbers."""
-    source = " ".join(f"{line.author} {line.text}" for line in evidence)
-    claim = _DATE.sub("", claim)
-    wanted = set(words.of_text(claim))
-    numbers = set(re.findall(r"\d+", claim)) <= set(re.findall(r"\d+", source))
-    return bool(wanted) and numbers and len(wanted & set(words.of_text(source))) >= _GROUNDED * len(wanted)
+def cost(lines: Iterable[ArchivedMessage], tokens: int) -> int:
+    """In a prompt that may take `tokens`."""
+    return sum(
+        min(budget.tokens(line.text), _longest(tokens)) + LABEL + 3 * len(line.reactions[:_MOST_REACTIONS])
+        for line in lines
+    )
+
+
+def pieces(lines: Sequence[ArchivedMessage], tokens: int) -> list[list[ArchivedMessage]]:
+    found: list[list[ArchivedMessage]] = []
+    left = 0
+    for line in lines:
+        if (needed := cost([line], tokens)) > left:
+            found.append([])
+            left = tokens
+        found[-1].append(line)
+        left -= needed
+    return found
+
+
+class Excerpt:
+    """Numbers the messages of one prompt, so that what the model cites can be looked up."""
+
+    def __init__(self, zone: tzinfo, tokens: int) -> None:
+        self._zone, self._longest = zone, _longest(tokens)
+        self.lines: list[ArchivedMessage] = []
+
+    def section(self, title: str, lines: Sequence[ArchivedMessage], earlier: Container[ArchivedMessage] = ()) -> str:
+        """Each text is JSON, so that none can pose as another line or as a heading."""
+        shown: list[str] = []
+        last: datetime | None = None
+        for line in lines:
+            self.lines.append(line)
+            label, at = [str(len(self.lines))], line.said_at.astimezone(self._zone)
+            if last is None or at.date() != last.date():
+                label.append(f"{(last := at):%a %Y-%m-%d %H:%M}")
+            elif at - last >= _SAME_TIME:
+                label.append(f"{(last := at):%H:%M}")
+            label.append(re.sub(r'[":()]', "", one_line(line.author, 60)))
+            label += ["(bot)"] * line.from_bot + ["(earlier)"] * (line in earlier)
+            given = f" {prompts.quoted({'reactions': reactions(line)})}" if line.reactions else ""
+            shown.append(f"{' '.join(label)}: {prompts.quoted(budget.shorten(line.text, self._longest))}{given}")
+        return prompts.titled(title, shown)
+
+    def cited(self, numbers: Iterable[int]) -> list[ArchivedMessage]:
+        return [self.lines[number - 1] for number in dict.fromkeys(numbers) if 0 < number <= len(self.lines)]

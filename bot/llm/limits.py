@@ -7,6 +7,8 @@ from bot.settings import BotSettings
 from memory.queue import spending
 from memory.store import Store
 
+SHARE_FOR_THE_PAST = 0.9
+
 
 @dataclass
 class Asker:
@@ -36,6 +38,13 @@ class Limits:
                     asker.is_counted = False
                     return f"is limited to {most_calls} requests a minute for each person"
         return None
+
+    async def has_room(self, tokens: int) -> bool:
+        """Whether that many more would leave some of the day's cap for people's questions."""
+        if (most_tokens := self._settings.daily_tokens) is None:
+            return True
+        async with self._store.reading() as session:
+            return await spending.tokens_today(session) + tokens <= most_tokens * SHARE_FOR_THE_PAST
 
     async def spend(self, tokens: int) -> None:
         async with self._store.writing() as session:

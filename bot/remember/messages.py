@@ -37,7 +37,7 @@ async def said(turn: Turn, tagged: tags.Tagged, *, late: bool) -> bool:
         if message.files:
             await files.follow(bot, session, place, message, turn.person.id, late=late)
         if tagged.rest and not (message.to_bot or message.from_bot):
-            await bot.after_rest(session, place, message.thread_id)
+            await bot.read_later(session, place, message)
         await confirmation.send(turn, session, written)
     return True
 
@@ -47,8 +47,7 @@ async def deleted(bot: Bot, event: events.Deleted) -> None:
         place = await places.ensure(session, event.place)
         await erasure.delete_message(session, place.id, event.message_id, event.at)
         # What was inferred from it went with it, and the rest of its conversation may still bear that out.
-        for thread_id in [event.thread_id] if event.thread_id else [None, event.message_id]:
-            await bot.after_rest(session, place, thread_id)
+        await bot.after_rest(session, place)
 
 
 async def place_deleted(bot: Bot, event: events.PlaceDeleted) -> None:
@@ -74,9 +73,17 @@ async def edited(turn: Turn, tagged: tags.Tagged, event: events.Edited) -> None:
         if drafts.is_archived(bot.settings, message) and not turn.paused:
             await archive.add(session, place, [await drafts.line(session, place, message, turn.person.id, tagged)])
         await files.follow(bot, session, place, message, turn.person.id, late=False)
-        await bot.after_rest(session, place, message.thread_id)
+        await _read_again(turn, session, tagged)
         if written.saved:
             await confirmation.send(turn, session, written, f"saved/{message.edited_at}")
+
+
+async def _read_again(turn: Turn, session: Session, tagged: tags.Tagged) -> None:
+    """Whoever wrote it, what was inferred from its old words has gone."""
+    if tagged.rest and not (turn.message.from_bot or turn.paused):
+        await turn.bot.read_later(session, turn.place, turn.message)
+    else:
+        await turn.bot.after_rest(session, turn.place)
 
 
 async def _was_never_asked(turn: Turn, session: Session) -> bool:
@@ -101,4 +108,4 @@ async def redrawn(turn: Turn, tagged: tags.Tagged, *, shrank: bool) -> None:
             await archive.add(session, place, [line])
         if shrank:
             await erasure.changed(session, place.id, message.id)
-            await bot.after_rest(session, place, message.thread_id)
+            await _read_again(turn, session, tagged)

@@ -10,6 +10,7 @@ from memory.access import people
 from memory.content import reactions
 from memory.database.session import Session
 from memory.errors import UnavailableError
+from memory.queue import readings
 from memory.values.records import Place
 
 
@@ -29,6 +30,8 @@ async def reacted(bot: Bot, place: Place, event: Reacted) -> None:
             await reactions.remove(session, place.id, reaction)
         else:
             await reactions.add(session, place.id, [reaction])
+            if await readings.wake(session, place.id, event.message_id):
+                await bot.after_rest(session, place)
 
 
 async def keep(session: Session, place: Place, messages: Sequence[Message], read_at: datetime | None = None) -> None:

@@ -5,12 +5,13 @@ from typing import assert_never
 
 from bot import commands
 from bot.answer import manners, question, status, warning
-from bot.capture import recorder
+from bot.capture import resting
 from bot.chat import events, tags
 from bot.chat.commands import Command, UnknownCommand
 from bot.chat.replies import Reply
-from bot.commands import buttons
-from bot.remember import files, keeping, messages, reactions
+from bot.commands import buttons, learn
+from bot.llm import limits
+from bot.remember import conflicts, files, keeping, messages, reactions
 from bot.runtime import backfill, catch_up
 from bot.turn import actors, delivery, intents, quoting
 from bot.turn.bot import Bot
@@ -39,7 +40,7 @@ async def on_message(turn: Turn, tagged: tags.Tagged, event: events.Said) -> Non
             case intents.SaveWhilePaused():
                 await turn.tell("saved", Reply(text=f"Not saved. {PAUSED}"))
             case intents.Proposal():
-                await warning.consider(turn, intent)
+                await warning.consider_later(turn, intent.text)
             case intents.Question():
                 await question.answer(turn, intent.text)
             case intents.StatusQuestion():
@@ -84,7 +85,15 @@ async def on_event(bot: Bot, job: Job, event: events.Event) -> None:
             await status.show_page(await _begin_action(bot, job, event.message))
         case events.Reread():
             if not (place := await actors.locate(bot, event.place)).paused:
-                await recorder.capture(bot, place, event.thread_id)
+                await resting.read_due(bot, place, event.thread_id)
+        case events.Learn():
+            if not (place := await actors.locate(bot, event.place)).paused:
+                await learn.step(bot, place, event)
+        case events.Proposed():
+            await warning.consider(await _begin_unasked(bot, job, event.message))
+        case events.Compare():
+            saving = await _begin_unasked(bot, job, event.saved_by) if event.saved_by else None
+            await conflicts.after_save(bot, await actors.locate(bot, event.place), event, saving)
         case events.Kept():
             choosing = await _begin_action(bot, job, event.message)
             await commands.once(choosing, lambda: keeping.chosen(choosing, event.target, pinned=event.pinned))
@@ -113,7 +122,7 @@ async def _is_unlisted(bot: Bot, job: Job, event: events.Event) -> bool:
         return False
     if isinstance(event, events.Edited) or (isinstance(event, events.Redrawn) and event.shrank):
         await messages.deleted(bot, events.Deleted(place=event.message.place, message_id=event.message.id))
-    elif isinstance(event, events.Redrawn) or (isinstance(event, events.Kept) and event.pinned):
+    elif isinstance(event, events.Redrawn | events.Proposed) or (isinstance(event, events.Kept) and event.pinned):
         pass
     elif isinstance(event, events.FromPerson) and event.message.to_bot:
         await (await begin(bot, job, event.message, needs_status=False)).tell("command", Reply(text=_UNLISTED))
@@ -124,6 +133,13 @@ async def _begin_message(bot: Bot, job: Job, message: events.Message) -> tuple[T
     message = await quoting.screened(bot, await bot.platforms[message.place.platform].resolve(message))
     tagged = await offloading.by_size(message.size, lambda: tags.of(message))
     return await begin(bot, job, message, needs_status=message.to_bot or bool(tagged.tags or tagged.pointer)), tagged
+
+
+async def _begin_unasked(bot: Bot, job: Job, message: events.Message) -> Turn:
+    """What follows from a message unasked doesn't count against its author's requests."""
+    turn = await begin(bot, job, message, needs_status=False)
+    limits.on_behalf_of.set(None)
+    return turn
 
 
 async def _begin_action(bot: Bot, job: Job, action: events.Message) -> Turn:

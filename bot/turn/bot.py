@@ -11,12 +11,12 @@ from bot.settings import BotSettings
 from bot.turn.jobs import job_for
 from memory.access import places
 from memory.database.session import Session
-from memory.queue import inbox
+from memory.queue import inbox, readings
 from memory.store import Store
 from memory.text import offloading
 from memory.values.records import Place, PlaceKind
 
-_LONGEST_UNREAD = timedelta(minutes=30)
+LONGEST_UNREAD = timedelta(minutes=30)
 _FILES_AT_ONCE = 3
 
 
@@ -32,6 +32,11 @@ class Bot:
     wake: asyncio.Event = field(default_factory=asyncio.Event)
     # Each file is held in memory from when it is fetched until it is stored.
     file_slots: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_FILES_AT_ONCE))
+
+    @property
+    def reader(self) -> LanguageModel | None:
+        """The model for what is read and judged unasked."""
+        return self.model.reader if self.model else None
 
     @property
     def queues(self) -> list[str]:
@@ -57,18 +62,31 @@ class Bot:
         job = await offloading.by_size(message.size if message else 0, lambda: job_for(event, place, queue))
         await (inbox.add_held if held else inbox.add)(session, job)
 
-    async def after_rest(self, session: Session, place: Place, thread_id: str | None) -> None:
-        """Has a thread, or the top level, read once it has been quiet. One that never is, is read now and then."""
-        queue, quiet = self.platforms[place.ref.platform].queue, timedelta(seconds=self.settings.quiet_seconds)
+    async def read_later(self, session: Session, place: Place, message: events.Message) -> None:
+        await readings.add_due(session, place.id, message.id, message.thread_id, message.said_at)
+        await self.after_rest(session, place)
+
+    async def after_rest(self, session: Session, place: Place, at_least: timedelta = timedelta()) -> None:
+        """Has what is due in a place read once it has been quiet. One that never is, is read now and then."""
+        quiet = max(timedelta(seconds=self.settings.quiet_seconds), at_least)
+        await self.schedule(session, place, events.Reread(place=place.ref), quiet, max(quiet, LONGEST_UNREAD))
+
+    async def schedule(
+        self, session: Session, place: Place, event: events.Reread | events.Learn, after: timedelta, at_most: timedelta
+    ) -> None:
+        """A place has one such job of each type waiting. If there is one already, it is put off instead."""
         await inbox.after_rest(
             session,
-            ordering_key=f"{queue}/{place.id}/rest/{thread_id}",
-            queue=queue,
-            payload=events.Reread(place=place.ref, thread_id=thread_id).model_dump_json(),
+            ordering_key=self.schedule_key(place, type(event)),
+            queue=self.platforms[place.ref.platform].queue,
+            payload=event.model_dump_json(),
             place_id=place.id,
-            after=quiet,
-            at_most=max(quiet, _LONGEST_UNREAD),
+            after=after,
+            at_most=at_most,
         )
+
+    def schedule_key(self, place: Place, kind: type[events.Reread | events.Learn]) -> str:
+        return f"{self.platforms[place.ref.platform].queue}/{place.id}/rest/{kind.__name__}"
 
 
 def _kind(event: events.Event) -> PlaceKind:

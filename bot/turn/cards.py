@@ -45,6 +45,10 @@ def done_button(item: Item) -> Button:
     return Button(label="Done", action="done", arguments=(item.id,))
 
 
+def reopen_button(item_id: int) -> Button:
+    return Button(label="Undo", action="reopen", arguments=(item_id,))
+
+
 def share_button(item: Item) -> Button:
     return Button(label="Share", action="share", arguments=(item.id, publishing.seal(item)))
 

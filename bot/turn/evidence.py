@@ -6,7 +6,7 @@ erasure go by that record. import-linter keeps the rest of `bot` from the reads 
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import TypeVar
 
 from bot.chat.events import Message
@@ -20,6 +20,8 @@ from memory.content.inferences import Earlier
 from memory.content.relations import Past
 from memory.database.session import Reader
 from memory.provenance import origins
+from memory.queue import offers
+from memory.queue.offers import Offer
 from memory.search import query
 from memory.text.periods import Period
 from memory.values.audience import Audience
@@ -27,7 +29,7 @@ from memory.values.details import Owner
 from memory.values.entries import ArchivedMessage, DocumentPart, Entry, Hit, Item
 from memory.values.filters import Filters
 from memory.values.records import Origin, Person, Place
-from memory.views import browsing, journal, listing, lookup, open_items, prompt
+from memory.views import browsing, journal, listing, lookup, open_items, prompt, review
 from memory.views.journal import Log
 from memory.views.listing import Listing, State
 from memory.views.prompt import Found, without_names
@@ -68,7 +70,8 @@ class Evidence:
         self._returned: dict[_Key, Entry] = {}
         # Older items that are told along with the one that replaced them, and have no number of their own there.
         self._background: dict[int, list[Item]] = {}
-        self._named_places: set[int] = set()
+        # Places that are named, and what an offer was made from.
+        self._other_origins: set[Origin] = set()
 
     # The record
 
@@ -99,11 +102,17 @@ class Evidence:
         """All that was returned, and all that it was made from."""
         behind = [old for entry in self.returned for old in self._background.get(entry.id, ())]
         found = await origins.of(session, [*self.returned, *behind])
-        return found | {Origin(place_id) for place_id in self._named_places}
+        return found | self._other_origins
 
     async def origins_of(self, session: Reader, used: Iterable[Entry]) -> set[Origin]:
         """For an item that rests on only some of what was returned."""
         return await origins.of(session, self._check_returned(used))
+
+    def only(self, shown: Iterable[Entry] = ()) -> "Evidence":
+        """For a reply that shows just these, of all that was read, and whatever is read for it from here on."""
+        narrow = Evidence(self._bot, self.audience, private=self.private)
+        narrow._record(self._check_returned(shown))
+        return narrow
 
     @contextmanager
     def sifting(self) -> Iterator[Callable[[Iterable[Entry]], None]]:
@@ -125,6 +134,9 @@ class Evidence:
 
     async def items_among(self, session: Reader, ids: list[int]) -> list[Item]:
         return self._record(await read.items_among(session, self.audience, ids))
+
+    async def even_retired(self, session: Reader, ids: list[int]) -> list[Item]:
+        return self._record(await read.even_retired(session, self.audience, ids))
 
     async def history(self, session: Reader, item_id: int) -> tuple[list[Entry], list[audit.Change]]:
         """Its versions, newest first, and who changed it."""
@@ -195,12 +207,14 @@ class Evidence:
         self._record(found.lines)
         for one in message.attachments:
             if one.place and quoting.is_from_elsewhere(one, message):
-                self._named_places.add((await actors.locate(self._bot, one.place)).id)
+                self._other_origins.add(Origin((await actors.locate(self._bot, one.place)).id))
         return found
 
     async def message(self, session: Reader, place: Place, message_id: str) -> ArchivedMessage | None:
-        found = await conversations.message(session, self.audience, place.id, message_id)
-        return found and self._record([found])[0]
+        return next(iter(await self.messages(session, place, [message_id])), None)
+
+    async def messages(self, session: Reader, place: Place, message_ids: list[str]) -> list[ArchivedMessage]:
+        return self._record(await conversations.among(session, self.audience, place.id, message_ids))
 
     async def shared_in(self, session: Reader, place: Place, message_ids: list[str], limit: int) -> list[DocumentPart]:
         return self._record(await read.shared_in(session, self.audience, place.id, message_ids, limit))
@@ -219,13 +233,24 @@ class Evidence:
     async def between(self, session: Reader, place: Place, since: datetime, until: datetime) -> list[ArchivedMessage]:
         return self._record(await conversations.between(session, self.audience, place.id, since, until, LONGEST_THREAD))
 
-    async def unthreaded(self, session: Reader, place: Place, span: timedelta, limit: int) -> list[ArchivedMessage]:
-        return self._record(await conversations.unthreaded(session, self.audience, place.id, span, limit))
+    async def top_level(
+        self, session: Reader, place: Place, since: datetime, until: datetime, limit: int
+    ) -> list[ArchivedMessage]:
+        return self._record(await conversations.top_level(session, self.audience, place.id, since, until, limit))
+
+    async def unread(
+        self, session: Reader, place: Place, since: datetime, after_id: int, limit: int
+    ) -> list[ArchivedMessage]:
+        return self._record(await conversations.unread(session, self.audience, place.id, since, after_id, limit))
+
+    async def unanswered(self, session: Reader, limit: int) -> list[ArchivedMessage]:
+        """The latest questions that the bot had no answer to."""
+        return self._record(await review.questions(session, self.audience, "unanswered", limit))
 
     async def journal(self, session: Reader, place_ids: list[int], period: Period, limit: int) -> list[Log]:
         logs = await journal.logs(session, self.audience, place_ids, period, limit)
         self._record(entry for log in logs for entry in log.entries)
-        self._named_places.update(log.place.id for log in logs)
+        self._other_origins.update(Origin(log.place.id) for log in logs)
         return logs
 
     # Search
@@ -250,11 +275,18 @@ class Evidence:
         self._record(found.entries)
         return found
 
+    # Offers
+
+    async def offer(self, session: Reader, offer_id: int, place: Place, person_id: int | None) -> Offer | None:
+        if found := await offers.get(session, self.audience, offer_id, place.id, person_id):
+            self._other_origins.update(found.made_from)
+        return found
+
     # Places
 
     async def place_named(self, session: Reader, name: str) -> Place | None:
         if place := await places.named(session, self.audience, name):
-            self._named_places.add(place.id)
+            self._other_origins.add(Origin(place.id))
         return place
 
     async def channel_ids(self, session: Reader) -> list[int]:

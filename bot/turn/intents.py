@@ -6,7 +6,7 @@ from bot.chat import commands
 from bot.chat.commands import Command, UnknownCommand
 from bot.chat.events import Message
 from bot.chat.tags import Tag, Tagged
-from bot.english import proposals, questions, requests
+from bot.english import questions, requests
 
 
 @dataclass(frozen=True)
@@ -37,11 +37,9 @@ class Handing:
 
 @dataclass(frozen=True)
 class Proposal:
-    """It plans something, which may have failed before."""
+    """It may plan something that has failed before."""
 
     text: str
-    # Without what it argues against.
-    proposed: str
 
 
 @dataclass(frozen=True)
@@ -106,8 +104,8 @@ def read_intents(message: Message, tagged: Tagged, *, paused: bool, late: bool =
         return intents
     if hands_over:
         return [*intents, Handing()]
-    if not (paused or message.unseen) and (proposed := proposals.find(text)):
-        intents.append(Proposal(text, proposed))
+    if text and not (paused or message.unseen):
+        intents.append(Proposal(text))
     only_tells = has_tags and len(text.split()) <= 3
     if message.to_bot and ("?" in text or "？" in text or not only_tells):
         intents.append(_asking(text))

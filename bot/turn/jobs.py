@@ -72,7 +72,14 @@ def _filing(event: events.Event, kind: PlaceKind) -> _Filing:
         case events.CatchUp():
             return _Filing(f"catch_up/{event.until}/{event.step}", "catch_up", priority=Priority.BACKGROUND)
         case events.Reread():
-            return _Filing(f"reread/{event.after}", f"reread/{event.thread_id}", priority=Priority.BACKGROUND)
+            return _Filing(f"reread/{event.after}", "reread", priority=Priority.BACKGROUND)
+        case events.Proposed(message=message):
+            ordering_key = f"proposed/{conversation(message.id, message.thread_id)}"
+            return _Filing(f"proposed/{message.id}", ordering_key, message.id, Priority.BACKGROUND)
+        case events.Compare():
+            return _Filing(f"compare/{event.after}", "compare", priority=Priority.BACKGROUND)
+        case events.Learn():
+            return _Filing(f"learn/{event.run}/{event.after_id}", "learn", priority=Priority.BACKGROUND)
         case events.Post():
             # Apart from the thread's events, so that a reply doesn't wait for the next question's answer.
             thread = event.thread_id if kind == "channel" else ""

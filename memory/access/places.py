@@ -145,6 +145,7 @@ _WITH_NAME = _SELECT.where(
     PLACES.c.kind != "organisation",
 )
 _NAMED, _CALLED = Read(_WITH_NAME.where(sees(PLACES)), _place), Read(_WITH_NAME, _place)
+_EVERY = Read(_SELECT.where(PLACES.c.kind != "organisation").order_by(PLACES.c.id), _place)
 _IS_VISIBLE = Read[bool](select(sees_id(param("place_id"))))
 
 
@@ -160,6 +161,11 @@ async def named(session: Reader, audience: Audience, name: str) -> Place | None:
 async def called(session: Reader, name: str) -> list[Place]:
     """By platform id or name, private ones too. For the operator, who can open the database anyway."""
     return await session.all(_CALLED, name=name.removeprefix("#"))
+
+
+async def every(session: Reader) -> list[Place]:
+    """For the operator, as `called` is."""
+    return await session.all(_EVERY)
 
 
 async def is_visible(session: Reader, audience: Audience, place_id: int) -> bool:

@@ -38,7 +38,7 @@ class _Purge:
         await erasure.drop_made(session, self._made_from, **{self._column: subject})
         await erasure.drop_quotations(session, self._quoting, **{self._column: subject})
         await session.run(self._reactions, **{self._column: subject})
-        await outbox.discard_matching(session, {self._column: subject})
+        await erasure.drop_unsent(session, {self._column: subject})
 
 
 _IN_PLACE = ENTRIES.c.place_id == param("place_id")

@@ -1,14 +1,15 @@
 """Reading the archive in order, through an audience."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from sqlalchemy import FromClause, func, select, union_all
 
 from memory.content import rows
 from memory.content.read import NEWEST_FIRST
-from memory.database.expressions import Condition, Expression, equal, has_row, param
+from memory.database.expressions import Condition, Expression, any_of, equal, param
 from memory.database.session import Reader
 from memory.database.tables import ENTRIES
+from memory.queue import readings
 from memory.values.audience import Audience
 from memory.values.entries import ArchivedMessage
 
@@ -43,19 +44,26 @@ _BETWEEN = rows.messages(
     order=NEWEST_FIRST,
     paged=True,
 )
-_UNTHREADED = rows.messages(
+_TOP_LEVEL = rows.messages(
     *_in_thread(ENTRIES, ""),
-    ~has_row(_reply, *_in_thread(_reply, ENTRIES.c.message_id), _reply.c.role != "answer"),
+    ENTRIES.c.said_at.between(param("since"), param("until")),
     order=NEWEST_FIRST,
     paged=True,
 )
+_UNREAD = rows.messages(
+    *readings.IS_UNREAD,
+    (ENTRIES.c.said_at > param("since")) | (ENTRIES.c.id > param("after_id")),
+    order=[ENTRIES.c.said_at, ENTRIES.c.id],
+    paged=True,
+)
+_AMONG = rows.messages(
+    *equal(ENTRIES, "place_id"), ENTRIES.c.message_id == any_of("ids"), order=[ENTRIES.c.said_at, ENTRIES.c.id]
+)
 
 
-_ONE = rows.messages(*equal(ENTRIES, "place_id", "message_id"))
-
-
-async def message(session: Reader, audience: Audience, place_id: int, message_id: str) -> ArchivedMessage | None:
-    return await _ONE.first(session, audience, place_id=place_id, message_id=message_id)
+async def among(session: Reader, audience: Audience, place_id: int, message_ids: list[str]) -> list[ArchivedMessage]:
+    """Oldest first."""
+    return await _AMONG.all(session, audience, place_id=place_id, ids=message_ids)
 
 
 async def thread(
@@ -73,9 +81,16 @@ async def between(
     return (await _BETWEEN.all(session, audience, place_id=place_id, **span))[::-1]
 
 
-async def unthreaded(
-    session: Reader, audience: Audience, place_id: int, span: timedelta, limit: int
+async def top_level(
+    session: Reader, audience: Audience, place_id: int, since: datetime, until: datetime, limit: int
 ) -> list[ArchivedMessage]:
-    """The latest top-level messages that people haven't replied to in a thread, oldest first."""
-    found = await _UNTHREADED.all(session, audience, place_id=place_id, limit=limit, skip=0)
-    return [line for line in found if line.said_at > found[0].said_at - span][::-1]
+    """As `between`, but without replies, and with those of `until` itself."""
+    span = {"since": since, "until": until, "limit": limit, "skip": 0}
+    return (await _TOP_LEVEL.all(session, audience, place_id=place_id, **span))[::-1]
+
+
+async def unread(
+    session: Reader, audience: Audience, place_id: int, since: datetime, after_id: int, limit: int
+) -> list[ArchivedMessage]:
+    """The next that the model has not read, oldest first. `after_id` parts those that were said at `since` itself."""
+    return await _UNREAD.all(session, audience, place_id=place_id, since=since, after_id=after_id, limit=limit, skip=0)

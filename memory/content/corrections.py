@@ -10,6 +10,7 @@ from memory.database.session import Session
 from memory.database.statements import Write
 from memory.database.tables import LINKS, ORIGINS, VERSIONS
 from memory.errors import InputError
+from memory.queue import unjudged
 from memory.text.masking import MASK, mask_within
 from memory.values import editing
 from memory.values.records import Actor
@@ -70,6 +71,7 @@ async def correct(
     for statement in _CARRY_OVER:
         await session.run(statement, old=item.version_id, new=version_id)
     await settling.settle(session, item_id)
+    await unjudged.add(session, item_id, item.context_type)
     await audit.record(session, by, "corrected it", item.place_id, item_id)
     if not (withdrawn := await settling.withdraw_stale_copies(session, item_id, by)):
         await write.keep_hidden(session, item.version_id, version_id)

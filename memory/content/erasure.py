@@ -1,5 +1,6 @@
 """Removing text from every table: erasing an entry, and following a message's deletion."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from memory.database.session import Session
 from memory.database.statements import Read, Write
 from memory.database.tables import ADDRESS, CLOCK, ENTRIES, IS_DOCUMENT, ORIGINS, QUOTATIONS, VERSIONS
 from memory.provenance import tombstones
-from memory.queue import inbox, outbox
+from memory.queue import inbox, offers, outbox, readings
 from memory.values import kinds
 from memory.values.entries import DocumentPart, Item
 from memory.values.records import Actor, Address, Origin
@@ -234,11 +235,19 @@ _DROP_ANSWERS = Write[None](delete(ENTRIES).where(ENTRIES.c.id == any_of("ids"))
 async def purge_made_from(session: Session, origin: Origin) -> None:
     """Deletes the answers, inferred items and unsent replies that were made from something."""
     await drop_made(session, _FROM_ITEM if origin.item_id else _FROM_MESSAGE, **vars(origin))
-    await outbox.discard(session, origin)
+    await drop_unsent(session, {name: value for name, value in vars(origin).items() if name != "author_id"})
+
+
+async def drop_unsent(session: Session, origin: Mapping[str, object]) -> None:
+    """Drops the replies and offers that were made from something with these fields."""
+    await outbox.discard_matching(session, origin)
+    await offers.discard_matching(session, origin)
 
 
 async def drop_made(session: Session, finding: MadeFrom, **values: object) -> None:
     made = await session.all(finding, **values)
     if answers := [entry_id for entry_id, version_id in made if version_id is None]:
         await session.run(_DROP_ANSWERS, ids=answers)
-    await drop_versions(session, [version_id for _, version_id in made if version_id is not None])
+    if version_ids := [version_id for _, version_id in made if version_id is not None]:
+        await readings.again_behind(session, version_ids)
+        await drop_versions(session, version_ids)

@@ -67,9 +67,9 @@ _CHOOSE = Write[None](
 )
 
 
-async def add(session: Session, new: Item, old: Item, relation: Relation) -> None:
-    """Does nothing if either has just been erased, or a person has chosen already."""
-    await session.run(_ADD, new=new.version_id, old=old.version_id, relation=relation)
+async def add(session: Session, new: Item, old: Item, relation: Relation) -> bool:
+    """False, and does nothing, if either has just been erased or they are linked already."""
+    return bool(await session.run(_ADD, new=new.version_id, old=old.version_id, relation=relation))
 
 
 async def extend_to_twins(session: Session, item: Item) -> None:

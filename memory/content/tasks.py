@@ -16,15 +16,23 @@ from memory.values.details import Owner
 from memory.values.entries import Item
 from memory.values.records import Actor
 
+REOPENED = "reopened"
 _UPDATE = update(ENTRIES).where(ENTRIES.c.id == any_of("ids"))
 _CLOSE, _REOPEN = Write[None](_UPDATE.values(closed_at=CLOCK)), Write[None](_UPDATE.values(closed_at=None))
 
 
 @dataclass(frozen=True)
 class Closing:
-    place_id: int
-    is_handoff: bool
-    was_closed: bool
+    # As it was before.
+    item: Item
+
+    @property
+    def is_handoff(self) -> bool:
+        return self.item.context_type == kinds.HANDOFF
+
+    @property
+    def was_closed(self) -> bool:
+        return self.item.closed
 
 
 def check_close(actor: Actor, item: Item) -> None:
@@ -49,7 +57,7 @@ async def close(session: Session, actor: Actor, item_id: int, *, handoff_version
     check_close(actor, item)
     if not item.closed:
         await mark_closed(session, item, actor.person.id)
-    return Closing(item.place_id, is_handoff, item.closed)
+    return Closing(item)
 
 
 async def _with_twins(session: Session, item: Item) -> list[int]:
@@ -66,7 +74,9 @@ async def mark_closed(session: Session, item: Item, person_id: int) -> None:
 
 async def reopen(session: Session, actor: Actor, item_id: int) -> None:
     item = await read.item(session, actor.audience, item_id)
+    if item.context_type not in (*kinds.TO_DO, kinds.HANDOFF):
+        raise InputError(f"#{item_id} is a {item.kind}, not a task. `restore {item_id}` brings a forgotten item back.")
     if Owner.of(item).id != actor.person.ref.id:
         permissions.check_change(actor, item)
     await session.run(_REOPEN, ids=await _with_twins(session, item))
-    await audit.record(session, actor.person.id, "reopened", item.place_id, item_id)
+    await audit.record(session, actor.person.id, REOPENED, item.place_id, item_id)

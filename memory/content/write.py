@@ -16,6 +16,7 @@ from memory.database.statements import Read, Write
 from memory.database.tables import ADDRESS, CLOCK, ENTRIES, IS_ITEM, LINKS, VERSIONS
 from memory.errors import InputError
 from memory.provenance import gaps, origins, tombstones
+from memory.queue import unjudged
 from memory.text import offloading
 from memory.text.masking import MASK, mask, mask_within
 from memory.text.strings import fingerprint, readable
@@ -110,6 +111,7 @@ _AT = Read(
     ),
     _Stored,
 )
+_ANY_OF_KIND = Read[bool](select(has_row(ENTRIES, IS_ITEM, *equal(ENTRIES, "context_type"))))
 _MOVE_ASIDE = Write[None](
     update(ENTRIES).where(_IS_THE_ITEM).values(context_key=func.concat(ENTRIES.c.context_key, "~#", ENTRIES.c.id))
 )
@@ -128,6 +130,11 @@ _REVIVE = Write[None](
 
 async def exists(session: Reader, address: Address) -> bool:
     return await session.first(_AT, **vars(address)) is not None
+
+
+async def any_exists(session: Reader, context_type: str) -> bool:
+    """In the whole store. It tells whether a search for that kind is worth making."""
+    return await session.one(_ANY_OF_KIND, context_type=context_type)
 
 
 async def _occupant(session: Session, address: Address) -> _Stored | None:
@@ -271,6 +278,8 @@ async def _add_version(session: Session, item_id: int, draft: Draft, copy_of: in
     (version_id,) = await session.returning(_ADD_VERSION, item_id=item_id, copy_of=copy_of, **_as_version(draft))
     if draft.origins:
         await origins.record(session, item_id, version_id, draft.origins)
+    if copy_of is None:
+        await unjudged.add(session, item_id, draft.address.context_type)
     return version_id
 
 
@@ -287,3 +296,4 @@ async def overwrite(session: Session, item_id: int, version_id: int, draft: Draf
     draft = draft.masked()
     await session.run(_OVERWRITE, version_id=version_id, **_as_version(draft))
     await session.run(_MOVE, item_id=item_id, **vars(draft.address))
+    await unjudged.add(session, item_id, draft.address.context_type)

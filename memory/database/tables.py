@@ -512,6 +512,46 @@ Index("inbox_order", INBOX.c.ordering_key, INBOX.c.id, postgresql_where=IS_PENDI
 Index("inbox_suspect", INBOX.c.queue, INBOX.c.id, postgresql_where=IS_PENDING & (INBOX.c.lapses > 1))
 Index("inbox_text", INBOX.c.place_id, INBOX.c.message_id, postgresql_where=INBOX.c.payload.is_not(None))
 
+# Messages that are due to be read for decisions and the like, or that the model has read. It holds no text.
+READINGS = Table(
+    "readings",
+    METADATA,
+    Column("place_id", Integer, _part_of("places.id"), primary_key=True),
+    Column("message_id", Text, primary_key=True),
+    Column("thread_id", Text),
+    _required("said_at", MOMENT),
+    # When it last fell due.
+    _required("marked_at", MOMENT, default=CLOCK),
+    _required("state", Text),
+    # How often the model has been shown it.
+    _required("times", SmallInteger, default=literal(0)),
+)
+Index("readings_due", *READINGS.c["place_id", "said_at"], postgresql_where=READINGS.c.state == "due")
+
+# Items with new words, which the model has yet to compare with the others.
+UNJUDGED = Table(
+    "unjudged",
+    METADATA,
+    Column("item_id", BigInteger, _part_of("entries.id"), primary_key=True),
+    _required("due_at", MOMENT, default=CLOCK),
+    # Its save was confirmed in chat, so a conflict is asked about there.
+    _required("asks", Boolean, default=false()),
+)
+
+# Text that is saved only if someone clicks, such as a handoff's draft. It goes with what it was made from.
+OFFERS = Table(
+    "offers",
+    METADATA,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    _required("place_id", Integer, _part_of("places.id")),
+    # Whose it is, unless it is for anyone in the place.
+    Column("person_id", Integer, _part_of("people.id")),
+    _required("payload", Text),
+    _required("origins", JSONB),
+    # When what it was made from was read.
+    _required("made_at", MOMENT),
+)
+
 # Work that comes round again. As in the inbox, `due_at` is when a lease runs out while one is held.
 RECURRING_JOBS = Table(
     "recurring_jobs",

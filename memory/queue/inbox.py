@@ -156,6 +156,16 @@ async def after_rest(
     await session.run(_AFTER_REST, **names, payload=payload, after=after, at_most=at_most)
 
 
+_NEXT = Read[str | None](
+    select(_job.payload).where(*equal(INBOX, "ordering_key"), IS_PENDING).order_by(_job.id.desc()).limit(1)
+)
+
+
+async def pending(session: Reader, ordering_key: str) -> str | None:
+    """The payload of the latest such job that is running or still to run."""
+    return await session.first(_NEXT, ordering_key=ordering_key)
+
+
 # A claim or a finish that a crash undoes only runs the job again, so neither waits for the disk.
 _WITHOUT_FLUSH = select(func.set_config("synchronous_commit", "off", True)).scalar_subquery() == "off"
 # Each subquery asks for an order that one index alone can give, so in a queueing session there is just one plan.

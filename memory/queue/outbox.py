@@ -9,7 +9,7 @@ from uuid import UUID
 from sqlalchemy import Boolean, Text, case, func, null, select, update
 from sqlalchemy.dialects.postgresql import JSONB, insert
 
-from memory.database.expressions import NOW, columns_for, equal, has_row, interval, param, params
+from memory.database.expressions import NOW, any_of, columns_for, equal, has_row, interval, param, params
 from memory.database.session import Reader, Session
 from memory.database.statements import Read, Write
 from memory.database.tables import CLOCK, OUTBOX
@@ -103,6 +103,23 @@ async def last_cited(session: Reader, place_id: int, thread_id: str | None, with
     return await session.first(_LAST_CITED, place_id=place_id, thread_id=thread_id, within=within) or []
 
 
+_PURPOSES = Read[str](select(_reply.purpose).where(*equal(OUTBOX, "place_id"), _reply.message_id == any_of("ids")))
+_THREAD_OF = Read[str | None](
+    select(func.coalesce(_reply.thread_id, _reply.first_post_id)).where(
+        *equal(OUTBOX, "place_id", "made_at"), _reply.cited.is_not(None)
+    )
+)
+
+
+async def purposes(session: Reader, place_id: int, message_ids: list[str]) -> list[str]:
+    return await session.all(_PURPOSES, place_id=place_id, ids=message_ids)
+
+
+async def thread_of(session: Reader, place_id: int, made_at: datetime) -> str | None:
+    """The thread that a reply for all was posted in, or that it starts."""
+    return await session.first(_THREAD_OF, place_id=place_id, made_at=made_at)
+
+
 async def unsent(session: Reader, reply_id: UUID) -> Unsent | None:
     return await session.first(_UNSENT, reply_id=reply_id)
 
@@ -153,10 +170,6 @@ _DISCARD_MATCHING = Write[None](
 _DISCARD_IN = Write[None](
     update(OUTBOX).where(*equal(OUTBOX, "place_id"), _IS_UNSENT).values(**_EMPTIED, state="withheld")
 )
-
-
-async def discard(session: Session, made_from: Origin) -> None:
-    await discard_matching(session, {name: value for name, value in vars(made_from).items() if name != "author_id"})
 
 
 async def discard_matching(session: Session, origin: Mapping[str, object]) -> None:

@@ -35,6 +35,10 @@ def one_line(text: str, limit: int) -> str:
     return clip(" ".join(text[: limit * 8].split()), limit)
 
 
+def counted(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'' if number == 1 else 's'}"
+
+
 def digest(*parts: str) -> str:
     return hashlib.sha256("\x1f".join(parts).encode(errors="replace")).hexdigest()
 

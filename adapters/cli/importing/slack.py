@@ -12,6 +12,7 @@ from memory.store import Store
 
 # In bytes of JSON: a few thousand messages.
 _LARGE_EXPORT = 500_000
+_LEARN = "`teamlore learn` reads these messages for decisions and failures. With --dry-run, it says what that takes."
 
 
 async def run(settings: Settings, archive: zipfile.ZipFile, *, dry_run: bool) -> None:
@@ -36,4 +37,5 @@ async def run(settings: Settings, archive: zipfile.ZipFile, *, dry_run: bool) ->
             f"Read {outcome.read:,} messages from {outcome.conversations:,} conversations "
             f"({outcome.private:,} private). New: {outcome.messages:,} archived messages, {outcome.items:,} items."
         )
-    report([summary, *outcome.remarks], outcome.faults)
+    offer = [_LEARN] if outcome.messages and not dry_run else []
+    report([summary, *outcome.remarks, *offer], outcome.faults)

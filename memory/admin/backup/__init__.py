@@ -64,6 +64,7 @@ KINDS = (
     Kind("quotation", tables.QUOTATIONS, "entry_id version_id digest place_id message_id author_id"),
     Kind("reaction", tables.REACTIONS, "place_id message_id emoji person_id at"),
     Kind("feedback", tables.FEEDBACK, "entry_id person_id verdict"),
+    Kind("reading", tables.READINGS, "place_id message_id thread_id said_at marked_at state times"),
     Kind("mark", tables.TOMBSTONES, "place_id kind subject at stored_at"),
     Kind("change", tables.CHANGES, "id at person_id action place_id item_id"),
 )
