@@ -11,12 +11,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
 from benchmarks.continuity.sets import Case
 from benchmarks.replay import Json
 from benchmarks.stage import Stage
+from memory.index import onnx
 
 # As a channel is read by default.
 _QUIET, _READ_EVERY = timedelta(minutes=10), timedelta(minutes=30)
@@ -96,7 +96,7 @@ def readings(requests: list[Json], lines: list[Line]) -> float:
 
 def tokens(requests: list[Json], lines: list[Line]) -> float:
     """All that was sent, schemas too, as a multiple of the messages' own tokens. It counts as GPT-2 does."""
-    tokenizer: Any = Tokenizer.from_file(hf_hub_download("openai-community/gpt2", "tokenizer.json"))
+    tokenizer: Any = Tokenizer.from_file(onnx.file("openai-community/gpt2", ("tokenizer.json",)))
     sent = [str(message["content"]) for one in requests for message in one["messages"]]
     sent += [json.dumps(one["response_format"], separators=(",", ":")) for one in requests if "response_format" in one]
     sizes = [
