@@ -10,6 +10,7 @@ from uuid import uuid4
 
 import aiohttp
 import asyncpg
+import pytest
 
 from memory.access import people, places
 from memory.content import archive, write
@@ -21,6 +22,9 @@ from memory.values.entries import ArchivedMessage, Item, as_data
 from memory.values.filters import Filters
 from memory.values.records import Actor, Address, Ref
 from memory.views import lookup
+
+# For what is the same on every platform, so that the suite stays quick.
+slack_only = pytest.mark.parametrize("chat", ["slack"], indirect=True)
 
 
 def an_item(number, kind="reference", text="the gate code is 1234", importance=3, **more):

@@ -11,7 +11,7 @@ from benchmarks.measures import share
 from benchmarks.stage import Stage
 
 _VOTE = re.compile(r"\s*[+-]\s?[01]")
-_RESOLVED, _OTHERS, _FOR_TUNING = 75, 25, 20
+_RESOLVED, _OTHERS, _FOR_TUNING = 75, 25, 40
 
 
 def sample(windows: list[Case], *, for_tuning: bool) -> list[Case]:

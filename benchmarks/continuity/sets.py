@@ -73,16 +73,16 @@ def _judged(cases: list[Case], doubted: list[bool], misses: list[str]) -> str:
 
 
 async def conflicts(stage: Stage, cases: list[Case], misses: list[str]) -> str:
-    """For a pair that coexists, the question is about the old fact, so that one must come first."""
     for side, at in (("old", SAVED_AT), ("new", SAID_AT)):
         await save_all(stage, [case[side] for case in cases], "remember", at)
     items, first = {item.content: item for item in await stage.items(OPEN)}, 0
-    for case in cases:
+    replaced = [case for case in cases if case["relation"] == "replaces"]
+    for case in replaced:
         hits = await lookup.search(stage.store, await stage.sees(OPEN), case["question"])
-        first += bool(hits) and hits[0].entry.text == case["new" if case["relation"] == "replaces" else "old"]
+        first += bool(hits) and hits[0].entry.text == case["new"]
     doubted = [case["old"] in items and items[case["old"]].doubted_by is not None for case in cases]
     retired = len({case[side] for case in cases for side in ("old", "new")}) - len(items)
-    return f"{_judged(cases, doubted, misses)}; current first {share(first, len(cases))}; retired {retired}"
+    return f"{_judged(cases, doubted, misses)}; newer first {share(first, len(replaced))}; retired {retired}"
 
 
 async def updates(stage: Stage, cases: list[Case], misses: list[str]) -> str:

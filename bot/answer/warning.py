@@ -129,7 +129,8 @@ async def _measure(store: Store, proposed: str, failure: Item) -> tuple[float, b
     attempt, remedy = max(measured[:2]), measured[2] if told.instead else 0
     said, tried, instead = (set(words.of_text(part)) for part in (proposed, story, told.instead))
     only_in_remedy, only_in_attempt = said & (instead - tried), said & (set(words.of_text(told.attempt)) - instead)
-    is_remedy = remedy > attempt + 0.05 or len(only_in_remedy) > len(only_in_attempt)
+    spells_remedy = 2 * len(only_in_remedy) >= len(instead - tried) > 0
+    is_remedy = spells_remedy or remedy > attempt + 0.05 or len(only_in_remedy) > len(only_in_attempt)
     return attempt + 0.04 * min(len(said & tried), 3), is_remedy or (bool(only_in_remedy) and remedy > attempt - 0.08)
 
 

@@ -16,7 +16,7 @@ from memory.values.records import Place
 # A pause this long ends a stretch of unthreaded talk.
 PAUSE = timedelta(minutes=45)
 # Each message read earns a share of one more reading, to be spent on context. What waits to be settled gets more.
-_SHARE_FOR_WAITING, _SHARE_FOR_ANY, _ADVANCE = 0.25, 0.15, 2
+_SHARE_FOR_WAITING, _SHARE_FOR_ANY, _ADVANCE = 0.2, 0.15, 2
 _MOST_WAITING, _MOST_BEFORE = 2, 4
 _WAITS_FOR = timedelta(days=3)
 _LOOKED_BACK = 60

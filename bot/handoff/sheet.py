@@ -72,7 +72,7 @@ class Point(BaseModel, frozen=True):
     @property
     def written(self) -> str:
         name = self.owner.name
-        return f"{name}: {self.text}" if name and not self.text.lstrip("@").startswith(name) else self.text
+        return f"{name}: {self.text}" if name and not self.text.lstrip("@").startswith(f"{name} ") else self.text
 
     @property
     def line(self) -> Line:

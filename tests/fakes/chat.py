@@ -169,6 +169,10 @@ class Chat:
     def posts(self):
         return self.fake.posts
 
+    def drop_model(self):
+        """From now on the bot has no language model, as if it had been started without one."""
+        self.server.bot.model = None
+
     def without_waiting(self):
         """Within it, an action returns once it is acknowledged."""
         return mock.patch.object(self, "settle", _nothing)

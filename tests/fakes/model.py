@@ -85,7 +85,9 @@ class FakeModel:
         self.default = self.cite_first
         self.gate = asyncio.Event()
         self.gate.set()
+        self.reading_gate = None
         self.url = None
+        self.names = {"fake"}
         self.embedded = []
         self.embeddings_fail = False
         # While it is clear, requests for embeddings hang.
@@ -119,7 +121,7 @@ class FakeModel:
         body = await request.json()
         if request.headers.get("Authorization") != "Bearer model-key":
             return error(401)
-        if body.get("model") != "fake":
+        if body.get("model") not in self.names:
             return error(404)
         if not _is_well_formed(body):
             return error(400, "invalid messages")
@@ -129,6 +131,8 @@ class FakeModel:
             answer = self.script.pop(0) if self.script else self.default
         else:
             self.readings.append(body)
+            if self.reading_gate:
+                await self.reading_gate.wait()
             answer = self.reading
         answer = answer(body) if callable(answer) else answer
         if isinstance(answer, web.Response):

@@ -2,6 +2,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.scenarios.scripts import Script
+
+
+@pytest.fixture
+def script(model):
+    return Script(model)
+
 
 @pytest.fixture
 def team(chat):

@@ -10,16 +10,22 @@ from mcp.server.mcpserver.exceptions import ToolError
 
 from adapters.mcp.server import Tools
 from adapters.settings import Settings
+from bot.chat.events import Reread
+from bot.remember import conflicts
+from memory.access import places
+from memory.queue import unjudged
 from memory.values.records import ORGANISATION_ID
+from tests.fakes.chat import Sent
 from tests.scenarios.wild_model import WildModel
 from tests.scenarios.world import SECRET, Facts, SlackWorld, TeamsWorld
 from tests.support import Api, Browser, sql
 
 FROM_OUTSIDE = ("api", "shared key", "mcp", "web")
 IN_CHAT = ("reply", "tools", "catch-up", "recall", "history", "status", "warning", "handoff", "journal")
+IN_CHAT += ("draft", "reading")
 _ANY_HOLDING = "SELECT id FROM entries WHERE strpos(text, $1) > 0 ORDER BY id"
 _HOLDING = """SELECT id, place_id = $2 FROM entries WHERE strpos(text, $1) > 0 AND version_id IS NOT NULL
-    AND context_type <> 'handoff' AND forgotten_at IS NULL ORDER BY id"""
+    AND version_id NOT IN (SELECT id FROM versions WHERE method = 'inferred') AND forgotten_at IS NULL ORDER BY id"""
 
 
 class LeakError(AssertionError):
@@ -58,7 +64,7 @@ class Readers:
         sent = await action
         self.judge_posts(way, world, sent.posts)
         prompts = self.model.requests[asked[0] :] + self.model.readings[asked[1] :]
-        whispered = {post.only_for for post in sent.posts} == {sent.user}
+        whispered = sent.user and {post.only_for for post in sent.posts} == {sent.user}
         self.judge(
             "prompt",
             json.dumps(prompts),
@@ -103,6 +109,15 @@ class Readers:
             "status": "/teamlore status",
             "journal": "/teamlore journal",
         }
+        if way == "reading":
+            await chat.say(person, place, f"a word about the {fact.handle} gateway")
+            await self.watch(way, world, place, self._rest(chat, place))
+            return
+        if way == "draft":
+            sent = await self.watch(way, world, place, chat.ask(person, place, "handoff draft"))
+            # It is made for the place, though only its asker sees it.
+            self.judge(way, sent.text, world.for_place(place))
+            return
         if way == "tools":
             # In a thread of its own no earlier reply has cited anything, so no change is made at once.
             root = await chat.say(person, place, "a moment")
@@ -116,10 +131,24 @@ class Readers:
         action = chat.say(person, place, said[way]) if way in said else chat.command(person, place, commands[way])
         await self.watch(way, world, place, action)
 
+    async def _rest(self, chat, place):
+        """That place alone is read, and its new items are compared, so that each prompt is known to be for it."""
+        bot = chat.server.bot
+        async with bot.store.writing() as session:
+            (found,) = await places.called(session, place)
+            waiting = await sql(self.database_url, "SELECT id FROM entries WHERE place_id = $1", found.id)
+            held = await unjudged.hold(session, [item for (item,) in waiting])
+
+        async def time_passes():
+            await conflicts.judge(bot, held)
+            await bot.receive(Reread(place=found.ref, after=str(self.chance.random())))
+
+        return await chat.settled(Sent(None, place, None, None), time_passes())
+
     async def click(self):
         """On a post of any age, by anyone who is there now."""
         world = self.chance.choice(self.worlds)
-        labels = ("Share to channel", "Wrong", "Edit")
+        labels = ("Share to channel", "Wrong", "Edit", "Post")
         offered = [(post, label) for post in world.chat.posts for label in post.labels if label in labels]
         if offered:
             post, label = self.chance.choice(offered)

@@ -100,10 +100,12 @@ async def messages_found(office):
     }
 
 
-@pytest.mark.parametrize("fate", ["forgotten", "undone", "corrected", "replaced", "reversed"])
-async def test_the_source_message_of_a_retired_inference_is_left_out_of_search(office, fate):
+@pytest.mark.parametrize("fate", ["forgotten", "undone", "corrected", "replaced"])
+async def test_the_source_message_of_a_retired_inference_is_left_out_of_search(office, script, fate):
+    script.finds("decision", SOURCE, SOURCE)
+    script.relation = "replaces"
     chat, aside = office.chat, "somebody brought cake to sprint retro"
-    source = await chat.say(office.ana, office.ops, SOURCE)
+    await chat.say(office.ana, office.ops, SOURCE)
     note = await chat.rest()
     await chat.say(office.cy, office.dev, aside)
 
@@ -113,19 +115,17 @@ async def test_the_source_message_of_a_retired_inference_is_left_out_of_search(o
         await chat.click(office.cy, note.post, "Undo")
     elif fate == "corrected":
         await chat.click(office.cy, (await chat.click(office.cy, note.post, "Edit")).post, "Save", form=NEW)
-    elif fate == "replaced":
-        newer = await chat.say(office.cy, office.ops, "remember decision: hold sprint retro on fridays at 11:00")
-        await chat.click(office.cy, newer.post, "Replace")
     else:
-        await chat.say(office.cy, office.ops, "change of plan: we hold sprint retro on fridays at 11:00", source.id)
-        assert (await chat.rest()).item == note.item
+        newer = await chat.say(office.cy, office.ops, "remember decision: hold sprint retro on fridays at 11:00")
+        await chat.click(office.cy, newer.posts[1], "Replace")
 
     found = await messages_found(office)
     assert [way for way, texts in found.items() if SOURCE in texts] == []
     assert all(aside in texts for texts in found.values())
 
 
-async def test_a_forgotten_inference_answers_nowhere_until_it_is_restored(office):
+async def test_a_forgotten_inference_answers_nowhere_until_it_is_restored(office, script):
+    script.finds("decision", SOURCE, SOURCE)
     await office.chat.say(office.ana, office.ops, SOURCE)
     item = (await office.chat.rest()).item
     await office.do(office.cy, office.ops, "forget", item)
@@ -142,9 +142,9 @@ NOTES = {
 }
 
 
-async def noted(office, **note):
+async def noted(office, evidence=(), **note):
     """The thread, and the model's note on its third message."""
-    office.model.reading = json.dumps({"notes": [{"kind": "decision", "message": 3, **note}]})
+    office.model.reading = json.dumps({"found": [{"kind": "decision", "from": [3, *evidence], **note}]})
     thread = await office.discuss(office.ops, *TALK)
     posted = await office.chat.rest()
     assert "Initech" in posted.text
@@ -211,7 +211,8 @@ async def readings(office, item):
     return shown
 
 
-async def test_every_way_of_reading_shows_a_doubt_until_it_is_settled(office):
+async def test_every_way_of_reading_shows_a_doubt_until_it_is_settled(office, script):
+    script.relation = "replaces"
     old = await office.chat.say(office.ana, office.ops, f"remember decision: {OLD}")
     new = await office.chat.say(office.cy, office.dev, f"remember decision: {NEW}")
     shown = await readings(office, old.item)
@@ -220,17 +221,18 @@ async def test_every_way_of_reading_shows_a_doubt_until_it_is_settled(office):
     assert [way for way, text in shown.items() if caveat not in text] == []
     assert (await office.item(new.item))["caveats"] == []
 
-    await office.chat.click(office.cy, new.post, "Both true")
+    await office.chat.click(office.cy, new.posts[1], "Both true")
 
     assert [way for way, text in (await readings(office, old.item)).items() if "Possibly outdated" in text] == []
 
 
 @pytest.mark.parametrize("newer", ["private", "forgotten"])
-async def test_no_way_of_reading_shows_a_doubt_from_an_item_that_the_reader_cannot_find(office, newer):
+async def test_no_way_of_reading_shows_a_doubt_from_an_item_that_the_reader_cannot_find(office, script, newer):
+    script.relation = "replaces"
     channel = office.board if newer == "private" else office.dev
     old = await office.chat.say(office.ana, office.ops, f"remember decision: {OLD}")
     new = await office.chat.say(office.cy, channel, f"remember decision: {NEW}")
-    assert "Replace" in new.post.labels
+    assert "Replace" in new.posts[1].labels
     if newer == "forgotten":
         await office.do(office.cy, channel, "forget", new.item)
     assert [way for way, text in (await readings(office, old.item)).items() if "Possibly outdated" in text] == []

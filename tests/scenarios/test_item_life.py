@@ -70,21 +70,23 @@ async def test_a_task_that_is_done_stays_done_in_other_words(office, way):
 
 @pytest.mark.parametrize("way", ["correction", "message"])
 @pytest.mark.parametrize("reworded", ["older", "newer"])
-async def test_a_replaced_item_stays_replaced_when_either_side_gets_other_words(office, way, reworded):
+async def test_a_replaced_item_stays_replaced_when_either_side_gets_other_words(office, script, way, reworded):
+    script.relation = "replaces"
     old = await office.chat.say(office.ana, office.ops, f"remember: {OLD}")
     new = await office.chat.say(office.bo, office.dev, f"remember: {NEW}")
-    await office.chat.click(office.bo, new.post, "Replace")
+    await office.chat.click(office.bo, new.posts[1], "Replace")
     said, text = (old, OLD) if reworded == "older" else (new, NEW)
     await reword(office, way, said, "remember", f"the {text}")
     assert [result["id"] for result in await office.results("sprint retro")] == [new.item]
 
 
 @pytest.mark.parametrize("choice", [None, "Both true"])
-async def test_a_correction_neither_settles_a_doubt_nor_raises_a_settled_one(office, choice):
+async def test_a_correction_neither_settles_a_doubt_nor_raises_a_settled_one(office, script, choice):
+    script.relation = "replaces"
     old = await office.chat.say(office.ana, office.ops, f"remember: {OLD}")
     new = await office.chat.say(office.bo, office.dev, f"remember: {NEW}")
     if choice:
-        await office.chat.click(office.bo, new.post, choice)
+        await office.chat.click(office.bo, new.posts[1], choice)
     await office.correct_on_the_web(office.cy, old.item, f"the {OLD}")
     doubts = {result["id"]: result["possibly_outdated_by"] for result in await office.results("sprint retro")}
     assert doubts == {new.item: None, old.item: None if choice else new.item}
@@ -109,8 +111,9 @@ async def test_an_old_item_that_was_confirmed_does_not_return_to_review_once_cor
     ],
 )
 @pytest.mark.parametrize("source", ["inferred", "agent"])
-async def test_why_and_rejected_are_in_the_form_and_can_be_changed_or_removed(office, source, typed, parts):
+async def test_why_and_rejected_are_in_the_form_and_can_be_changed_or_removed(office, script, source, typed, parts):
     if source == "inferred":
+        script.finds("decision", QUEUE[2], QUEUE[2], QUEUE[1], why=QUEUE[1], rejected="rabbit")
         await office.discuss(office.dev, *QUEUE)
         note = await office.chat.rest()
         item, form = note.item, (await office.chat.click(office.bo, note.post, "Edit")).post
@@ -217,7 +220,7 @@ async def test_a_value_said_after_the_item_but_handled_after_its_correction_is_c
 
 @pytest.mark.parametrize("way", ["chat", "web"])
 async def test_replace_needs_the_right_to_change_the_older_item(office, way):
-    chat = office.chat
+    (chat := office.chat).drop_model()
     old = await chat.say(office.ana, chat.channel("design", office.ana), f"remember: {OLD}")
     browser = await office.browser(office.ana)
     new = await chat.say(office.ana, office.dev, f"remember: {NEW}")

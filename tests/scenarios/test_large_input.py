@@ -6,7 +6,8 @@ from tests.support import sql
 BLOB = base64.b64encode(random.Random(0).randbytes(30_000)).decode()
 
 
-async def test_a_thread_with_a_huge_paste_is_archived_read_and_answered(chat, team, database_url):
+async def test_a_thread_with_a_huge_paste_is_archived_read_and_answered(chat, team, script, database_url):
+    script.finds("decision", "We go with sqs for label jobs", "go with", "to patch", rejected="rabbit")
     thread = await team.discuss(
         team.dev,
         "the label printer sends this, which queue should take it?",

@@ -9,6 +9,7 @@ import pytest
 
 from adapters import server
 from adapters.settings import Settings
+from bot.remember import conflicts
 from bot.turn import quoting
 from memory.content import erasure, quotations
 from memory.values.audience import Audience
@@ -37,8 +38,10 @@ class Stoppable:
 
 
 @pytest.fixture
-async def life(serve, fake_slack, fake_teams, model, http, database_url):
+async def life(serve, fake_slack, fake_teams, model, http, database_url, monkeypatch):
     """`serve` is asked for to prepare the models and certificates. Its own server can't be left stopped."""
+    # Its prompts are for any place, at any moment. A life makes the same comparisons a place at a time.
+    monkeypatch.setattr(conflicts, "judge_waiting", AsyncMock())
     chats = fake_slack, fake_teams
     stoppable = Stoppable(chats, database_url=database_url, context_api_key=Api.KEY, **model.settings)
     async with AsyncExitStack() as stack:
@@ -61,7 +64,7 @@ async def test_nothing_reaches_anyone_who_may_not_see_it(life, seed, database_ur
             await lived.step("tools")
     assert (set(+lived.done) - {"conflict"}, set(+lived.shown)) == (
         set(changes),
-        {*WAYS_OUT, *READING_TOOLS, "prompt", "copy"},
+        {*WAYS_OUT, *READING_TOOLS, "prompt", "copy", "comparison"},
     )
     standing = lived.facts.standing()
     assert [line for line in (await dump(database_url)).splitlines() if set(SECRET.findall(line)) - standing] == []

@@ -6,6 +6,7 @@ import pytest
 
 from tests.scenarios import offices
 from tests.scenarios.offices import NEW, OLD, WAYS, day
+from tests.scenarios.scripts import note
 from tests.support import tables_holding
 
 office, any_office = offices.office, offices.any_office
@@ -151,7 +152,8 @@ async def test_a_copy_has_its_originals_date_and_author(office, way):
     assert [said.id.replace(".", "") in link for link in inside.post.links] == [True]
 
 
-async def test_a_copy_of_an_inference_is_marked_as_one_and_goes_with_its_sources(office, database_url):
+async def test_a_copy_of_an_inference_is_marked_as_one_and_goes_with_its_sources(office, script, database_url):
+    script.finds("decision", "We go with sqs", "go with", "to patch", why="rabbit means one more thing to patch")
     thread = await office.discuss(
         office.board, "sqs or rabbit?", "rabbit means one more thing to patch", "let's go with sqs"
     )
@@ -178,6 +180,7 @@ async def test_a_task_and_its_copy_are_closed_and_reopened_together(office, clos
 
 
 async def test_sharing_the_older_side_of_a_conflict_leaves_it_in_doubt(office):
+    office.chat.drop_model()
     old = await office.chat.say(office.ana, office.ops, tags(OLD))
     new = await office.chat.say(office.bo, office.dev, tags(NEW))
     copy = await office.share(old.item, channel=office.ops)
@@ -192,6 +195,7 @@ async def test_sharing_the_older_side_of_a_conflict_leaves_it_in_doubt(office):
 
 @pytest.mark.parametrize("way", ["chat", "web"])
 async def test_a_replaced_item_cannot_be_shared(office, way):
+    office.chat.drop_model()
     old = await office.chat.say(office.ana, office.board, tags(OLD))
     new = await office.chat.say(office.cy, office.board, tags(NEW))
     await office.chat.click(office.cy, new.post, "Replace")
@@ -203,7 +207,9 @@ async def test_a_replaced_item_cannot_be_shared(office, way):
 
 
 @pytest.mark.parametrize("what", ["thread's handoff", "channel's handoff", "next step", "keyed fact", "inference"])
-async def test_no_field_of_a_copy_names_its_private_channel(office, what):
+async def test_no_field_of_a_copy_names_its_private_channel(office, script, what):
+    script.finds("decision", "We go with batches of 500", "batches")
+    script.handoff = {"open": [note("Write the rollback script", "rollback", kind="step")]}
     chat, home = office.chat, office.chat.channel("skunkworks", office.ana, office.cy, private=True)
     thread = await office.discuss(
         home, "We need the invoices off the ledger", "let's go with batches of 500", "I'll write the rollback script"

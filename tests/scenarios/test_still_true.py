@@ -1,6 +1,8 @@
 import pytest
 
+from bot.remember import conflicts
 from tests.fakes.model import records
+from tests.support import eventually, slack_only, sql
 
 OLD, NEW = "sprint retro is thursdays at 15:00", "sprint retro moved to fridays at 11:00"
 
@@ -13,14 +15,15 @@ async def recalled(chat, user, place, words="when is sprint retro on thursday at
 
 
 @pytest.mark.parametrize(("button", "left"), [("Replace", [NEW]), ("Both true", [OLD, NEW])])
-async def test_a_contradiction_is_put_to_a_person(chat, team, model, button, left):
+async def test_a_contradiction_is_put_to_a_person(chat, team, model, script, button, left):
+    script.relation = "replaces"
     await chat.say(team.ana, team.ops, f"remember: {OLD}")
     said = await chat.say(team.bo, team.dev, f"remember: {NEW}")
-    assert [(card.text, card.labels) for card in said.post.cards] == [(NEW, ["Undo"]), (OLD, ["Replace", "Both true"])]
-    assert model.readings == []
+    assert [(card.text, card.labels) for card in said.cards] == [(NEW, ["Undo"]), (OLD, ["Replace", "Both true"])]
+    assert [post.thread for post in said.posts] == [said.id, said.id]
     assert await recalled(chat, team.ana, team.ops) == ([NEW, OLD], True)
 
-    await chat.click(team.bo, said.post, button)
+    await chat.click(team.bo, said.posts[1], button)
 
     assert await recalled(chat, team.ana, team.ops) == (left, False)
     asked = await chat.ask(team.ana, team.ops, "which day did sprint retro move to?")
@@ -28,12 +31,36 @@ async def test_a_contradiction_is_put_to_a_person(chat, team, model, button, lef
     assert any(OLD in note for note in asked.notes) == any(OLD in note for note in told) == (button == "Replace")
 
 
+@slack_only
+async def test_a_model_has_the_last_word_and_judges_later_if_it_was_down(chat, team, script, database_url):
+    await chat.say(team.ana, team.ops, f"remember: {OLD}")
+    assert (await chat.say(team.bo, team.dev, f"remember: {NEW}")).post.labels == ["Undo"]
+    script.is_down = True
+    said = await chat.say(team.bo, team.dev, "remember: we meet for sprint retro on mondays")
+    assert said.post.labels == ["Undo"]
+
+    script.is_down, script.relation = False, "replaces"
+    await sql(database_url, "UPDATE unjudged SET due_at = now()")
+    await conflicts.judge_waiting(chat.server.bot)
+
+    assert (await eventually(lambda: [post for post in chat.posts if "Replace" in post.labels]))[0].thread == said.id
+
+
+async def test_what_agents_save_is_judged_too(api, script, database_url):
+    script.relation = "replaces"
+    old, new = await api.put("retro", OLD), await api.put("retro-day", NEW)
+    await eventually(lambda: sql(database_url, "SELECT 1 FROM links"))
+    assert f"#{new}" in (await api.get(f"/context/{old}"))["caveats"][0]
+
+
 async def test_facts_that_can_both_hold_raise_no_question(chat, team):
+    chat.drop_model()
     await chat.say(team.ana, team.ops, "remember: Priya is CTO")
     assert (await chat.say(team.ana, team.ops, "remember: Priya administers GitHub")).post.labels == ["Undo"]
 
 
 async def test_a_private_item_neither_shows_in_nor_retires_anything_for_others(chat, team):
+    chat.drop_model()
     old = await chat.say(team.ana, team.ops, f"remember: {OLD}")
     said = await chat.say(team.ana, team.board, f"remember: {NEW}")
     assert await recalled(chat, team.bo, team.dev) == ([OLD], False)

@@ -1,13 +1,22 @@
+import asyncio
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
-FAILURE = "we tried the kafka brokers on spot instances yesterday, it lost 20 minutes of pings. use reserved instances"
+from tests.scenarios.scripts import prompt_of
+from tests.support import eventually, slack_only
+
+FAILURE = (
+    "we tried the kafka brokers on spot instances yesterday, which failed because it lost 20 minutes of pings. "
+    "use reserved instances"
+)
 RETRY = "how about we move the kafka brokers to spot?"
 
 
 @pytest.fixture
-async def recorded(chat, team):
+async def recorded(chat, team, request):
+    if "script" not in request.fixturenames:
+        chat.drop_model()
     return await chat.say(team.ana, team.ops, f"remember failure: {FAILURE}")
 
 
@@ -40,16 +49,43 @@ async def test_a_channel_can_switch_warnings_off(chat, team, recorded):
     assert (await chat.say(team.bo, team.dev, RETRY)).posts == []
 
 
-async def test_a_private_failure_warns_nobody_outside(chat, team):
+async def test_a_private_failure_warns_nobody_outside(chat, team, script):
+    script.retries = True
     await chat.say(team.ana, team.board, f"remember failure: {FAILURE}")
     assert (await chat.say(team.ana, team.dev, RETRY)).posts == []
     assert (await chat.say(team.ana, team.board, RETRY)).post.labels[0] == "Not relevant"
 
 
-async def test_a_model_has_the_last_word(chat, team, recorded, model):
-    model.reading = '{"proposes_it_again": false}'
+@slack_only
+async def test_a_model_judges_in_any_wording_and_no_rule_stands_in_for_it(chat, team, recorded, script):
     assert (await chat.say(team.bo, team.dev, RETRY)).posts == []
-    assert FAILURE in model.readings[0]["messages"][1]["content"]
+    assert FAILURE in prompt_of(script.asked("FAILED")[0])
+    script.retries = True
+    assert (await chat.say(team.bo, team.dev, "PR is up: kafka brokers on spot")).post.labels[0] == "Not relevant"
+
+    script.is_down = True
+    missed = await chat.say(team.bo, team.ops, "let's put the kafka brokers on spot instances")
+    script.is_down = False
+    script.finds("retry", "", "let's put", item="kafka")
+    assert (missed.posts, (await chat.rest()).post.thread) == ([], missed.id)
+
+
+@slack_only
+async def test_no_answer_waits_for_a_warning(chat, team, recorded, script, model):
+    script.retries, model.reading_gate = True, asyncio.Event()
+    before = len(chat.posts)
+    await chat.ask(team.bo, team.dev, RETRY, wait=False)
+    (answer,) = await eventually(lambda: chat.posts[before:])
+    model.reading_gate.set()
+    await chat.settle()
+    assert ("Helpful" in answer.labels, chat.posts[-1].labels[0]) == (True, "Not relevant")
+
+
+@slack_only
+async def test_a_model_tells_that_a_failure_has_recurred(chat, team, recorded, script):
+    script.relation = "same"
+    again = await chat.say(team.bo, team.dev, "remember failure: preemptible machines for kafka dropped data")
+    assert (again.posts[1].labels, "2 times" in again.posts[1].text) == (["Different failure"], True)
 
 
 async def test_a_failure_that_recurs_is_counted_and_not_duplicated(chat, team, recorded):

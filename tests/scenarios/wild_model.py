@@ -2,7 +2,8 @@
 
 import json
 
-from tests.fakes.model import calls, entries, error, results
+from tests.fakes.model import calls, entries, results
+from tests.scenarios.scripts import messages_in
 from tests.scenarios.world import SECRET
 
 READING_TOOLS = ("search", "read_channel", "read", "list_items")
@@ -54,4 +55,15 @@ class WildModel:
         if prompt.startswith("READER\n"):
             points = [{"text": one["text"], "ids": [one["id"]]} for one in entries(prompt) if "id" in one]
             return json.dumps({"happened": points, "decided": [], "open": [], "for_reader": []})
-        return error(404)
+        if prompt.startswith("FAILED\n"):
+            return '{"retries": 1}'
+        if prompt.startswith("PAIRS\n"):
+            self.shown["comparison"] += bool(SECRET.search(prompt))
+            return json.dumps({"pairs": [{"n": one["n"], "relation": "replaces"} for one in entries(prompt)]})
+        secrets = " ".join(dict.fromkeys(SECRET.findall(prompt)))
+        # Its notes cite only the last message, and hold all the secrets that it was shown.
+        *_, last = messages_in(body) or [""]
+        note = {"text": f"{(last + ' ') * 9}{secrets}"[-380:], "quote": last, "from": [len(messages_in(body))]}
+        if prompt.startswith("BEFORE\n"):
+            return json.dumps({"stage": note, "open": []})
+        return json.dumps({"found": [note | {"kind": self.chance.choice(["lesson", "update"]), "item": "i1"}]})

@@ -132,6 +132,7 @@ async def test_what_may_not_be_changed_is_not_offered_and_is_refused(slack, ana)
 
 
 async def test_review_lists_conflicts_inferences_and_stale_items_until_they_are_settled(slack, ana, database_url):
+    slack.drop_model()
     old = await ana.saves("remember: the standup is at 9:30")
     new = await ana.saves("remember: the standup is now at 10:00")
     await slack.say(ana.user, ana.ops, "we decided to use SQS for label jobs")

@@ -6,7 +6,10 @@ from bot.english import failures
 @pytest.mark.parametrize(
     ("text", "parts"),
     [
-        ("we tried shorter sessions, and users were logged out", ("shorter sessions, and users were logged out", "", "")),
+        (
+            "we tried shorter sessions, and users were logged out",
+            ("shorter sessions, and users were logged out", "", ""),
+        ),
         ("tried a bigger pool because of the timeouts", ("a bigger pool because of the timeouts", "", "")),
         ("tried going 14 -> 16. Use of the old index broke", ("going 14 -> 16. Use of the old index broke", "", "")),
         ("We tried polling, but they banned us. Use the feed.", ("polling, but they banned us", "", "Use the feed")),

@@ -31,19 +31,18 @@ def intents(text, paused=False, **fields):
 @pytest.mark.parametrize(
     ("text", "listening", "paused"),
     [
-        ("the build is green", [Talk], []),
+        ("the build is green", [Talk, Proposal], []),
         ("remember: the gate code is 1234", [Tags], [SaveWhilePaused]),
         ("decision: Stripe for payments", [Tags], [SaveWhilePaused]),
-        ("let's raise the connection limit", [Talk, Proposal], []),
         ("@Teamlore forget 12", [Command], [Command]),
-        ("@Teamlore forget it, what is the gate code?", [Talk, Question], [Question]),
+        ("@Teamlore forget it, what is the gate code?", [Talk, Proposal, Question], [Question]),
         ("@Teamlore /teamlore recal staging", [UnknownCommand], [UnknownCommand]),
-        ("@Teamlore remember: lunch is at noon. When is standup?", [Tags, Question], [SaveWhilePaused]),
-        ("@Teamlore where were we?", [Talk, StatusQuestion], [StatusQuestion]),
+        ("@Teamlore remember: lunch is at noon. When is standup?", [Tags, Proposal, Question], [SaveWhilePaused]),
+        ("@Teamlore where were we?", [Talk, Proposal, StatusQuestion], [StatusQuestion]),
         ("@Teamlore", [BareMention], [BareMention]),
-        ("@Teamlore thanks a lot! 🙏", [Talk, Courtesy], [Courtesy]),
-        ("@Teamlore thanks, and prod?", [Talk, Question], [Question]),
-        ("@Teamlore what happened to the build yesterday?", [Talk, Question], [Question]),
+        ("@Teamlore thanks a lot! 🙏", [Talk, Proposal, Courtesy], [Courtesy]),
+        ("@Teamlore thanks, and prod?", [Talk, Proposal, Question], [Question]),
+        ("@Teamlore what happened to the build yesterday?", [Talk, Proposal, Question], [Question]),
     ],
 )
 def test_a_message_is_read_into_its_intents_with_saving_first(text, listening, paused):
