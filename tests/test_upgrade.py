@@ -9,6 +9,7 @@ import pytest
 from tests import releases
 from tests.installation import Installation, RemoteSlack, RemoteTeams
 from tests.released_life import ERASED, GONE, PRIVATE, RETRY, Life, Team, live
+from tests.scenarios.scripts import Script
 from tests.support import Api, postgres_program, tables_holding
 
 # Ranking may be tuned, and the size of a boot response follows its fields.
@@ -71,6 +72,8 @@ async def opens_whole(life, installation, model, *, imported=False):
         # An export holds neither the queue nor sessions.
         if not imported:
             await life.each(the_web_session_goes_on)
+            script = Script(model)
+            script.finds("decision", "We use uplot for the graphs", "go with uplot")
             await waiting_jobs_finish_once(life, installation, server)
         await life.each(what_was_kept_out_stays_out)
         assert {word: await tables_holding(server.dsn, word) for word in GONE} == {word: [] for word in GONE}

@@ -75,10 +75,10 @@ def _checked(reading: Reading, excerpt: Excerpt, batch: Sequence[Conversation], 
             continue
         later = [line for line in spoken if line in new and about and line.said_at > about.said_at]
         item = about if later and isinstance(about, Item) else None
-        if kind == "finished" and item and item.context_type in kinds.TO_DO:
-            found.remarks.append(Remark("finished", later[0], item))
+        if kind in ("finished", "answer") and item and item.context_type in kinds.TO_DO:
+            found.finished.append(Remark(later[0], item))
         elif kind == "retry" and item and item.context_type == kinds.FAILURE:
-            found.remarks.append(Remark("retry", later[0], item))
+            found.retries.append(Remark(later[0], item))
         elif kind in _KINDS or (later and kind in ("update", "answer")):
             stated = spoken[0] if kind in _KINDS else later[0]
             own = next(one.lines for one in batch if stated in one.lines)

@@ -1,6 +1,7 @@
-"""Acts on talk that bears on an item: it outdates it, finishes it, or tries it again."""
+"""Acts on talk that bears on an item: it outdates it, or finishes it."""
 
-from bot.answer import warning
+from datetime import datetime
+
 from bot.capture import findings, recorder
 from bot.capture.findings import Remark
 from bot.capture.recorder import Prepared
@@ -9,9 +10,9 @@ from bot.turn import cards, delivery
 from bot.turn.bot import Bot
 from bot.turn.evidence import Evidence
 from memory.content import links, tasks
-from memory.database.session import Session
+from memory.database.session import Reader, Session
 from memory.errors import NotAllowedError
-from memory.queue import outbox, unjudged
+from memory.queue import unjudged
 from memory.text import periods
 from memory.values import kinds
 from memory.values.audience import Audience
@@ -60,28 +61,32 @@ def may_close(speaker: Person, place: Place, item: Item) -> bool:
     return True
 
 
-async def follow(bot: Bot, session: Session, place: Place, evidence: Evidence, remark: Remark, speaker: Person) -> bool:
-    """False if there was nothing to do."""
-    line, zone = remark.line, await findings.zone_of(session, remark.line)
-    if remark.kind == "retry":
-        await warning.warn(bot, session, place, line, remark.item, evidence, zone)
-        return False
-    shown, purpose = evidence.only([line]), f"finished/{remark.item.id}"
-    item = next(iter(await shown.items_among(session, [remark.item.id])), None)
-    # A message closes a task once, so that Undo holds.
-    if item is None or item.closed or await outbox.has(session, place.id, line.message_id, purpose):
-        return False
-    finished = "answered" if item.context_type == kinds.QUESTION else "done"
-    if may_close(speaker, place, item):
-        await tasks.mark_closed(session, item, speaker.id)
-        text, button = f"Closed #{item.id}, as it is {finished}.", cards.reopen_button(item.id)
-    else:
-        text, button = f"Is #{item.id} {finished}?", cards.done_button(item)
-    reply = Reply(
-        text=text,
-        sections=(Section(title="Going by", lines=(Line(text=cards.quote(line, zone), url=line.url),)),),
-        cards=(cards.card(item, zone, buttons=[button]),),
-    )
-    envelope = Envelope(reply=reply, place=place.ref, thread_id=line.thread)
-    await delivery.add(bot, session, place, line.message_id, purpose, envelope, shown)
-    return True
+async def open_since(session: Reader, evidence: Evidence, item: Item) -> datetime:
+    """What was said before someone reopened it doesn't close it again."""
+    _, changed = await evidence.only().history(session, item.id)
+    return max([item.said_at, *(one.at for one in changed if one.action == tasks.REOPENED)])
+
+
+async def finish(
+    bot: Bot, session: Session, place: Place, evidence: Evidence, said: list[tuple[Remark, Person]]
+) -> bool:
+    """For what one thread's messages say is finished, each with its speaker. False if there was nothing to do."""
+    line = said[-1][0].line
+    shown, zone, sections = evidence.only(one.line for one, _ in said), await findings.zone_of(session, line), []
+    for remark, speaker in said:
+        item = next(iter(await shown.items_among(session, [remark.item.id])), None)
+        if item is None or item.closed or remark.line.said_at <= await open_since(session, evidence, item):
+            continue
+        finished = "answered" if item.context_type == kinds.QUESTION else "done"
+        if may_close(speaker, place, item):
+            await tasks.mark_closed(session, item, speaker.id)
+            title, button = f"Closed #{item.id} as {finished}", cards.reopen_button(item.id, sole=len(said) == 1)
+        else:
+            title, button = f"Is #{item.id} {finished}?", cards.done_button(item)
+        proof = Line(text=cards.quote(remark.line, zone), url=remark.line.url)
+        sections.append(Section(title=title, lines=(proof,), cards=(cards.card(item, zone, buttons=[button]),)))
+    if sections:
+        envelope = Envelope(reply=Reply(sections=tuple(sections)), place=place.ref, thread_id=line.thread)
+        purpose = f"finished/{sections[0].cards[0].id}"
+        await delivery.add(bot, session, place, line.message_id, purpose, envelope, shown)
+    return bool(sections)

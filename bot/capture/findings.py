@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from datetime import tzinfo
-from typing import Literal
 
 from bot.turn.evidence import Evidence
 from memory.access import people
@@ -35,9 +34,8 @@ class Note:
 
 @dataclass(frozen=True)
 class Remark:
-    """A message that says a task is finished, or proposes a failure again."""
+    """A message about an item."""
 
-    kind: Literal["finished", "retry"]
     line: ArchivedMessage
     item: Item
 
@@ -48,7 +46,8 @@ class Findings:
     notes: list[Note] = field(default_factory=list)
     updates: list[Note] = field(default_factory=list)
     answers: list[Note] = field(default_factory=list)
-    remarks: list[Remark] = field(default_factory=list)
+    finished: list[Remark] = field(default_factory=list)
+    retries: list[Remark] = field(default_factory=list)
     # What a later reply or reaction may settle.
     waiting: list[ArchivedMessage] = field(default_factory=list)
 

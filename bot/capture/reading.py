@@ -5,9 +5,10 @@ import logging
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from bot.answer import warning
 from bot.capture import bearing, by_model, changes, conversations, findings, offering, recorder
 from bot.capture.conversations import Conversation
-from bot.capture.findings import Findings, Note
+from bot.capture.findings import Findings, Note, Remark
 from bot.english import outright
 from bot.llm.client import LanguageModel, PromptTooLongError
 from bot.llm.completions import DeclinedError
@@ -78,9 +79,13 @@ class Reading:
             await recorder.prepare(bot, evidence, place, some, lines)
             for some in (found.notes, found.updates, found.answers)
         ]
-        speakers = [await self._speaker(remark.line) for remark in found.remarks]
+        finished: dict[str, list[tuple[Remark, Person]]] = {}
+        for remark in found.finished:
+            finished.setdefault(remark.line.thread, []).append((remark, await self._speaker(remark.line)))
         used = {origin for one in (*notes, *updates, *answers) for origin in one.draft.origins}
-        used |= {origins.itself(one) for remark in found.remarks for one in (remark.line, remark.item)}
+        used |= {
+            origins.itself(one) for remark in (*found.finished, *found.retries) for one in (remark.line, remark.item)
+        }
         async with bot.store.transaction() as session:
             await session.lock(place.id)
             if used and not await origins.intact(session, used, self.read_at):
@@ -90,8 +95,10 @@ class Reading:
                 await recorder.announce(bot, session, place, evidence, fresh)
             acts = [await changes.doubt(bot, session, place, evidence, one) for one in updates]
             acts += [await offering.offer_answer(bot, session, place, evidence, one, self.read_at) for one in answers]
-            for remark, speaker in zip(found.remarks, speakers, strict=True):
-                acts.append(await changes.follow(bot, session, place, evidence, remark, speaker))
+            acts += [await changes.finish(bot, session, place, evidence, said) for said in finished.values()]
+            for retry in found.retries:
+                zone = await findings.zone_of(session, retry.line)
+                await warning.warn(bot, session, place, retry.line, retry.item, evidence, zone)
             await self._mark(session, lines, found.waiting)
         self.saved_ids += [saved.item_id for _, saved in fresh]
         self.has_acted |= bool(fresh) or any(acts)

@@ -17,12 +17,11 @@ from bot.llm.shapes import Numbers, Several, Words
 from bot.turn.evidence import Evidence
 from bot.turn.turn import Turn
 from memory.access import people
-from memory.content import tasks
 from memory.text import periods, words
 from memory.text.strings import one_line, storable
 from memory.values import kinds
 from memory.values.details import Handoff, Owner
-from memory.values.entries import Entry, Item
+from memory.values.entries import Entry
 
 _MOST_PIECES = 6
 _LISTS = ("changed", "timeline", "decisions", "failures", "facts")
@@ -191,7 +190,8 @@ class Writer:
 
     async def _finish(self, name: str, point: Point, claim: Open) -> bool:
         item = self._items.get(point.item_id or 0)
-        since = await self._open_since(item) if item else point.said and point.said.at
+        async with self._turn.bot.store.reading() as session:
+            since = await changes.open_since(session, self._evidence, item) if item else point.said and point.said.at
         cited = [
             one for one in self._excerpt.cited(claim.cites) if not one.from_bot and not (since and one.said_at <= since)
         ]
@@ -206,12 +206,6 @@ class Writer:
             text = f"{one_line(point.text, 200)} — {cited[0].author}: “{one_line(cited[0].text, 150)}”"
             self.points["finished"].append(point.model_copy(update=proof | {"text": text}))
         return True
-
-    async def _open_since(self, item: Item) -> datetime:
-        """What was said before someone reopened it doesn't close it again."""
-        async with self._turn.bot.store.reading() as session:
-            _, changed = await self._evidence.only().history(session, item.id)
-        return max([item.said_at, *(one.at for one in changed if one.action == tasks.REOPENED)])
 
 
 def _is_the_same(text: str, other: str) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 from bot.chat.replies import Button, Envelope, Reply
 from bot.handoff.sheet import OPEN, SINGLE, Point, Sheet
-from bot.turn import delivery
+from bot.turn import cards, delivery
 from bot.turn.bot import Bot
 from bot.turn.evidence import Evidence
 from bot.turn.turn import Turn
@@ -45,11 +45,7 @@ async def post(turn: Turn, session: Session, evidence: Evidence, sheet: Sheet) -
         notes=(f"Saved as #{saved.item_id}. {rolls if any(map(sheet.points.get, OPEN)) else ''}".strip(), *sheet.notes),
         buttons=(
             Button(label="Accept", action="accept", arguments=(saved.item_id, *filter(None, [saved.version_id]))),
-            *(
-                Button(label=f"Reopen #{one}", action="reopen", arguments=(one, 0))
-                for one in closed[:_MOST_UNDOS]
-                if one
-            ),
+            *(cards.reopen_button(one, f"Reopen #{one}", sole=False) for one in closed[:_MOST_UNDOS] if one),
         ),
     )
     # The post is found again by this time, which is the item's too.

@@ -8,7 +8,15 @@ from memory.values.entries import ArchivedMessage, Entry
 
 _ENOUGH_WORDS = 0.3
 _SHORTEST_QUOTE = 6
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_DAY, _YEAR = r"\d\d?(?:st|nd|rd|th|\.)?", r"20[1-4]\d"
+_MONTH = r"(?:january|february|march|april|may|june|july|august|september|october|november|december)"
+# A model is asked to work dates out, and writes them as their language does.
+_DATE = re.compile(
+    rf"""(?<![\d.,]) (?: \d{{4}}-\d\d-\d\d | {_YEAR}[年년]\ ?\d\d?[月월]\ ?\d\d? | \d\d?[./]\d\d?[./]{_YEAR}
+      | {_DAY}\ (?:of\ |de\ )?(?:[^\W\d]{{3,12}},?\ (?:de\ )?{_YEAR}|{_MONTH}\b)
+      | \b{_MONTH}\ {_DAY} | {_YEAR} ) (?!\d)""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _NUMBER = re.compile(r"(\d++(?:[.,:]\d++)*+)( ?pm\b|k\b)?", re.IGNORECASE)
 _SPELT = dict(enumerate(("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"), 1))
 
@@ -35,7 +43,6 @@ def _numbers_in(text: str) -> set[str]:
 
 
 def has_known_numbers(claim: str, shown: Iterable[str]) -> bool:
-    """Dates are left out, since a model is asked to work them out."""
     known = _numbers_in("\n".join(shown))
     return all(_joined(one) in known or _parts(one) <= known for one, _ in _NUMBER.findall(_DATE.sub("", claim)))
 

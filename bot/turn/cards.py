@@ -45,8 +45,9 @@ def done_button(item: Item) -> Button:
     return Button(label="Done", action="done", arguments=(item.id,))
 
 
-def reopen_button(item_id: int) -> Button:
-    return Button(label="Undo", action="reopen", arguments=(item_id,))
+def reopen_button(item_id: int, label: str = "Undo", *, sole: bool = True) -> Button:
+    """A post about this item alone is rewritten by the click."""
+    return Button(label=label, action="reopen", arguments=(item_id,) if sole else (item_id, 0))
 
 
 def share_button(item: Item) -> Button:

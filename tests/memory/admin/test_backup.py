@@ -103,6 +103,8 @@ async def test_every_table_and_column_is_exported_or_known_to_be_rebuilt(databas
         "model_calls",
         "model_tokens",
         "outbox",
+        "offers",
+        "unjudged",
         "alembic_version",
     }
     asked_again = {"checked_at", "changed_at", "listed_at", "members_only", "joined", "opened_at", "shared"}
