@@ -73,6 +73,7 @@ async def opens_whole(life, installation, model, *, imported=False):
         if not imported:
             await life.each(the_web_session_goes_on)
             script = Script(model)
+            script.retries = True
             script.finds("decision", "We use uplot for the graphs", "go with uplot")
             await waiting_jobs_finish_once(life, installation, server)
         await life.each(what_was_kept_out_stays_out)

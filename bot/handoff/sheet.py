@@ -104,7 +104,15 @@ class Sheet(BaseModel):
         )
 
 
-def section_of(item: Item) -> str:
+def section_of(item: Item, previous: Item | None) -> str:
+    """A temporary change is a task like any other, so only the last handoff tells it apart."""
+    to_undo = previous.data.get("to_undo") if previous else None
+    if (
+        item.context_type == kinds.TASK
+        and isinstance(to_undo, list)
+        and any(item.content in str(one) for one in to_undo)
+    ):
+        return "to_undo"
     return _BY_KIND.get(item.context_type, "facts")
 
 

@@ -63,7 +63,7 @@ async def _saved(turn: Turn, evidence: Evidence, scope: Scope) -> dict[str, list
     async with turn.bot.store.reading() as session:
         for item in scope.items:
             if not item.closed:
-                points[sheet.section_of(item)].append(await sheet.point_of_item(session, evidence, item))
+                points[sheet.section_of(item, previous)].append(await sheet.point_of_item(session, evidence, item))
         # A progress file's open questions are not items yet.
         if previous is not None and not previous.inferred:
             for text in Handoff.of(previous).open_questions[:_MOST_CARRIED]:
