@@ -1,9 +1,11 @@
 """Works out which messages gave a note its words, whatever its writer says it drew on."""
 
+import re
 from collections.abc import Iterable, Sequence
 
+from bot.llm import grounding
 from memory.text import words
-from memory.values.entries import Entry
+from memory.values.entries import Entry, Item
 
 # Any note is framed in such words, so a message that happens to hold one gave it nothing.
 _FRAMING = frozenset(
@@ -11,6 +13,8 @@ _FRAMING = frozenset(
         "team decide decided decision agree agreed choose chose chosen use using go going tried failed instead"
     )
 )
+# Names, numbers and long words.
+_TELLING = re.compile(r"(?<=[\w,] )[A-Z]\w*+|\b(?=\w{0,20}\d)\w++|\b\w{9,}+")
 
 
 class Attribution:
@@ -20,12 +24,12 @@ class Attribution:
 
     def sources(self, text: str, stated: Entry, cited: Sequence[Entry]) -> list[Entry]:
         """The entry that states it, those cited that add a word, and as few others as hold the remaining words."""
-        wanted = set(words.of_text(text)) - _FRAMING - _given_by(stated)
+        wanted = set(words.of_text(text := grounding.undated(text))) - _FRAMING - _given_by(stated)
         giving = [entry for entry in cited if wanted & _given_by(entry)]
         wanted = wanted.difference(*map(_given_by, giving))
         uncited: list[Entry] = []
-        holding = self._read
-        while holding := [(entry, held & wanted) for entry, held in holding if held & wanted]:
+        holding, telling = self._read, set(words.of_text(" ".join(_TELLING.findall(text))))
+        while holding := [(entry, held & wanted) for entry, held in holding if _gave(entry, held & wanted, telling)]:
             entry, held = max(holding, key=lambda one: len(one[1]))
             uncited.append(entry)
             wanted -= held
@@ -33,6 +37,11 @@ class Attribution:
             # Words that are nowhere were reworded or translated, and may stand for anything that was cited.
             giving = list(cited)
         return [stated, *(entry for entry in (*giving, *uncited) if entry is not stated)]
+
+
+def _gave(entry: Entry, shared: set[str], telling: set[str]) -> bool:
+    """A note is hidden with any item that it depends on, so one everyday word in common with an item is not enough."""
+    return len(shared) > 1 or bool(shared & telling if isinstance(entry, Item) else shared)
 
 
 def _given_by(entry: Entry) -> set[str]:

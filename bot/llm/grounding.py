@@ -21,6 +21,10 @@ _NUMBER = re.compile(r"(\d++(?:[.,:]\d++)*+)( ?pm\b|k\b)?", re.IGNORECASE)
 _SPELT = dict(enumerate(("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"), 1))
 
 
+def undated(text: str) -> str:
+    return _DATE.sub("", text)
+
+
 def _parts(number: str) -> set[str]:
     return {part for run in re.split("[.,:]", number) if (part := run.lstrip("0"))}
 
@@ -44,11 +48,11 @@ def _numbers_in(text: str) -> set[str]:
 
 def has_known_numbers(claim: str, shown: Iterable[str]) -> bool:
     known = _numbers_in("\n".join(shown))
-    return all(_joined(one) in known or _parts(one) <= known for one, _ in _NUMBER.findall(_DATE.sub("", claim)))
+    return all(_joined(one) in known or _parts(one) <= known for one, _ in _NUMBER.findall(undated(claim)))
 
 
 def has_words_of(claim: str, sources: Iterable[str]) -> bool:
-    wanted = set(words.of_text(_DATE.sub("", claim)))
+    wanted = set(words.of_text(undated(claim)))
     held = {word for text in sources for word in words.of_text(text)}
     return bool(wanted) and len(wanted & held) >= _ENOUGH_WORDS * len(wanted)
 

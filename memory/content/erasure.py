@@ -8,7 +8,7 @@ from sqlalchemy import Text, delete, select, union, update
 
 from memory.access import audit, permissions
 from memory.content import archive, links, quotations, reactions, read, settling
-from memory.database.expressions import Condition, any_of, equal, param
+from memory.database.expressions import Condition, any_of, equal, has_row, param
 from memory.database.session import Session
 from memory.database.statements import Read, Write
 from memory.database.tables import ADDRESS, CLOCK, ENTRIES, IS_DOCUMENT, ORIGINS, QUOTATIONS, VERSIONS
@@ -50,6 +50,14 @@ _IS_OWN_OR_TWIN = VERSIONS.c.id.in_(
 )
 _VERSIONS_TO_ERASE = Read(select(*VERSIONS.c["id", "source_place_id", "message_id"]).where(_IS_OWN_OR_TWIN), _Version)
 _ADDRESSES = Read(select(*ADDRESS).distinct().where(_OF_ITS_ITEM, VERSIONS.c.id == any_of("ids")), Address)
+_named, _behind = ORIGINS.alias("named"), ORIGINS.alias("behind")
+# Origins are flattened. Such a message gave its words to another item, which is not the one being erased.
+_IS_BEHIND_ANOTHER = has_row(
+    _named.join(_behind, _behind.c.entry_id == _named.c.item_id),
+    _named.c.version_id == ORIGINS.c.version_id,
+    _behind.c.place_id == ORIGINS.c.place_id,
+    _behind.c.message_id == ORIGINS.c.message_id,
+)
 _INFERRED_FROM = Read[tuple[int, str]](
     select(ORIGINS.c.place_id, ORIGINS.c.message_id).where(
         VERSIONS.c.id == ORIGINS.c.version_id,
@@ -58,6 +66,7 @@ _INFERRED_FROM = Read[tuple[int, str]](
         ORIGINS.c.message_id.is_not(None),
         VERSIONS.c.method == "inferred",
         ENTRIES.c.context_type != kinds.HANDOFF,
+        ~_IS_BEHIND_ANOTHER,
     )
 )
 

@@ -54,6 +54,17 @@ async def test_private_talk_casts_no_doubt_for_others_and_private_items_are_not_
     assert ("9:30" in (prompt := prompt_of(script.readings[-1])), "10:00" in prompt) == (True, False)
 
 
+@slack_only
+async def test_erasing_a_note_spares_the_messages_behind_an_item_that_it_took_a_word_from(chat, team, script):
+    script.finds("decision", "Invoices go to Initech", "to Initech")
+    await chat.say(team.ana, team.ops, "invoices go to Initech")
+    first = await chat.rest()
+    script.finds("decision", "Invoices go to Initech monthly", "monthly")
+    await chat.say(team.bo, team.dev, "invoices go monthly")
+    await chat.command(team.bo, team.dev, f"/teamlore erase {(await chat.rest()).item}")
+    assert (await chat.command(team.bo, team.dev, "/recall Initech kind:decision")).items == [first.item]
+
+
 async def test_a_finished_task_closes_with_its_evidence_and_undo_holds(chat, team, script, database_url):
     task = await chat.say(team.ana, team.ops, "remember task: @bo switch the nightly cron on again")
     script.finds("finished", "", "back on", item="nightly cron")
