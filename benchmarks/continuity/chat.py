@@ -9,9 +9,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 from pathlib import Path
-from typing import Any
-
-from tokenizers import Tokenizer
 
 from benchmarks.continuity.sets import Case
 from benchmarks.replay import Json
@@ -96,12 +93,10 @@ def readings(requests: list[Json], lines: list[Line]) -> float:
 
 def tokens(requests: list[Json], lines: list[Line]) -> float:
     """All that was sent, schemas too, as a multiple of the messages' own tokens. It counts as GPT-2 does."""
-    tokenizer: Any = Tokenizer.from_file(onnx.file("openai-community/gpt2", ("tokenizer.json",)))
+    tokenizer = onnx.tokenizer("openai-community/gpt2", 10**6)
     sent = [str(message["content"]) for one in requests for message in one["messages"]]
     sent += [json.dumps(one["response_format"], separators=(",", ":")) for one in requests if "response_format" in one]
-    sizes = [
-        sum(len(one.ids) for one in tokenizer.encode_batch(texts)) for texts in (sent, [one.text for one in lines])
-    ]
+    sizes = [sum(len(tokenizer.encode(text).ids) for text in texts) for texts in (sent, [one.text for one in lines])]
     return float(sizes[0] / sizes[1])
 
 

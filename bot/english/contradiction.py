@@ -1,6 +1,6 @@
 """Whether a new statement contradicts an old one on its face, for when there is no model to judge.
 
-It must deny it, say that something changed, or be the same sentence with another number or day.
+It must deny it, say that something changed, or say the same with another number or day.
 This only ever leads to a question.
 """
 
@@ -10,7 +10,8 @@ from bot.english import speech
 from memory.text import words
 
 _CHANGE = re.compile(
-    r"\b(?:no longer|any ?more|now|instead|moved?|moving|switch(?:ed|ing)|changed?|replac(?:ed|es)|renamed|as of)\b"
+    r"\b(?:no longer|any ?more|now|instead|as of|moved?|moving|switch(?:ed|ing)|changed?|replac(?:ed|es)|renamed"
+    r"|(?:up|down)graded|raised|lowered|increased|reduced|extended|postponed|migrated|stopped|dropped|cancel+ed)\b"
 )
 _ADDS = re.compile(r"\b(?:also|too|as well)\b")
 _VALUE = re.compile(
@@ -30,11 +31,13 @@ def seems_to(new: str, old: str, similarity: float) -> bool:
 
 
 def _has_other_values(said: str, before: str) -> bool:
-    """The first word is left out, since "PROJ-1 is closed" and "PROJ-2 is closed" are about different things."""
-    new, old = ([word.strip(".,!") for word in text.split()] for text in (said, before))
-    if len(new) != len(old) or new[:1] != old[:1]:
-        return False
-    return all(
-        one == other or all(len(word) < 100 and _VALUE.fullmatch(word) for word in (one, other))
-        for one, other in zip(new, old, strict=True)
-    )
+    """A first word is no value, since "PROJ-1 is closed" and "PROJ-2 is closed" are about different things."""
+    (new_values, new_words), (old_values, old_words) = _parted(said), _parted(before)
+    return bool(new_values - old_values and old_values - new_values) and words.share(new_words, old_words) == 1
+
+
+def _parted(said: str) -> tuple[set[str], set[str]]:
+    """Its values, and its other words."""
+    tokens = [token.strip(".,!") for token in said.split()]
+    values = {token for token in tokens[1:] if len(token) < 100 and _VALUE.fullmatch(token)}
+    return values, set(words.of_text(" ".join(token for token in tokens if token not in values)))
