@@ -62,10 +62,12 @@ async def _save_failures(stage: Stage, options: argparse.Namespace) -> None:
 
 async def _cost(options: argparse.Namespace) -> str:
     irc, found = _irc(options), []
-    for label, lines in (
-        ("public chat", irc),
-        ("a small team", chat.of_weeks(load(_CASES / "unseen" / "weeks.jsonl"))),
-    ):
+    talk = {
+        "public chat": irc,
+        "short threads": chat.of_threads(load(options.data / "team" / "threads.jsonl")),
+        "a quiet team": chat.of_weeks(load(_CASES / "unseen" / "weeks.jsonl")),
+    }
+    for label, lines in talk.items():
         async with (replay := Replay(None, chat.stand_in(waits=True))).serving() as model, Stage.open(**model) as stage:
             await _save_failures(stage, options)
             replay.clear()

@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice
 from pathlib import Path
 
-from benchmarks.continuity.sets import Case
+from benchmarks.continuity.sets import SAID_AT, Case
 from benchmarks.replay import Json
 from benchmarks.stage import Stage
 from memory.index import onnx
@@ -48,6 +48,19 @@ def of_weeks(records: list[Case]) -> list[Line]:
         Line(one["in"], one["by"], one["text"], at, one["m"], one.get("thread"), one.get("bot", False))
         for one in records
         if "m" in one and (at := datetime.fromisoformat(f"2026-{one['at']}Z"))
+    ]
+
+
+def of_threads(cases: list[Case]) -> list[Line]:
+    """One after another in one channel, a message a minute."""
+    said = [
+        (f"{thread}.{n}", f"{thread}.0" if n else None, one)
+        for thread, case in enumerate(cases)
+        for n, one in enumerate(case["messages"])
+    ]
+    return [
+        Line("threads", one["user"], one["text"], SAID_AT + timedelta(minutes=minute), own, thread)
+        for minute, (own, thread, one) in enumerate(said)
     ]
 
 
