@@ -49,7 +49,8 @@ async def _places(bot: Bot, channel: str | None) -> list[Place]:
 
 
 def _plan(settings: Settings, sizes: list[Estimate]) -> str:
-    plan = f"{counted(sum(one.messages for one in sizes), 'unread message')} in {counted(len(sizes), 'channel')}."
+    messages = counted(sum(one.messages for one in sizes), "unread message")
+    plan = f"{messages} by people, in {counted(len(sizes), 'channel')}."
     if settings.openai_model is None:
         return f"{plan} {NO_MODEL} Set OPENAI_MODEL and run this again for the rest."
     cap = "" if settings.daily_tokens is None else f" It stops short of the daily cap of {settings.daily_tokens:,}."

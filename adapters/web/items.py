@@ -6,7 +6,7 @@ from itertools import groupby, islice, zip_longest
 from aiohttp import web
 
 from adapters.web.visit import Visit, redirect
-from bot.handoff import posting
+from bot.remember import acceptance
 from memory.access import audit
 from memory.content import corrections, curation, links, publishing, read, relations, tasks
 from memory.database.session import Session
@@ -75,7 +75,7 @@ async def _apply(visit: Visit, session: Session, action: str, item_id: int) -> t
         case "close":
             closing = await tasks.close(session, actor, item_id, handoff_version=_number(visit, "version"))
             if closing.is_handoff and not closing.was_closed:
-                await posting.tell_accepted(visit.bot, session, actor.person, closing.item)
+                await acceptance.announce(visit.bot, session, actor.person, closing.item)
         case "replace" | "both":
             relation: links.Relation = "replaces" if action == "replace" else "coexists"
             await links.choose(session, actor, item_id, _number(visit, "older"), relation)

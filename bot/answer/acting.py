@@ -10,7 +10,7 @@ from bot.answer import tools
 from bot.answer.recall import Setting
 from bot.chat import tags
 from bot.chat.replies import Button, Reply
-from bot.remember import drafts, keeping
+from bot.remember import acceptance, drafts, keeping
 from bot.remember.confirmation import Confirmation
 from bot.turn import cards
 from bot.turn.evidence import Evidence
@@ -145,7 +145,9 @@ class Acting:
                 await curation.forget(session, actor, item.id)
                 reply = self._undoable(f"Forgot #{item.id}.", replace(item, forgotten=True), "restore")
             else:
-                was_closed = (await tasks.close(session, actor, item.id)).was_closed
+                was_closed = (closing := await tasks.close(session, actor, item.id)).was_closed
+                if closing.is_handoff and not was_closed:
+                    await acceptance.announce(turn.bot, session, turn.person, item)
                 done = self._undoable(f"Closed #{item.id}.", replace(item, closed=True), "reopen")
                 reply = Reply(text=f"#{item.id} is closed already.") if was_closed else done
             await turn.reply(session, self._purpose(), reply, self.evidence, private=turn.message.unseen)

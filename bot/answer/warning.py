@@ -90,7 +90,6 @@ async def warn(
     if not place.warnings or await _is_known(session, place, message, failure):
         return
     shown = evidence.only([failure])
-    shown.read_at = evidence.read_at
     reply = _reply(failure, (await shown.past(session, failure)).times, zone)
     envelope = Envelope(reply=reply, place=place.ref, thread_id=message.thread)
     await delivery.add(bot, session, place, _conversation(place, message), f"{_PURPOSE}{failure.id}", envelope, shown)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import tzinfo
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from bot.capture.conversations import Conversation
 from bot.capture.findings import Findings, Note, Remark
@@ -13,7 +13,7 @@ from bot.english.attribution import Attribution
 from bot.llm import grounding, prompts
 from bot.llm.client import LanguageModel
 from bot.llm.excerpts import Excerpt
-from bot.llm.shapes import Numbers, Several, Words
+from bot.llm.shapes import Numbers, Several, Sparse, Words
 from bot.remember.related import CAN_CONTRADICT
 from memory.text.strings import one_line, storable
 from memory.values import kinds
@@ -36,8 +36,11 @@ class Claim(BaseModel):
     quote: Words = ""
 
 
-class Reading(BaseModel):
-    found: Several[Claim]
+class Reading(Sparse, BaseModel):
+    # Servers that follow the schema are told to give it.
+    model_config = ConfigDict(json_schema_extra={"required": ["found"]})
+
+    found: Several[Claim] = []
     waiting: Numbers = []
 
 

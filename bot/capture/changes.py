@@ -25,10 +25,13 @@ async def doubt(bot: Bot, session: Session, place: Place, evidence: Evidence, up
     """Saves what was said as an inference, which marks the old item as possibly outdated, and asks."""
     line, old = update.note.line, update.note.outdates
     assert old is not None
-    # One that is in doubt already has been asked about.
-    if old.doubted_by is not None or (saved := await recorder.save(session, update)) is None:
+    doubts = await evidence.only().items_among(session, [old.doubted_by] if old.doubted_by else [])
+    if any(recorder.repeats(update.note.text, one.content) for one in doubts):
         return False
-    for held in await unjudged.hold(session, [saved.item_id]):
+    if (saved := await recorder.save(session, update)) is None:
+        return False
+    # Its conflict is asked about here. Only an earlier doubt leaves something more to compare it with.
+    for held in await unjudged.hold(session, [] if doubts else [saved.item_id]):
         await unjudged.finish(session, held)
     shown, zone = evidence.only([old]), periods.zone(update.draft.author.timezone)
     new = await shown.item(session, saved.item_id)
@@ -45,7 +48,7 @@ async def doubt(bot: Bot, session: Session, place: Place, evidence: Evidence, up
         ),
     )
     envelope = Envelope(reply=reply, place=place.ref, thread_id=line.thread)
-    await delivery.add(bot, session, place, line.message_id, f"outdates/{old.version_id}", envelope, shown)
+    await delivery.add(bot, session, place, line.message_id, f"outdates/{new.id}", envelope, shown)
     return True
 
 

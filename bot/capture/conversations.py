@@ -1,7 +1,7 @@
 """Works out what a reading is given: the new messages of each conversation, and a little of what came before."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from itertools import pairwise
 
@@ -49,16 +49,23 @@ def grouped(said: Iterable[Mark | ArchivedMessage]) -> dict[str | None, list[str
 async def of_thread(
     bot: Bot, place: Place, thread_id: str, lines: Sequence[ArchivedMessage], only: Sequence[str] | None = None
 ) -> Conversation:
-    """Unless `only` names what is new, that is all that is due or was never read, such as what the bot missed."""
+    """Unless `only` names what is new, that is what is due, and what is recent and was never read."""
     lines = [line for line in lines if not line.is_answer]
     marks = await _marks(bot, place, lines)
 
     def is_new(line: ArchivedMessage) -> bool:
         mark = marks.get(line.message_id)
-        return mark.state == "due" if mark else line.role in SEARCHED_ROLES
+        return (
+            mark.state == "due"
+            if mark
+            else line.role in SEARCHED_ROLES and lines[-1].said_at - line.said_at < _WAITS_FOR
+        )
 
     new = [line for line in lines if (is_new(line) if only is None else line.message_id in only)]
-    return _with_context(thread_id, new, lines, marks)
+    found = _with_context(thread_id, new, lines, marks)
+    # The rest of an old thread is left to `learn`, but its first message says what it is about.
+    unseen = [line for line in lines[:1] if new and line.message_id not in marks and line not in new]
+    return replace(found, earlier=[*unseen, *found.earlier])
 
 
 async def of_talk(bot: Bot, evidence: Evidence, place: Place, message_ids: list[str]) -> Conversation:

@@ -74,7 +74,7 @@ async def offer_candidates(turn: Turn, evidence: Evidence, lines: Sequence[Archi
         saved = {
             one for earlier in await evidence.saved_from(session, turn.place, lines) for one in earlier.message_ids
         }
-        said = [line for line in lines if line.role == "chat" and line.message_id not in saved]
+        said = [line for line in lines if not line.from_bot and line.message_id not in saved]
         found = [(line, kind) for line in said if (kind := proposals.kind_of(line.text))]
         shown = []
         for line, kind in found[-_MOST_CANDIDATES:]:

@@ -10,7 +10,7 @@ from bot.capture import bearing, by_model, changes, conversations, findings, off
 from bot.capture.conversations import Conversation
 from bot.capture.findings import Findings, Note, Remark
 from bot.english import outright
-from bot.llm.client import LanguageModel, PromptTooLongError
+from bot.llm.client import LanguageModel, PromptTooLongError, TooSlowError
 from bot.llm.completions import DeclinedError
 from bot.turn.bot import Bot
 from bot.turn.evidence import Evidence
@@ -23,6 +23,7 @@ from memory.text import words
 from memory.values.entries import ArchivedMessage
 from memory.values.records import Person, Place
 
+_FEW = 10
 logger = logging.getLogger(__name__)
 
 
@@ -53,7 +54,10 @@ class Reading:
             return await self._act(batch, await asyncio.to_thread(_said_outright, batch))
         try:
             found = await self._ask(model, batch)
-        except (PromptTooLongError, DeclinedError) as error:
+        except (PromptTooLongError, DeclinedError, TooSlowError) as error:
+            # A slow model may manage less, but one that can't manage a little is down.
+            if isinstance(error, TooSlowError) and sum(len(one.new) for one in batch) < _FEW:
+                raise
             if halves := conversations.halves(batch):
                 for half in halves:
                     await self.read(half)
@@ -86,6 +90,8 @@ class Reading:
         used |= {
             origins.itself(one) for remark in (*found.finished, *found.retries) for one in (remark.line, remark.item)
         }
+        about = [one for new in (*notes, *updates, *answers) for one in (new.note.outdates, new.note.answers) if one]
+        used |= set(map(origins.itself, about))
         async with bot.store.transaction() as session:
             await session.lock(place.id)
             if used and not await origins.intact(session, used, self.read_at):

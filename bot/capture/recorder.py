@@ -19,6 +19,7 @@ from bot.turn.evidence import Earlier, Evidence
 from memory.content import write
 from memory.database.session import Session
 from memory.text import periods, words
+from memory.text.strings import fingerprint
 from memory.values.entries import ArchivedMessage, Item
 from memory.values.records import Place
 
@@ -41,7 +42,7 @@ async def prepare(
         earlier = await evidence.saved_from(session, place, lines)
         for note in notes:
             said = [one.note.text for one in prepared if one.note.context_type == note.context_type]
-            if _is_recorded(note, earlier) or any(_repeats(note.text, text) for text in said):
+            if _is_recorded(note, earlier) or any(repeats(note.text, text) for text in said):
                 continue
             which = note.context_type, note.line.message_id
             prepared.append(Prepared(note, await findings.as_draft(session, evidence, place, note, numbers[which])))
@@ -55,12 +56,12 @@ def _is_recorded(note: Note, earlier: list[Earlier]) -> bool:
         is_its_source = one.item.source is not None and one.item.source.message_id == note.line.message_id
         # Once a note is undone, reading it from another of its messages must not bring it back.
         was_rejected = one.item.forgotten and note.line.message_id in one.message_ids
-        return is_its_source or was_rejected or (note.outdates is None and _repeats(note.text, one.item.content))
+        return is_its_source or was_rejected or (note.outdates is None and repeats(note.text, one.item.content))
 
     return any(is_the_same(one) for one in earlier if one.item.context_type == note.context_type)
 
 
-def _repeats(text: str, earlier: str) -> bool:
+def repeats(text: str, earlier: str) -> bool:
     return set(words.of_text(text)) <= set(words.of_text(earlier)) and speech.denies(text) == speech.denies(earlier)
 
 
@@ -90,7 +91,8 @@ async def announce(
         drawn = await Confirmation(shown, periods.zone(last.draft.author.timezone), relatives).draw(session, fresh)
         reply = Reply(text="Noted from this conversation. Undo or edit it if I got it wrong.", cards=tuple(drawn))
         envelope = Envelope(reply=reply, place=place.ref, thread_id=thread_id)
-        purpose = f"noted/{last.note.context_type}"
+        # A note that is made again after an edit is posted again only if it says something else.
+        purpose = f"noted/{fingerprint(last.note.text)}"
         await delivery.add(bot, session, place, last.note.line.message_id, purpose, envelope, shown)
     await compare_later(bot, session, place, [one for _, one in saved])
 

@@ -37,7 +37,7 @@ async def read_due(bot: Bot, place: Place, thread_id: str | None = None) -> None
         now, due = await places.now(session), await readings.due(session, place.id, _AT_ONCE)
     if not (due or thread_id):
         return
-    evidence = Evidence(bot, await audiences.of_reply(bot, place, None, private=False))
+    evidence = Evidence(bot, await audiences.of_reply(bot, place, None, private=False), read_at=now)
     reading, marks = Reading(bot, place, evidence, now), {mark.message_id: mark for mark in due}
     groups = conversations.grouped(due)
     if thread_id is not None:
@@ -45,7 +45,7 @@ async def read_due(bot: Bot, place: Place, thread_id: str | None = None) -> None
     found, is_put_off = [], False
     for thread, ids in groups.items():
         own = [marks[one] for one in ids]
-        conversation = None if _is_lively(bot, own, due, now) else await _conversation(reading, thread, ids)
+        conversation = None if _is_lively(bot, own, due, now) else await _conversation(reading, thread, own)
         if conversation is None or (conversation.is_overdrawn and not _have_waited(own, now)):
             is_put_off = True
         else:
@@ -70,13 +70,17 @@ def _have_waited(own: list[Mark], now: datetime) -> bool:
     return all(now - mark.marked_at >= _PATIENCE for mark in own[:1])
 
 
-async def _conversation(reading: Reading, thread_id: str | None, due_ids: list[str]) -> Conversation:
-    bot, place, evidence = reading.bot, reading.place, reading.evidence
+async def _conversation(reading: Reading, thread_id: str | None, due: list[Mark]) -> Conversation | None:
+    """None if its platform can't be asked for it just now, and the archive doesn't have it."""
+    bot, place, evidence, ids = reading.bot, reading.place, reading.evidence, [mark.message_id for mark in due]
     if thread_id is None:
-        found = await conversations.of_talk(bot, evidence, place, due_ids)
+        found = await conversations.of_talk(bot, evidence, place, ids)
     else:
-        found = await conversations.of_thread(bot, place, thread_id, (await evidence.thread(place, thread_id)).lines)
-    if gone := set(due_ids) - {line.message_id for line in found.new}:
+        lines, is_whole = await evidence.thread(place, thread_id)
+        if not (is_whole or lines or _have_waited(due, reading.read_at)):
+            return None
+        found = await conversations.of_thread(bot, place, thread_id, lines)
+    if gone := set(ids) - {line.message_id for line in found.new}:
         async with bot.store.writing() as session:
             await readings.drop(session, place.id, list(gone), reading.read_at)
     return found

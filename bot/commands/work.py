@@ -9,6 +9,7 @@ from bot.commands import control
 from bot.commands.curate import item_id
 from bot.handoff import drafting, posting, writer
 from bot.handoff import scope as scopes
+from bot.remember import acceptance
 from bot.turn.turn import Turn
 from memory.access import audit, places
 from memory.content import tasks
@@ -71,11 +72,11 @@ async def close(turn: Turn, wanted: int, handoff_version: int | None = None) -> 
 
 async def _accepted(turn: Turn, session: Session, handoff: Item) -> None:
     is_there = handoff.place_id == turn.place.id and (
-        turn.place.kind != "channel" or turn.message.thread_id == await posting.thread_of(session, handoff)
+        turn.place.kind != "channel" or turn.message.thread_id == await acceptance.thread_of(session, handoff)
     )
-    await turn.reply(session, "command", posting.acceptance(turn.person, handoff), private=not is_there)
+    await turn.reply(session, "command", acceptance.reply(turn.person, handoff), private=not is_there)
     if not is_there:
-        await posting.tell_accepted(turn.bot, session, turn.person, handoff)
+        await acceptance.announce(turn.bot, session, turn.person, handoff)
 
 
 async def reopen(turn: Turn, arguments: str) -> None:

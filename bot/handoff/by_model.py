@@ -3,7 +3,7 @@
 import asyncio
 from datetime import datetime
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from bot.capture import changes
 from bot.english.attribution import Attribution
@@ -13,7 +13,7 @@ from bot.handoff.sheet import OPEN, SINGLE, Point, Said
 from bot.llm import excerpts, grounding, prompts
 from bot.llm.client import LanguageModel
 from bot.llm.excerpts import Excerpt
-from bot.llm.shapes import Numbers, Several, Words
+from bot.llm.shapes import Numbers, Several, Sparse, Words
 from bot.turn.evidence import Evidence
 from bot.turn.turn import Turn
 from memory.access import people
@@ -41,7 +41,9 @@ class Open(Claim):
     owner: Words = ""
 
 
-class Claims(BaseModel):
+class Claims(Sparse, BaseModel):
+    model_config = ConfigDict(json_schema_extra={"required": ["open"]})
+
     goal: Claim | None = None
     stage: Claim | None = None
     last_success: Claim | None = None
@@ -50,7 +52,7 @@ class Claims(BaseModel):
     decisions: Several[Claim] = []
     failures: Several[Claim] = []
     facts: Several[Claim] = []
-    open: Several[Open]
+    open: Several[Open] = []
     finished: Several[Open] = []
 
 
@@ -199,12 +201,13 @@ class Writer:
             return False
         self.points[name].remove(point)
         self._closed.append(point.text)
-        if item is not None and changes.may_close(self._turn.person, self._turn.place, item):
+        if item is not None:
             async with self._turn.bot.store.reading() as session:
                 made_from = point.made_from | await self._evidence.origins_of(session, cited[:1])
             proof = {"said": Said.of(cited[0]), "url": cited[0].url, "made_from": made_from, "owner": Owner()}
             text = f"{one_line(point.text, 200)} — {cited[0].author}: “{one_line(cited[0].text, 150)}”"
-            self.points["finished"].append(point.model_copy(update=proof | {"text": text}))
+            part = "finished" if changes.may_close(self._turn.person, self._turn.place, item) else "said_done"
+            self.points[part].append(point.model_copy(update=proof | {"text": text}))
         return True
 
 

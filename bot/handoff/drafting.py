@@ -64,6 +64,15 @@ async def _take(turn: Turn, session: Session, evidence: Evidence, offer_id: int)
     sheet = await _load(turn, session, evidence, offer_id)
     if not (await offers.take(session, offer_id) and await origins.intact(session, sheet.made_from, sheet.read_at)):
         raise InputError(_GONE)
+    # Open work that has been closed meanwhile is only left out.
+    listed = {
+        one.item_id: one.version_id
+        for name in ("decisions", "failures", "facts")
+        for one in sheet.points[name]
+        if one.item_id
+    }
+    if listed != {item.id: item.version_id for item in await evidence.items_among(session, list(listed))}:
+        raise InputError(_GONE)
     return sheet
 
 
@@ -108,9 +117,10 @@ async def save_edit(turn: Turn, offer_id: int, text: str, part: int | None = Non
         typed = _read(text, None if part is None else next(iter(_NAMES[part:]), None))
         # One line, as the terminal takes it, changes its own part and leaves the others.
         is_whole = part is None and "\n" in text.strip()
-        before = sheet.model_copy(deep=True)
+        before, lines = sheet.model_copy(deep=True), {line for some in typed.values() for line in some}
+        lines |= {one.written for name in _NAMES if not is_whole and name not in typed for one in sheet.points[name]}
         for name in _NAMES if is_whole else typed:
-            sheet.points[name] = [point for line in typed.get(name, []) if (point := _point(before, name, line))]
+            sheet.points[name] = [point for line in typed.get(name, []) if (point := _point(before, name, line, lines))]
         if not any(sheet.points.values()):
             raise InputError("That would leave the handoff empty. Keep some lines under their headings.")
         await show(turn, session, evidence, sheet, amends=True)
@@ -130,21 +140,25 @@ def _read(text: str, name: str | None) -> dict[str, list[str]]:
     return typed
 
 
-def _point(sheet: Sheet, name: str, line: str) -> Point | None:
+def _point(sheet: Sheet, name: str, line: str, typed: set[str]) -> Point | None:
     """A line that is unchanged keeps its source. Any other depends on the lines whose words it has."""
-    alike = [name, *OPEN] if name in OPEN else [name]
-    if same := next((one for part in alike for one in sheet.points[part] if one.written == line), None):
+    alike = [one for part in ([name, *OPEN] if name in OPEN else [name]) for one in sheet.points[part]]
+    if same := next((one for one in alike if one.written == line), None):
         return same
-    if name == "finished":
+    if name in ("finished", "said_done"):
         return None
-    wanted = set(words.of_text(line))
     points = [one for some in sheet.points.values() for one in some]
-    giving = [one for one in points if words.share(wanted, set(words.of_text(one.text))) >= 0.3]
-    made_from = frozenset(origin for one in giving for origin in one.made_from)
-    called, colon, rest = line.partition(": ")
-    if name not in OPEN or not colon or len(called.split()) > 2:
-        return Point(text=line, made_from=made_from)
+    made_from = frozenset(origin for one in points if words.overlap(line, one.text) >= 0.3 for origin in one.made_from)
+    if name not in OPEN:
+        return Point(text=line, made_from=made_from, is_typed=True)
+    called, colon, text = line.partition(": ")
     owner = next((one.owner for one in points if one.owner.name == called.lstrip("@")), Owner(called.lstrip("@")))
-    if given := next((one for part in alike for one in sheet.points[part] if one.text == rest), None):
-        return given.model_copy(update={"owner": owner})
-    return Point(text=rest, owner=owner, made_from=made_from)
+    if not colon or len(called.split()) > 2:
+        owner, text = Owner(), line
+    # A step whose line was reworded is still that step.
+    gone = [one for one in alike if one.written not in typed and words.overlap(text, one.text) >= 0.6]
+    if (was := max(gone, key=lambda one: words.overlap(text, one.text), default=None)) is None:
+        return Point(text=text, owner=owner, made_from=made_from, is_typed=True)
+    typed.add(was.written)
+    now = {"text": text, "made_from": was.made_from | made_from, "is_typed": was.is_typed or text != was.text}
+    return was.model_copy(update=now | {"owner": owner if owner.name or was.written != was.text else was.owner})

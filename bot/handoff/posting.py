@@ -1,24 +1,23 @@
-"""Stores a handoff with its open steps, closes what it found finished, posts it, and tells of its acceptance."""
+"""Stores a handoff with its open steps, closes what it found finished, and posts it."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from bot.chat.replies import Button, Envelope, Reply
+from bot.chat.replies import Button, Reply
 from bot.handoff.sheet import OPEN, SINGLE, Point, Sheet
-from bot.turn import cards, delivery
-from bot.turn.bot import Bot
+from bot.turn import cards
 from bot.turn.evidence import Evidence
 from bot.turn.turn import Turn
-from memory.access import people, places
-from memory.content import tasks, write
-from memory.database.session import Reader, Session
-from memory.errors import InputError, UnavailableError
+from memory.access import people, permissions
+from memory.content import corrections, tasks, write
+from memory.database.session import Session
+from memory.errors import InputError, NotAllowedError, UnavailableError
 from memory.provenance import origins
-from memory.queue import outbox
 from memory.text.strings import fingerprint
 from memory.values.details import Owner
 from memory.values.entries import Item, as_data
-from memory.values.records import Origin, Person
+from memory.values.records import Actor, Origin
 
 _MOST_UNDOS = 10
 
@@ -60,11 +59,12 @@ async def _as_item(
     """None if it is open no longer."""
     if point.item_id is not None:
         item = next(iter(await evidence.items_among(session, [point.item_id])), None)
-        if item is not None and item.inferred and Owner.of(item) != point.owner:
-            await _give_to(turn, session, evidence, item, point.owner)
+        if item is not None and item.place_id == turn.place.id:
+            await _follow(turn, session, evidence, item, point)
         return point if item and not item.closed else None
     said = point.said
-    key = fingerprint(f"{kind} {said.source.message_id} {point.text}" if said else point.text)
+    whence = f"{kind} {said.source.message_id}" if said else sheet.read_at if point.is_typed else ""
+    key = fingerprint(f"{whence} {point.text}")
     draft = write.Draft(
         replace(sheet.address, context_type=kind, context_key=key),
         as_data(point.text, **point.owner.as_data()),
@@ -83,17 +83,15 @@ async def _as_item(
     return point.model_copy(update=which | {"made_from": made_from})
 
 
-async def _give_to(turn: Turn, session: Session, evidence: Evidence, item: Item, owner: Owner) -> None:
-    """Only this place's own, and with the asker's rights."""
-    if item.place_id != turn.place.id or item.source is None or not turn.person.is_member:
-        return
-    source = write.SaidIn(item.place_id, item.source.message_id, item.source.thread_id, item.url)
-    author, made_from = await people.get(session, item.author_id), await evidence.origins_of(session, [item])
-    data = as_data(item.content, **owner.as_data())
-    draft = write.Draft(
-        item.address, data, author, item.said_at, item.importance, source, "inferred", frozenset(made_from)
-    )
-    await write.put(session, draft, changed_by=turn.person)
+async def _follow(turn: Turn, session: Session, evidence: Evidence, item: Item, point: Point) -> None:
+    """The item takes the owner and the words that the handoff gives it, if the asker may change it."""
+    actor = Actor(turn.person, evidence.audience)
+    with suppress(NotAllowedError):
+        permissions.check_change(actor, item)
+        if Owner.of(item) != point.owner:
+            await tasks.give_to(session, turn.person, item, point.owner)
+        if point.is_typed:
+            await corrections.correct(session, actor, item.id, point.text)
 
 
 async def _close(turn: Turn, session: Session, evidence: Evidence, point: Point) -> bool:
@@ -117,22 +115,3 @@ def _data(sheet: Sheet) -> dict[str, Any]:
     ]
     recipient = sheet.recipient
     return data | (Owner(recipient.label.lstrip("@"), recipient.id).as_data() if recipient else {})
-
-
-def acceptance(person: Person, handoff: Item) -> Reply:
-    return Reply(text=f"{person.name} accepted the handoff, #{handoff.id}.")
-
-
-async def thread_of(session: Reader, handoff: Item) -> str | None:
-    own = handoff.source.thread_id if handoff.source else None
-    return await outbox.thread_of(session, handoff.place_id, handoff.said_at) or own
-
-
-async def tell_accepted(bot: Bot, session: Session, person: Person, handoff: Item) -> None:
-    """Whoever handed over is waiting to hear, wherever it was accepted."""
-    place = await places.get(session, handoff.place_id)
-    if place.ref.platform in bot.platforms and not place.removed:
-        envelope = Envelope(
-            reply=acceptance(person, handoff), place=place.ref, thread_id=await thread_of(session, handoff)
-        )
-        await delivery.add(bot, session, place, str(handoff.version_id), "accepted", envelope)

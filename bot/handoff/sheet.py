@@ -31,6 +31,7 @@ TITLES = {
     "opening": "How it began",
     "latest": "Latest messages",
     "finished": "Closed by this handoff",
+    "said_done": "Said to be done, but not closed",
 }
 SINGLE = ("goal", "stage", "last_success")
 # These become items, and roll forward until they are closed.
@@ -65,9 +66,12 @@ class Point(BaseModel, frozen=True):
     # The message that says it, or that says its item is finished or has another owner.
     said: Said | None = None
     item_id: int | None = None
+    version_id: int | None = None
     address: Address | None = None
     url: str | None = None
     inferred: bool = False
+    # Someone typed these words into the draft.
+    is_typed: bool = False
 
     @property
     def written(self) -> str:
@@ -127,5 +131,5 @@ async def point_of_item(session: Reader, evidence: Evidence, item: Item) -> Poin
     doubt = " (possibly outdated)" if item.doubted_by is not None else ""
     text = item.text if item.context_type == kinds.FAILURE else item.content
     point = await point_of(session, evidence, one_line(text, LONGEST_POINT - len(doubt)) + doubt, [item])
-    which = {"item_id": item.id, "address": item.address, "inferred": item.inferred}
+    which = {"item_id": item.id, "version_id": item.version_id, "address": item.address, "inferred": item.inferred}
     return point.model_copy(update=which | {"owner": Owner.of(item)})

@@ -36,6 +36,10 @@ class PromptTooLongError(ModelError):
     pass
 
 
+class TooSlowError(ModelError):
+    pass
+
+
 class NoJsonError(ModelError):
     pass
 
@@ -134,7 +138,7 @@ class LanguageModel:
                     model=self._name, messages=cast(Any, messages), **options
                 )
         except (TimeoutError, self._openai.APITimeoutError):
-            raise ModelError("did not answer in time") from None
+            raise TooSlowError("did not answer in time") from None
         except self._openai.APIStatusError as error:
             raise _explained(error.status_code, str(error)) from None
         except self._openai.APIConnectionError:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BeforeValidator, ValidationError, WrapValidator
+from pydantic import BaseModel, BeforeValidator, ValidationError, WrapValidator, model_validator
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 _One = TypeVar("_One")
@@ -17,6 +17,16 @@ class Terse(GenerateJsonSchema):
 
     def default_schema(self, schema: Any) -> JsonSchemaValue:
         return self.generate_inner(schema["schema"])
+
+
+class Sparse(BaseModel):
+    # Any field may be left out, but an object that has only other fields is no answer.
+    @model_validator(mode="before")
+    @classmethod
+    def _has_this_shape(cls, value: Any) -> Any:
+        if isinstance(value, dict) and value and value.keys().isdisjoint(cls.model_fields):
+            raise ValueError("it has none of the fields")
+        return value
 
 
 def _the_sound_ones(value: Any, validate: Callable[[Any], Any]) -> Any:

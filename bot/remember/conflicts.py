@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from bot.chat import events
 from bot.chat.replies import Card, Envelope, Reply
 from bot.llm import prompts
-from bot.llm.client import LanguageModel, NoJsonError, PromptTooLongError
+from bot.llm.client import LanguageModel, NoJsonError, PromptTooLongError, RequestRejectedError
 from bot.llm.completions import DeclinedError, ModelError
 from bot.llm.shapes import Several
 from bot.remember import related
@@ -98,6 +98,8 @@ async def _evidence(bot: Bot, place: Place) -> Evidence:
 async def _judge(bot: Bot, place: Place, evidence: Evidence, held: list[Held], turn: Turn | None) -> None:
     for start in range(0, len(held), _ITEMS_AT_ONCE):
         some = held[start : start + _ITEMS_AT_ONCE]
+        async with bot.store.reading() as session:
+            evidence.read_at = await places.now(session)
         pairs = await _pairs(bot, evidence, some)
         relations = await _relations(bot.reader, pairs) if pairs and bot.reader else {}
         async with bot.store.transaction() as session:
@@ -133,7 +135,7 @@ async def _relations(model: LanguageModel, pairs: list[_Pair]) -> dict[int, str]
         answer = await model.structured(
             prompts.load("conflicts"), prompts.section("PAIRS", records), Verdicts, described=True
         )
-    except (NoJsonError, DeclinedError, PromptTooLongError) as error:
+    except (NoJsonError, DeclinedError, PromptTooLongError, RequestRejectedError) as error:
         logger.warning("The language model %s, so some items were not compared.", error)
         return {}
     return {one.n: one.relation.lower() for one in answer.pairs}

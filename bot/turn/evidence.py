@@ -110,7 +110,7 @@ class Evidence:
 
     def only(self, shown: Iterable[Entry] = ()) -> "Evidence":
         """For a reply that shows just these, of all that was read, and whatever is read for it from here on."""
-        narrow = Evidence(self._bot, self.audience, private=self.private)
+        narrow = Evidence(self._bot, self.audience, private=self.private, read_at=self.read_at)
         narrow._record(self._check_returned(shown))
         return narrow
 

@@ -12,7 +12,7 @@ from memory.database.session import Session
 from memory.database.statements import Read, Write
 from memory.database.tables import ENTRIES, FEEDBACK, IS_ITEM, ORIGINS, PLACES, QUOTATIONS, REACTIONS, VERSIONS
 from memory.provenance import gaps
-from memory.queue import inbox, outbox
+from memory.queue import inbox, offers, outbox
 from memory.store import Store
 from memory.values.records import ORGANISATION_ID, Person
 
@@ -72,6 +72,7 @@ async def erase_person(store: Store, person: Person, by: Person) -> None:
             await _PERSON.written(session, place_id=place_id, person_id=person.id)
     async with store.transaction() as session:
         await _PERSON.made_from(session, person.id)
+        await offers.discard_of(session, person.id)
         await session.run(_DROP_FEEDBACK, person_id=person.id)
 
 

@@ -5,20 +5,22 @@ from dataclasses import dataclass
 from sqlalchemy import update
 
 from memory.access import audit, permissions
-from memory.content import publishing, read
-from memory.database.expressions import any_of
+from memory.content import publishing, read, settling, write
+from memory.database.expressions import any_of, param, params
 from memory.database.session import Session
 from memory.database.statements import Write
-from memory.database.tables import CLOCK, ENTRIES
+from memory.database.tables import CLOCK, ENTRIES, VERSIONS
 from memory.errors import InputError, NotAllowedError
+from memory.text.masking import mask_within
 from memory.values import kinds
 from memory.values.details import Owner
 from memory.values.entries import Item
-from memory.values.records import Actor
+from memory.values.records import Actor, Person
 
 REOPENED = "reopened"
 _UPDATE = update(ENTRIES).where(ENTRIES.c.id == any_of("ids"))
 _CLOSE, _REOPEN = Write[None](_UPDATE.values(closed_at=CLOCK)), Write[None](_UPDATE.values(closed_at=None))
+_SET_DATA = Write[None](update(VERSIONS).where(VERSIONS.c.id == param("version_id")).values(params("context_data")))
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,15 @@ async def mark_closed(session: Session, item: Item, person_id: int) -> None:
     await session.run(_CLOSE, ids=await _with_twins(session, item))
     action = "accepted" if item.context_type == kinds.HANDOFF else "closed"
     await audit.record(session, person_id, action, item.place_id, item.id)
+
+
+async def give_to(session: Session, person: Person, item: Item, owner: Owner) -> None:
+    """It is the same statement with another owner, so no version is added."""
+    data = {name: value for name, value in item.data.items() if name not in ("owner", "owner_id")} | owner.as_data()
+    await session.run(_SET_DATA, version_id=item.version_id, context_data=write.encode(mask_within(data)))
+    await settling.settle(session, item.id)
+    await settling.withdraw_stale_copies(session, item.id, person.id)
+    await audit.record(session, person.id, "gave it another owner", item.place_id, item.id)
 
 
 async def reopen(session: Session, actor: Actor, item_id: int) -> None:

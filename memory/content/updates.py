@@ -10,7 +10,7 @@ from memory.provenance import origins
 from memory.text.strings import is_fingerprint
 from memory.values import kinds
 from memory.values.entries import Item
-from memory.values.records import Actor
+from memory.values.records import Actor, Origin
 
 
 async def _pair(session: Session, actor: Actor, new_id: int, old_version_id: int) -> tuple[Item, Item]:
@@ -32,6 +32,11 @@ async def accept(session: Session, actor: Actor, new_id: int, old_version_id: in
         await curation.confirm(session, actor, new_id)
         return new.id, old.id
     permissions.check_change(actor, old)
+    made_from = await origins.of(session, [new]) - {origins.itself(new)}
+    if origins.itself(old) in made_from:
+        # An item can't rest on itself, so the words that it keeps rest on where they were said.
+        message_id = (old.source and old.source.message_id) or f"version/{old.version_id}"
+        made_from.add(Origin(old.place_id, message_id=message_id, author_id=old.author_id))
     draft = write.Draft(
         old.address,
         new.data,
@@ -40,7 +45,7 @@ async def accept(session: Session, actor: Actor, new_id: int, old_version_id: in
         old.importance,
         write.SaidIn(new.place_id, new.source.message_id, new.source.thread_id, new.url),
         "inferred",
-        frozenset(await origins.of(session, [new]) - {origins.itself(new)}),
+        frozenset(made_from),
     )
     await curation.keep(session, actor.person, draft)
     await curation.confirm(session, actor, old.id)

@@ -32,6 +32,9 @@ _RECORD = Write[None](
     )
 )
 _ANY_HIDDEN = Read[bool](select(has_row(_given, ~sees_id(_given.c.place_id))))
+_ANY_FORGOTTEN = Read[bool](
+    select(has_row(_given.join(ENTRIES, ENTRIES.c.id == _given.c.item_id), ENTRIES.c.forgotten_at.is_not(None)))
+)
 _HOLD_ITEMS = Write[None](
     select(ENTRIES.c.id).where(ENTRIES.c.id.in_(select(_given.c.item_id))).with_for_update(read=True, key_share=True)
 )
@@ -86,6 +89,10 @@ async def record(session: Session, entry_id: int, version_id: int | None, origin
 
 async def visible(session: Reader, audience: Audience, origins: Iterable[Origin]) -> bool:
     return not await session.one(_ANY_HIDDEN, origins=as_records(origins), **audience.bindings)
+
+
+async def any_forgotten(session: Reader, origins: Iterable[Origin]) -> bool:
+    return await session.one(_ANY_FORGOTTEN, origins=as_records(origins))
 
 
 async def intact(session: Session, origins: Iterable[Origin], read_at: datetime) -> bool:

@@ -41,6 +41,7 @@ _GET = Read(
 )
 _TAKE = Write[None](delete(OFFERS).where(*equal(OFFERS, "id")))
 _DISCARD = Write[None](delete(OFFERS).where(_offer.origins.contains(param("origins", JSONB))))
+_DISCARD_OF = Write[None](delete(OFFERS).where(*equal(OFFERS, "person_id")))
 _PRUNE = Write[None](delete(OFFERS).where(_offer.made_at < NOW - KEPT_FOR))
 
 
@@ -55,9 +56,11 @@ async def add(
 
 
 async def get(session: Reader, audience: Audience, offer_id: int, place_id: int, person_id: int | None) -> Offer | None:
-    """None unless the audience may see all that it was made from."""
+    """None unless the audience may still use all that it was made from."""
     found = await session.first(_GET, id=offer_id, place_id=place_id, person_id=person_id)
-    return found if found and await origins.visible(session, audience, found.made_from) else None
+    if found is None or await origins.any_forgotten(session, found.made_from):
+        return None
+    return found if await origins.visible(session, audience, found.made_from) else None
 
 
 async def take(session: Session, offer_id: int) -> bool:
@@ -68,6 +71,10 @@ async def take(session: Session, offer_id: int) -> bool:
 async def discard_matching(session: Session, origin: Mapping[str, object]) -> None:
     """Drops each that was made from something with these fields."""
     await session.run(_DISCARD, origins=[origin])
+
+
+async def discard_of(session: Session, person_id: int) -> None:
+    await session.run(_DISCARD_OF, person_id=person_id)
 
 
 async def prune(session: Session) -> None:

@@ -166,13 +166,26 @@ async def test_a_draft_is_private_and_saves_nothing_until_it_is_edited_and_poste
 
 
 @slack_only
-@pytest.mark.parametrize("change", ["its source is deleted", "a guest joins"])
+async def test_rewording_a_saved_step_in_a_draft_corrects_it(chat, team, database_url):
+    task = await chat.say(team.ana, team.dev, "remember task: check the nightly bakups")
+    form = await chat.click(team.ana, (await chat.command(team.ana, team.dev, "/handoff draft")).post, "Edit")
+    typed = form.post.form.replace("Ana: check the nightly bakups", "Bo: check the nightly backups")
+    await chat.click(team.ana, form.post, "Save", form=typed)
+    await chat.click(team.ana, form.post, "Post")
+    tasks = await sql(database_url, "SELECT id, text FROM entries WHERE context_type = 'task'")
+    assert tasks == [(task.item, "check the nightly backups\nowner: Bo")]
+
+
+@slack_only
+@pytest.mark.parametrize("change", ["its source is deleted", "a guest joins", "it is forgotten"])
 async def test_a_draft_cannot_be_posted_once_the_place_may_not_see_a_source(chat, team, database_url, change):
     source = await chat.say(team.ana, team.ops, "remember decision: billing/vendor = Initech")
     draft = (await chat.command(team.ana, team.dev, "/handoff draft billing")).post
     assert "Initech" in draft.text
     if change == "a guest joins":
         await chat.join(chat.user("Gus", guest=True), team.dev)
+    elif change == "it is forgotten":
+        await chat.command(team.ana, team.ops, f"/teamlore forget {source.item}")
     else:
         await chat.delete(source)
         assert await tables_holding(database_url, "Initech") == []

@@ -46,6 +46,24 @@ async def test_an_update_stays_under_its_key_and_a_rule_stays_a_rule(chat, team,
 
 
 @slack_only
+async def test_an_update_goes_with_the_message_whose_words_it_kept(chat, team, script, database_url):
+    tag = await chat.say(team.ana, team.ops, "remember: standup = at 9:30 in Kestrel")
+    script.finds("update", f"{NOW} in Kestrel", "moved to 10", item="9:30")
+    await chat.say(team.bo, team.ops, MOVED)
+    await chat.click(team.bo, (await chat.rest()).post, "Update")
+    await chat.delete(tag)
+    assert await tables_holding(database_url, "Kestrel") == []
+
+
+@slack_only
+async def test_a_second_change_is_asked_about_while_the_first_is_open(chat, team, script):
+    await doubted(chat, team, script, ": standup is at 9:30", team.dev)
+    script.finds("update", "Standup is at 11:00", "now 11", item="9:30")
+    await chat.say(team.bo, team.dev, "standup is now 11")
+    assert (await chat.rest()).post.cards[1].text == "Standup is at 11:00"
+
+
+@slack_only
 async def test_private_talk_casts_no_doubt_for_others_and_private_items_are_not_read_elsewhere(chat, team, script):
     await doubted(chat, team, script, ": standup is at 9:30", team.board)
     assert await facts(chat, team.bo, team.ops) == (["standup is at 9:30"], False)
