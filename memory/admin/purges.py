@@ -12,7 +12,7 @@ from memory.database.session import Session
 from memory.database.statements import Read, Write
 from memory.database.tables import ENTRIES, FEEDBACK, IS_ITEM, ORIGINS, PLACES, QUOTATIONS, REACTIONS, VERSIONS
 from memory.provenance import gaps
-from memory.queue import inbox, offers, outbox
+from memory.queue import inbox, offers, outbox, schedules
 from memory.store import Store
 from memory.values.records import ORGANISATION_ID, Person
 
@@ -84,6 +84,7 @@ async def erase_place(store: Store, place_id: int, by: Person | None, at: dateti
         await gaps.bar_until(session, place_id, at)
         await _PLACE.written(session, place_id=place_id, at=at)
         await _PLACE.made_from(session, place_id)
+        await schedules.remove_in(session, place_id)
         await inbox.discard_in(session, place_id)
         await outbox.discard_in(session, place_id)
         await audit.record(session, by.id if by else None, "erased the place", place_id, None)

@@ -91,7 +91,7 @@ async def gather(session: Reader, audience: Audience, request: BootRequest) -> B
 @functools.cache
 def _statements(section: str, has_topic: bool) -> tuple[Read[int], rows.Listing[Item]]:
     """One that counts a section's items, and one that lists them."""
-    where: list[Condition] = [ENTRIES.c.context_type.in_(SECTIONS[section])]
+    where: list[Condition] = [ENTRIES.c.context_type.in_(SECTIONS[section]), ~rows.IS_EXPIRED]
     if has_topic:
         on_topic = func.lower(ENTRIES.c.feature_name) == func.lower(param("topic"))
         # An organisation-wide rule holds whatever the topic.

@@ -1,6 +1,7 @@
 """`Knowledge` on a store, as one actor."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -10,9 +11,9 @@ from memory.content import curation, read, write
 from memory.database.session import Session
 from memory.errors import NotFoundError, UnavailableError
 from memory.store import Store
-from memory.text import masking, periods, words
+from memory.text import deadlines, masking, periods, words
 from memory.text.strings import one_line
-from memory.values import caveats
+from memory.values import caveats, kinds
 from memory.values.audience import Audience
 from memory.values.entries import DocumentPart, Entry, Hit, Item
 from memory.values.filters import Filters
@@ -23,7 +24,7 @@ from memory.views import lookup
 class LocalKnowledge:
     def __init__(self, store: Store, actor: Actor) -> None:
         self._store = store
-        self._actor = actor
+        self.actor = actor
         self.person = actor.person
         self._audience = actor.audience
 
@@ -52,8 +53,10 @@ class LocalKnowledge:
         importance = context.importance or (inside if type(inside) is int and 1 <= inside <= 5 else None)
         # Dated under the lock, so that the write that commits last is current.
         await session.lock(address.place_id)
-        draft = write.Draft(address, context.context_data, self._actor.person, await places.now(session), importance)
-        saved = await write.save(session, draft, needs_admin=self._actor.via != "local")
+        draft = write.Draft(address, context.context_data, self.actor.person, await places.now(session), importance)
+        if given := context.due_at or context.expires_at:
+            draft = replace(draft, deadline=deadlines.parse(given, self.person.timezone))
+        saved = await write.save(session, draft, needs_admin=self.actor.via != "local")
         if saved is None:
             raise UnavailableError("That address was erased just now. Send it again to save it anew.")
         return shapes.Done(id=saved.item_id, warning=masking.NOTICE if saved.masked else None)
@@ -112,7 +115,7 @@ class LocalKnowledge:
 
     async def forget(self, item_id: int) -> shapes.Done:
         async with self._store.transaction() as session:
-            await curation.forget(session, self._actor, item_id)
+            await curation.forget(session, self.actor, item_id)
         return shapes.Done(id=item_id)
 
     async def boot(self, request: shapes.BootRequest) -> shapes.Boot:
@@ -140,6 +143,8 @@ def _described(entry: Entry) -> dict[str, Any]:
                 "inferred": entry.inferred,
                 "done": entry.closed,
                 "corrected_by": entry.corrected_by,
+                "due_at" if entry.context_type in kinds.TO_DO else "expires_at": entry.deadline and entry.deadline.at,
+                "expired": entry.expired,
             }
         )
     if isinstance(entry, DocumentPart):

@@ -2,17 +2,17 @@
 
 import math
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal, Protocol, TypeVar
+from typing import Annotated, Any, Literal, Protocol, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, Field, ValidationError, field_validator
+from pydantic import AfterValidator, BaseModel, Field, ValidationError, field_validator, model_validator
 
 from memory.errors import InputError
-from memory.text import periods
+from memory.text import deadlines, periods
 from memory.text.masking import mask
 from memory.text.strings import fingerprint, storable
 from memory.values import kinds
 from memory.values.details import PROGRESS_KEY
-from memory.values.entries import as_data
+from memory.values.entries import as_data, deadline_in
 from memory.values.records import DEFAULT_TOPIC, LONGEST_NAME
 
 DEEPEST = 64
@@ -62,9 +62,18 @@ def _a_time(text: str) -> str:
     return text
 
 
+def _a_deadline(text: str) -> str:
+    try:
+        deadlines.parse(text, None)
+    except (ValueError, OverflowError):
+        raise ValueError("is not a date such as 2026-03-01, or a time such as 2026-03-01T17:00:00Z") from None
+    return text
+
+
 Text = Annotated[str, AfterValidator(_storable)]
 Name = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME), AfterValidator(_storable), AfterValidator(_named)]
 When = Annotated[str, Field(max_length=60), AfterValidator(_storable), AfterValidator(_a_time)]
+Moment = Annotated[str, Field(max_length=60), AfterValidator(_a_deadline)]
 Importance = Annotated[int, Field(ge=1, le=5)]
 
 
@@ -75,7 +84,9 @@ def parse(shape: type[Shape], value: Any) -> Shape:
     try:
         return shape.model_validate(value)
     except ValidationError as error:
-        faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5]]
+        faults = [
+            f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}".removeprefix(": ") for fault in error.errors()[:5]
+        ]
         raise InputError(storable("; ".join(faults)).replace("Value error, ", "") + ".") from None
 
 
@@ -92,6 +103,15 @@ class Context(Pointer):
     importance: Importance | None = Field(
         default=None, description="Default: 5 for a failure, 4 for a rule or decision, else 3."
     )
+
+    due_at: Moment | None = Field(default=None, description="For a task: an ISO time, or a date, which counts whole.")
+    expires_at: Moment | None = Field(default=None, description="For anything else: when it stops being true.")
+
+    @model_validator(mode="after")
+    def _dated_as_its_type(self) -> Self:
+        if self.expires_at if self.context_type in kinds.TO_DO else self.due_at:
+            raise ValueError("a task or a question takes due_at, and any other item takes expires_at")
+        return self
 
     @field_validator("context_type")
     @classmethod
@@ -115,6 +135,10 @@ class Context(Pointer):
         text = mask(text)
         names = {"feature_name": topic or DEFAULT_TOPIC, "context_type": context_type}
         data = {"context_key": key or fingerprint(text), "context_data": as_data(text), "importance": importance}
+        if deadline := deadline_in(text, context_type, datetime.now(UTC)):
+            data["due_at" if context_type in kinds.TO_DO else "expires_at"] = (
+                f"{deadline.at:%Y-%m-%d}" if deadline.is_a_day else deadline.at.isoformat()
+            )
         return parse(cls, names | data)
 
 
@@ -155,6 +179,10 @@ class Search(BaseModel):
     include: Literal["messages", "documents", "messages,documents", "documents,messages"] | None = Field(
         None, description="Search the archive too, or documents, or both."
     )
+
+
+class Topic(BaseModel):
+    feature_name: Name = Field(description="A channel's name, or a subject in a few words.")
 
 
 class BootRequest(BaseModel):
@@ -204,6 +232,9 @@ class Described(BaseModel):
         default=None, exclude_if=lambda document: document is None, description="Given for a part of a file."
     )
     done: bool = Field(description="A task or question that is closed, or a handoff that is accepted.")
+    due_at: datetime | None = Field(default=None, description="When a task is due.")
+    expires_at: datetime | None = Field(default=None, description="When anything else stops being true.")
+    expired: bool = False
 
 
 class Result(Described):

@@ -3,7 +3,7 @@
 from sqlalchemy import BigInteger, Integer, Text, func, insert, select
 
 from memory.access import audit, places
-from memory.content import settling, write
+from memory.content import dating, settling, write
 from memory.content.changing import changeable
 from memory.database.expressions import param
 from memory.database.session import Session
@@ -11,11 +11,13 @@ from memory.database.statements import Write
 from memory.database.tables import LINKS, ORIGINS, VERSIONS
 from memory.errors import InputError
 from memory.queue import unjudged
+from memory.text import deadlines, periods
 from memory.text.masking import MASK, mask_within
-from memory.values import editing
+from memory.values import editing, kinds
+from memory.values.entries import Item, deadline_in
 from memory.values.records import Actor
 
-_KEPT = ("item_id", "method", "copy_of", "confirmed_at", *settling.REPEATED)
+_KEPT = ("item_id", "method", "copy_of", "confirmed_at", *dating.COLUMNS, *settling.REPEATED)
 _new = param("new", BigInteger)
 _ADD = Write[int](
     insert(VERSIONS)
@@ -70,9 +72,20 @@ async def correct(
     (version_id,) = await session.returning(_ADD, old=item.version_id, context_data=encoded, person_id=by)
     for statement in _CARRY_OVER:
         await session.run(statement, old=item.version_id, new=version_id)
+    await _follow_date(session, actor, item, version_id, str(data.get("content", "")))
     await settling.settle(session, item_id)
     await unjudged.add(session, item_id, item.context_type)
     await audit.record(session, by, "corrected it", item.place_id, item_id)
     if not (withdrawn := await settling.withdraw_stale_copies(session, item_id, by)):
         await write.keep_hidden(session, item.version_id, version_id)
     return write.Saved(item_id, version_id, "replaced", item.version_id, MASK in encoded, withdrawn)
+
+
+async def _follow_date(session: Session, actor: Actor, item: Item, version_id: int, text: str) -> None:
+    """It keeps its deadline unless the words for that have changed. New ones are read as of now."""
+    zone = periods.zone(actor.person.timezone)
+    said_at, of_task = item.said_at.astimezone(zone), item.context_type in kinds.TO_DO
+    if deadlines.wording(text, said_at, of_task=of_task) != deadlines.wording(item.content, said_at, of_task=of_task):
+        now = (await places.now(session)).astimezone(zone)
+        deadline = deadline_in(text, item.context_type, now) or deadline_in(text, item.context_type, said_at)
+        await dating.set_on_version(session, version_id, deadline)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import delete, func, select, update
 
 from memory.access import audit, permissions, places
-from memory.content import links, publishing, settling, write
+from memory.content import dating, links, publishing, settling, write
 from memory.content.changing import changeable
 from memory.database.expressions import param, params
 from memory.database.session import Session
@@ -117,6 +117,14 @@ async def confirm(session: Session, actor: Actor, item_id: int) -> None:
     item = await changeable(session, actor, item_id)
     await session.run(_CONFIRM, version_id=item.version_id)
     await audit.record(session, actor.person.id, "said it is still true", item.place_id, item.id)
+
+
+async def remove_deadline(session: Session, actor: Actor, item_id: int) -> None:
+    item = await changeable(session, actor, item_id)
+    await dating.set_on_version(session, item.version_id, None)
+    await dating.set_on_copies(session, item_id, None)
+    await settling.settle(session, item_id)
+    await audit.record(session, actor.person.id, "removed its date", item.place_id, item.id)
 
 
 async def keep(session: Session, person: Person, draft: write.Draft) -> write.Saved:

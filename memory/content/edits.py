@@ -16,9 +16,9 @@ from memory.database.statements import Read, Write
 from memory.database.tables import ADDRESS, ENTRIES, VERSIONS
 from memory.errors import NotAllowedError
 from memory.provenance import tombstones
-from memory.text import words
+from memory.text import periods, words
 from memory.text.strings import fingerprint
-from memory.values.entries import Method, as_data
+from memory.values.entries import Method, as_data, deadline_in
 from memory.values.records import ORGANISATION_ID, Address, Origin, Person
 
 # How many of their words two tags share if one is the other reworded, and the most pairs that are compared.
@@ -103,7 +103,9 @@ async def follow(
     for version in versions:
         if version.method == "message" and text:
             whole = replace(version.address, context_key=fingerprint(text))
-            pairs[version.id] = write.Draft(whole, as_data(text), editor, version.said_at, None, source, "message")
+            kept = write.Draft(whole, as_data(text), editor, version.said_at, None, source, "message")
+            said_at = version.said_at.astimezone(periods.zone(editor.timezone))
+            pairs[version.id] = replace(kept, deadline=deadline_in(text, whole.context_type, said_at))
     await erasure.drop_versions(session, [version.id for version in versions if version.id not in pairs])
     for version in versions:
         if version.id in pairs and (saved := await _rewrite(session, version, pairs[version.id])):

@@ -13,7 +13,7 @@ from memory.database.session import Session
 from memory.database.statements import Read, Write
 from memory.database.tables import ADDRESS, CLOCK, ENTRIES, IS_DOCUMENT, ORIGINS, QUOTATIONS, VERSIONS
 from memory.provenance import tombstones
-from memory.queue import inbox, offers, outbox, readings
+from memory.queue import briefs, inbox, offers, outbox, readings
 from memory.values import kinds
 from memory.values.entries import DocumentPart, Item
 from memory.values.records import Actor, Address, Origin
@@ -248,9 +248,10 @@ async def purge_made_from(session: Session, origin: Origin) -> None:
 
 
 async def drop_unsent(session: Session, origin: Mapping[str, object]) -> None:
-    """Drops the replies and offers that were made from something with these fields."""
+    """Drops the replies, offers and briefs that were made from something with these fields."""
     await outbox.discard_matching(session, origin)
     await offers.discard_matching(session, origin)
+    await briefs.discard_matching(session, origin)
 
 
 async def drop_made(session: Session, finding: MadeFrom, **values: object) -> None:

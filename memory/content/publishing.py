@@ -184,7 +184,7 @@ async def _publish(
     draft = write.Draft(
         address, _public_data(item, wanted.feature_name), author, item.said_at, item.importance, source, method
     )
-    saved = await write.put(session, draft, changed_by=person, copy_of=item.version_id)
+    saved = await write.put(session, replace(draft, deadline=item.deadline), changed_by=person, copy_of=item.version_id)
     if saved is None:
         raise InputError(f"#{item.id} is being erased, so it can't be shared.")
     for statement in _TAKE_STATE:

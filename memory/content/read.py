@@ -159,6 +159,7 @@ async def at_address(session: Reader, audience: Audience, topic: str, context_ty
 
 _RULES = rows.items(
     _entry.context_type == kinds.RULE,
+    ~rows.IS_EXPIRED,
     _entry.place_id.in_([param("place_id"), ORGANISATION_ID]),
     order=[_entry.place_id.desc(), *WEIGHTIEST_FIRST],
 )

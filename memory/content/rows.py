@@ -10,11 +10,12 @@ from sqlalchemy import FromClause, Text, and_, case, cast, false, func, null, or
 from sqlalchemy.dialects.postgresql import ARRAY, JSON, aggregate_order_by, array
 
 from memory.access.visibility import IS_CURRENT, IS_USABLE, IS_WITHDRAWN, sees, sees_id, usable
-from memory.database.expressions import AnySelect, Condition, Expression, any_of, has_row, param
+from memory.database.expressions import NOW, AnySelect, Condition, Expression, any_of, has_row, param
 from memory.database.session import Reader
 from memory.database.statements import Read
 from memory.database.tables import ENTRIES, IS_DOCUMENT, IS_ITEM, IS_MESSAGE, LINKS, PEOPLE, PLACES, REACTIONS, VERSIONS
 from memory.index.passages import IS_SEARCHED
+from memory.text.deadlines import Deadline
 from memory.text.strings import readable
 from memory.values import kinds
 from memory.values.audience import Audience
@@ -34,6 +35,9 @@ def data_field(name: str) -> Expression:
 # The one definition of closed: by a person, or by an agent in the task's own data.
 _SAYS_DONE = or_(func.lower(data_field("status")).in_(_DONE_WORDS), data_field("done").in_(("true", "1", "1.0")))
 IS_CLOSED = ENTRIES.c.closed_at.is_not(None) | case((ENTRIES.c.context_type.in_(kinds.TO_DO), _SAYS_DONE), else_=False)
+
+IS_PAST = func.coalesce(VERSIONS.c.deadline < NOW, false())
+IS_EXPIRED = IS_PAST & ENTRIES.c.context_type.not_in(kinds.TO_DO)
 
 _CHALLENGES = LINKS.c.relation.in_(("contradicts", "replaces"))
 _made, _made_item, _replacing = VERSIONS.alias("made"), ENTRIES.alias("made_item"), ENTRIES.alias("replacing")
@@ -92,6 +96,9 @@ class _Row(NamedTuple):
     version_id: int | None
     context_data: str | None
     method: Method | None
+    deadline: datetime | None
+    deadline_zone: str | None
+    is_past: bool
     importance: int
     author_id: int
     said_at: datetime
@@ -130,6 +137,8 @@ def _item(row: _Row, *, past: bool = False) -> Item:
         corrected_by=row.corrected_by,
         forgotten=row.forgotten,
         closed=row.closed,
+        deadline=Deadline(row.deadline, row.deadline_zone) if row.deadline else None,
+        is_past=row.is_past,
     )
 
 
@@ -180,7 +189,8 @@ def _select(joined: FromClause, said: FromClause, *, of_messages: bool = False) 
         .scalar_subquery()
         .label("corrected_by"),
         VERSIONS.c.id.label("version_id"),
-        *VERSIONS.c["context_data", "method"],
+        *VERSIONS.c["context_data", "method", "deadline", "deadline_zone"],
+        IS_PAST.label("is_past"),
         *said.c["importance", "author_id", "said_at", "stored_at", "message_id", "thread_id", "url"],
         author.c.name.label("author"),
         source.c.id.label("source_id"),

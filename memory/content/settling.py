@@ -12,7 +12,9 @@ from memory.database.session import Session
 from memory.database.statements import Read, Write
 from memory.database.tables import CLOCK, ENTRIES, VERSIONS
 from memory.index import passages
+from memory.queue import reminders
 from memory.text.strings import fingerprint, readable
+from memory.values import kinds
 from memory.values.records import ORGANISATION_ID
 
 # What an item's row repeats of its current version.
@@ -34,8 +36,10 @@ def _latest(item_id: Expression, outer: FromClause) -> Expression:
 
 
 _IS_THE_ITEM = ENTRIES.c.id == param("item_id")
-_LATEST = Read[tuple[int, str]](
-    select(VERSIONS.c.id, VERSIONS.c.context_data).where(VERSIONS.c.id == _latest(param("item_id"), VERSIONS))
+_LATEST = Read[tuple[int, str, str]](
+    select(VERSIONS.c.id, VERSIONS.c.context_data, ENTRIES.c.context_type).where(
+        VERSIONS.c.id == _latest(param("item_id"), VERSIONS), ENTRIES.c.id == VERSIONS.c.item_id
+    )
 )
 _DELETE = Write[None](delete(ENTRIES).where(_IS_THE_ITEM))
 _FOLLOW = Write(
@@ -57,8 +61,10 @@ async def settle(session: Session, item_id: int) -> Settled | None:
     if (latest := await session.first(_LATEST, item_id=item_id)) is None:
         await session.run(_DELETE, item_id=item_id)
         return None
-    version_id, data = latest
+    version_id, data, context_type = latest
     (item,) = await session.returning(_FOLLOW, current=version_id, text=readable(json.loads(data)))
+    if context_type in (*kinds.TO_DO, kinds.HANDOFF):
+        await reminders.plan(session, item_id)
     await passages.remove(session, item_id)
     if item.forgotten_at is None:
         await passages.add(session, [item_id])

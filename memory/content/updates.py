@@ -46,6 +46,7 @@ async def accept(session: Session, actor: Actor, new_id: int, old_version_id: in
         write.SaidIn(new.place_id, new.source.message_id, new.source.thread_id, new.url),
         "inferred",
         frozenset(made_from),
+        deadline=new.deadline,
     )
     await curation.keep(session, actor.person, draft)
     await curation.confirm(session, actor, old.id)

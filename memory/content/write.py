@@ -9,7 +9,7 @@ from sqlalchemy import BigInteger, Boolean, and_, case, func, or_, select, updat
 from sqlalchemy.dialects.postgresql import insert
 
 from memory.access import audit, permissions
-from memory.content import settling
+from memory.content import dating, settling
 from memory.database.expressions import equal, has_row, param, params
 from memory.database.session import Reader, Session
 from memory.database.statements import Read, Write
@@ -18,6 +18,7 @@ from memory.errors import InputError
 from memory.provenance import gaps, origins, tombstones
 from memory.queue import unjudged
 from memory.text import offloading
+from memory.text.deadlines import Deadline
 from memory.text.masking import MASK, mask, mask_within
 from memory.text.strings import fingerprint, readable
 from memory.values import kinds
@@ -47,6 +48,7 @@ class Draft:
     origins: frozenset[Origin] = field(default_factory=frozenset)
     # Its tag says `--everyone`.
     everyone: bool = False
+    deadline: Deadline | None = None
 
     @property
     def weight(self) -> int:
@@ -85,6 +87,7 @@ class _Stored(NamedTuple):
     author_id: int
     forgotten_at: datetime | None
     is_copy: bool
+    deadline: datetime | None
 
 
 def validate(address: Address, data: dict[str, Any]) -> None:
@@ -105,10 +108,11 @@ def encode(data: dict[str, Any]) -> str:
 ADDRESS_NAMES = [column.key for column in ADDRESS]
 _IS_THE_ITEM = ENTRIES.c.id == param("item_id")
 _IS_COPY = has_row(VERSIONS, VERSIONS.c.id == ENTRIES.c.version_id, VERSIONS.c.copy_of.is_not(None))
+_DEADLINE = select(VERSIONS.c.deadline).where(VERSIONS.c.id == ENTRIES.c.version_id).scalar_subquery().label("deadline")
 _AT = Read(
-    select(*ENTRIES.c["id", "version_id", "text", "author_id", "forgotten_at"], _IS_COPY.label("is_copy")).where(
-        *equal(ENTRIES, *ADDRESS_NAMES), IS_ITEM
-    ),
+    select(
+        *ENTRIES.c["id", "version_id", "text", "author_id", "forgotten_at"], _IS_COPY.label("is_copy"), _DEADLINE
+    ).where(*equal(ENTRIES, *ADDRESS_NAMES), IS_ITEM),
     _Stored,
 )
 _ANY_OF_KIND = Read[bool](select(has_row(ENTRIES, IS_ITEM, *equal(ENTRIES, "context_type"))))
@@ -195,7 +199,11 @@ async def _put(session: Session, draft: Draft, changed_by: Person, copy_of: int 
         return Saved(item_id, version_id, "new")
     if repeats:
         await keep_hidden(session, before.version_id, version_id)
-        return Saved(item_id, version_id, "known")
+        if before.deadline == (draft.deadline and draft.deadline.at):
+            return Saved(item_id, version_id, "known")
+        # The same words, said of another day.
+        await dating.set_on_copies(session, item_id, draft.deadline)
+        return Saved(item_id, version_id, "new")
     withdrawn = await settling.withdraw_stale_copies(session, item_id, changed_by.id)
     return Saved(item_id, version_id, "replaced", before.version_id, withdrawn=withdrawn)
 
@@ -221,7 +229,12 @@ _HAS_THE_SAME = Read[bool](
         has_row(
             VERSIONS,
             *equal(VERSIONS, "item_id", "context_data", "importance"),
-            or_(*equal(VERSIONS, "said_at"), (_version.id == param("current")) & ~_forgotten),
+            or_(
+                *equal(VERSIONS, "said_at"),
+                (_version.id == param("current"))
+                & ~_forgotten
+                & _version.deadline.is_not_distinct_from(param("deadline")),
+            ),
         )
     )
 )
@@ -249,12 +262,13 @@ def _as_version(draft: Draft) -> dict[str, object]:
         "message_id": source and source.message_id,
         "thread_id": source and source.thread_id,
         "url": source and source.url,
+        **dating.as_columns(draft.deadline),
     }
 
 
 _ADD_VERSION = Write[int](
     insert(VERSIONS)
-    .values(params("item_id", "context_data", "method", "copy_of", *settling.REPEATED))
+    .values(params("item_id", "context_data", "method", "copy_of", *dating.COLUMNS, *settling.REPEATED))
     .returning(_version.id)
 )
 # Saying a published fact or a repeated failure again must not make it show twice.
@@ -286,7 +300,7 @@ async def _add_version(session: Session, item_id: int, draft: Draft, copy_of: in
 _OVERWRITE = Write[None](
     update(VERSIONS)
     .where(_version.id == param("version_id"))
-    .values(**params("context_data", "importance"), stored_at=CLOCK)
+    .values(**params("context_data", "importance", *dating.COLUMNS), stored_at=CLOCK)
 )
 _MOVE = Write[None](update(ENTRIES).where(_IS_THE_ITEM, *equal(ENTRIES, "place_id")).values(params(*ADDRESS_NAMES[1:])))
 

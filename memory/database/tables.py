@@ -195,6 +195,8 @@ PEOPLE = Table(
     Column("named_at", MOMENT),
     # The index may still have what they wrote under an earlier name.
     _required("renamed", Boolean, default=false()),
+    # Whether they want reminders.
+    _required("reminded", Boolean, default=true()),
     UniqueConstraint("platform", "tenant", "external_id"),
     Index("people_renamed", "id", postgresql_where="renamed"),
 )
@@ -305,6 +307,9 @@ VERSIONS = Table(
     # A correction repeats the date, author and source of the statement that it corrects, and goes when that goes.
     Column("corrects", BigInteger, ForeignKey("versions.id")),
     Column("corrected_by", Integer, ForeignKey("people.id")),
+    # When a task is due or anything else runs out, and the time zone in which that was said.
+    Column("deadline", MOMENT),
+    Column("deadline_zone", Text),
     CheckConstraint("importance BETWEEN 1 AND 5"),
     Index("versions_item", "item_id"),
     Index("versions_message", "source_place_id", "message_id"),
@@ -550,6 +555,45 @@ OFFERS = Table(
     _required("origins", JSONB),
     # When what it was made from was read.
     _required("made_at", MOMENT),
+)
+
+# One for each task that has a deadline, and each handoff that is for someone.
+REMINDERS = Table(
+    "reminders",
+    METADATA,
+    Column("item_id", BigInteger, _part_of("entries.id"), primary_key=True),
+    # What the item calls for. When that changes, it is due anew.
+    _required("planned_at", MOMENT),
+    # Null once it has been sent.
+    Column("due_at", MOMENT),
+)
+Index("reminders_due", REMINDERS.c.due_at, postgresql_where=REMINDERS.c.due_at.is_not(None))
+
+SCHEDULES = Table(
+    "schedules",
+    METADATA,
+    _id(Integer),
+    _required("place_id", Integer, _part_of("places.id")),
+    _required("person_id", Integer, _part_of("people.id")),
+    _required("kind", Text),
+    # `daily`, `weekdays` or a weekday, and the minute of that day in `zone`.
+    _required("days", Text),
+    _required("minute", SmallInteger),
+    Column("zone", Text),
+    Column("recipient_id", Integer, ForeignKey("people.id")),
+    _required("due_at", MOMENT),
+    # Where the next digest begins.
+    _required("covered_until", MOMENT),
+)
+
+# What the model wrote for a brief, by a digest of all that it was shown. It goes with what it was made from.
+BRIEFS = Table(
+    "briefs",
+    METADATA,
+    Column("digest", Text, primary_key=True),
+    _required("answer", Text),
+    _required("origins", JSONB),
+    _required("used_at", MOMENT, default=CLOCK),
 )
 
 # Work that comes round again. As in the inbox, `due_at` is when a lease runs out while one is held.

@@ -61,7 +61,7 @@ async def search(
             known = {hit.entry.id for hit in exact}
             rest = _varied([pair for pair in ranked if pair[1].candidate.entry_id not in known], limit)
             hits = exact + await _load(session, audience, asked, rest, limit - len(exact))
-            return (await relations.newer_first(session, audience, hits, filters))[:limit]
+            return recency.expired_last(await relations.newer_first(session, audience, hits, filters))[:limit]
     finally:
         embedding.cancel()
 

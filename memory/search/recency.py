@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from memory.search.query import Query
 from memory.search.ranking import Scored
-from memory.values.entries import Hit
+from memory.values.entries import Hit, Item
 
 # Only the first few are read as the answer.
 _LEADING = 3
@@ -42,3 +42,14 @@ def later_word_first(hits: list[Hit], scored: list[Scored], query: Query) -> lis
             order.remove(later)
             order.insert(place, later)
     return [hits[number] for number in order]
+
+
+def expired_last(hits: list[Hit]) -> list[Hit]:
+    """What has run out follows every current item and every close match, with a score that says so."""
+    expired = [hit for hit in hits if isinstance(hit.entry, Item) and hit.entry.expired]
+    current = [hit for hit in hits if hit not in expired] if expired else []
+    last = max((n for n, hit in enumerate(current, 1) if hit.close or isinstance(hit.entry, Item)), default=0)
+    if not last:
+        return hits
+    lowered = [replace(hit, score=min(hit.score, current[last - 1].score)) for hit in expired]
+    return [*current[:last], *lowered, *current[last:]]

@@ -11,14 +11,14 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from memory.errors import InputError
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_MONTH = (
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+MONTH = (
     r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
 )
-_DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
-_YEAR = r"(?:,? ?(?P<year>(?:19|20)\d\d))"
+DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
+YEAR = r"(?:,? ?(?P<year>(?:19|20)\d\d))"
 _UNIT = r"(?P<unit>day|week|month|year)"
 _COUNTS = {"a": 1, "one": 1, "two": 2, "couple of": 2, "three": 3, "few": 3, "four": 4, "five": 5, "six": 6}
 _COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)})"
@@ -37,7 +37,7 @@ _MINUTES = {
 }
 _RELATIVE = (
     r"(?:(?:the )?day before yesterday|yesterday|today|tonight|tomorrow|this (?:morning|afternoon)"
-    rf"|last (?:night|{'|'.join(_WEEKDAYS)}))"
+    rf"|last (?:night|{'|'.join(WEEKDAYS)}))"
 )
 _RELATIVE_DAY = re.compile(rf"({_RELATIVE})(?:['’]s)?", re.IGNORECASE)
 # What must stay as it was typed. The last form is code whose end was clipped.
@@ -69,6 +69,10 @@ class Period:
     span: tuple[int, int] = (0, 0)
 
 
+def lowered(text: str) -> str:
+    return text.translate(_LOWER_CASE)
+
+
 def zone(name: str | None) -> tzinfo:
     try:
         return ZoneInfo(name) if name else UTC
@@ -86,7 +90,7 @@ def _month(year: int, month: int) -> _Days:
 
 def _dated(found: re.Match[str], today: date) -> _Days:
     """With no year, the latest such date that is not in the future."""
-    month, day = _MONTHS.index(found["month"][:3]) + 1, found.groupdict().get("day")
+    month, day = MONTHS.index(found["month"][:3]) + 1, found.groupdict().get("day")
     year = int(found["year"] or today.year - ((month, int(day or 1)) > (today.month, today.day)))
     return _one(date(year, month, int(day))) if day else _month(year, month)
 
@@ -116,7 +120,7 @@ def _ago(found: re.Match[str], today: date) -> _Days:
 
 
 def _weekday(found: re.Match[str], today: date) -> _Days:
-    back = (today.weekday() - _WEEKDAYS.index(found["weekday"])) % 7
+    back = (today.weekday() - WEEKDAYS.index(found["weekday"])) % 7
     return _one(today - timedelta(days=back or 7 * (found["which"] == "last")))
 
 
@@ -124,10 +128,10 @@ _FORMS: list[tuple[re.Pattern[str], Callable[[re.Match[str], date], _Days]]] = [
     (re.compile(rf"(?<![\w.-])(?:{pattern})(?![\w-])"), read)
     for pattern, read in (
         (r"\d{4}-\d\d-\d\d", lambda found, _: _one(date.fromisoformat(found[0]))),
-        (rf"{_DAY} (?:of )?{_MONTH}{_YEAR}?", _dated),
-        (rf"{_MONTH} {_DAY}{_YEAR}?", _dated),
-        (rf"{_MONTH}{_YEAR}", _dated),
-        (rf"(?:in|during|last|of|early|late|mid) {_MONTH}{_YEAR}?", _dated),
+        (rf"{DAY} (?:of )?{MONTH}{YEAR}?", _dated),
+        (rf"{MONTH} {DAY}{YEAR}?", _dated),
+        (rf"{MONTH}{YEAR}", _dated),
+        (rf"(?:in|during|last|of|early|late|mid) {MONTH}{YEAR}?", _dated),
         (r"(?:the )?day before yesterday", lambda _, today: _one(today - timedelta(days=2))),
         (r"yesterday|last night", lambda _, today: _one(today - timedelta(days=1))),
         (r"today|this (?:morning|afternoon)", lambda _, today: _one(today)),
@@ -137,7 +141,7 @@ _FORMS: list[tuple[re.Pattern[str], Callable[[re.Match[str], date], _Days]]] = [
             lambda found, today: (today - _length(found), _one(today)[1]),
         ),
         (rf"{_COUNT} {_UNIT}s? ago", _ago),
-        (rf"(?P<which>last|on) (?P<weekday>{'|'.join(_WEEKDAYS)})", _weekday),
+        (rf"(?P<which>last|on) (?P<weekday>{'|'.join(WEEKDAYS)})", _weekday),
         (
             r"(?:in|during) (20\d\d)",
             lambda found, _: (date(int(found[1]), 1, 1), date(int(found[1]) + 1, 1, 1)),
@@ -148,9 +152,9 @@ _FORMS: list[tuple[re.Pattern[str], Callable[[re.Match[str], date], _Days]]] = [
 
 def find(text: str, now: datetime) -> Period | None:
     """The period that a sentence names, counted from `now` and in its time zone."""
-    lowered = text.translate(_LOWER_CASE)
+    said = lowered(text)
     for pattern, read in _FORMS:
-        if found := pattern.search(lowered):
+        if found := pattern.search(said):
             try:
                 start, end = read(found, now.date())
             except (ValueError, OverflowError):

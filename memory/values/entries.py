@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
+from memory.text import deadlines
+from memory.text.deadlines import Deadline
 from memory.text.masking import mask
 from memory.text.strings import one_line
 from memory.values import kinds
@@ -21,6 +23,13 @@ Method = Literal["tag", "message", "direct", "inferred"]
 def as_data(text: str, **more: Any) -> dict[str, Any]:
     """An item's data for a plain text. The title is cut from masked text, as half a secret is not recognised."""
     return {"title": one_line(mask(text[:1000]), 80), "content": text, **more}
+
+
+def deadline_in(text: str, context_type: str, said_at: datetime) -> Deadline | None:
+    """`said_at` is in its author's time zone."""
+    if context_type in kinds.TIMELESS:
+        return None
+    return deadlines.find(text, said_at, of_task=context_type in kinds.TO_DO)
 
 
 @dataclass(frozen=True)
@@ -69,6 +78,13 @@ class Item(_Authored):
     replaced_by: int | None = None
     # The name of whoever gave it these words, if that was a correction.
     corrected_by: str | None = None
+    # When a task is due or anything else runs out, and whether that has passed.
+    deadline: Deadline | None = None
+    is_past: bool = False
+
+    @property
+    def expired(self) -> bool:
+        return self.is_past and self.context_type not in kinds.TO_DO
 
     @property
     def place_id(self) -> int:

@@ -18,6 +18,8 @@ DOCUMENT = "document"
 
 # These stay open until someone says that they are done.
 TO_DO = (TASK, QUESTION)
+# What these say stays true, whatever date is in it.
+TIMELESS = (FAILURE, LESSON, HANDOFF)
 WRITABLE = {
     "fact": FACT,
     "rule": RULE,

@@ -2,21 +2,22 @@
 
 from datetime import date, datetime
 
-from sqlalchemy import Date, cast, func, select, union_all
+from sqlalchemy import Date, Text, cast, func, select, union_all
 
 from memory.access.visibility import IS_CURRENT, sees, sees_id
-from memory.database.expressions import equal, has_row, param
+from memory.database.expressions import has_row, param
 from memory.database.session import Reader
 from memory.database.statements import Read
 from memory.database.tables import ENTRIES, IS_ITEM, PLACES
 from memory.values.audience import Audience
 
 IS_BY_PEOPLE = ENTRIES.c.role.in_(("chat", "question"))
+_topic, _kind = func.lower(ENTRIES.c.feature_name), param("context_type", Text)
 _TOPICS = Read[tuple[str, int]](
-    select(ENTRIES.c.feature_name, func.count())
-    .where(*equal(ENTRIES, "context_type"), IS_ITEM, IS_CURRENT)
-    .group_by(ENTRIES.c.feature_name)
-    .order_by(func.count().desc(), ENTRIES.c.feature_name)
+    select(_topic, func.count())
+    .where(_kind.is_(None) | (ENTRIES.c.context_type == _kind), IS_ITEM, IS_CURRENT)
+    .group_by(_topic)
+    .order_by(func.count().desc(), _topic)
 )
 _CHANNELS = Read[tuple[int, str | None]](
     select(PLACES.c.id, PLACES.c.name)
@@ -34,8 +35,8 @@ _ACTIVITY = Read[tuple[date, int, int]](
 )
 
 
-async def topics(session: Reader, audience: Audience, context_type: str) -> dict[str, int]:
-    """How many items of a kind each topic has, the fullest first."""
+async def topics(session: Reader, audience: Audience, context_type: str | None) -> dict[str, int]:
+    """How many items each topic has, of a kind or in all, the fullest first."""
     return dict(await session.all(_TOPICS, context_type=context_type, **audience.bindings))
 
 

@@ -1,5 +1,7 @@
 """What is still open: tasks, questions, and handoffs to be accepted."""
 
+from datetime import datetime
+
 from sqlalchemy import Text, false, func
 
 from memory.content import rows
@@ -25,6 +27,23 @@ _STILL_OPEN = per_filters(
         paged=True,
     )
 )
+
+
+_DUE_BEFORE = per_filters(
+    lambda matches: rows.items(
+        ENTRIES.c.context_type.in_(kinds.TO_DO),
+        ~rows.IS_CLOSED,
+        VERSIONS.c.deadline < param("before"),
+        matches,
+        order=[VERSIONS.c.deadline.desc()],
+        paged=True,
+    )
+)
+
+
+async def due_before(session: Reader, audience: Audience, filters: Filters, before: datetime, limit: int) -> list[Item]:
+    """Open tasks, the latest deadline first."""
+    return await _DUE_BEFORE(filters).all(session, audience, before=before, limit=limit, skip=0, **filters.bindings)
 
 
 async def of_kind(

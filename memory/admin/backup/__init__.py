@@ -45,7 +45,11 @@ KINDS = (
     ),
     Kind("gap", tables.GAPS, "place_id starts ends"),
     Kind("former_id", tables.FORMER_IDS, "platform tenant external_id place_id"),
-    Kind("person", tables.PEOPLE, "id platform tenant external_id name standing admin timezone erased_at handles"),
+    Kind(
+        "person",
+        tables.PEOPLE,
+        "id platform tenant external_id name standing admin timezone erased_at handles reminded",
+    ),
     Kind("key", tables.API_KEYS, "person_id place_id digest made_at"),
     Kind(
         "entry",
@@ -57,7 +61,7 @@ KINDS = (
         "version",
         tables.VERSIONS,
         f"id item_id context_data importance author_id said_at stored_at method {_SOURCE} copy_of undone confirmed_at"
-        " corrects corrected_by",
+        " corrects corrected_by deadline deadline_zone",
     ),
     Kind("link", tables.LINKS, "new_id new_version_id old_version_id relation"),
     Kind("origin", tables.ORIGINS, "entry_id version_id place_id item_id message_id author_id"),
@@ -65,6 +69,8 @@ KINDS = (
     Kind("reaction", tables.REACTIONS, "place_id message_id emoji person_id at"),
     Kind("feedback", tables.FEEDBACK, "entry_id person_id verdict"),
     Kind("reading", tables.READINGS, "place_id message_id thread_id said_at marked_at state times"),
+    Kind("reminder", tables.REMINDERS, "item_id planned_at due_at"),
+    Kind("schedule", tables.SCHEDULES, "id place_id person_id kind days minute zone recipient_id due_at covered_until"),
     Kind("mark", tables.TOMBSTONES, "place_id kind subject at stored_at"),
     Kind("change", tables.CHANGES, "id at person_id action place_id item_id"),
 )

@@ -44,7 +44,7 @@ def _counting_on(table: Table) -> Write[None]:
 
 
 _INSERT = {kind.name: _inserting(kind) for kind in KINDS}
-_COUNT_ON = {table.name: _counting_on(table) for table in (*COUNTERS, PLACES, PEOPLE, tables.CHANGES)}
+_COUNT_ON = {table.name: _counting_on(table) for table in (*COUNTERS, PLACES, PEOPLE, tables.CHANGES, tables.SCHEDULES)}
 _LOCK = utility("LOCK TABLE entries, tombstones, places, people IN EXCLUSIVE MODE")
 _CHECK_AT_ONCE = utility("SET CONSTRAINTS ALL IMMEDIATE")
 _IS_IN_USE = Read[bool](
@@ -61,6 +61,7 @@ _EMPTY = [
         tables.CHANGES,
         tables.API_KEYS,
         tables.LISTINGS,
+        tables.SCHEDULES,
         PEOPLE,
         PLACES,
     )
@@ -74,10 +75,10 @@ _CLOSE_PLACES = Write[None](
 
 
 def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
-    """It had no tiers, corrections, documents or handles, and of a message only its own text."""
+    """It had no tiers, corrections, documents, handles or deadlines, and of a message only its own text."""
     tier = "message" if record.get("context_type") == kinds.MESSAGE else "item"
     lacking = {"document": None, "is_partial": True, "corrects": None, "corrected_by": None}
-    return record | lacking | {"tier": tier, "handles": []}
+    return record | lacking | {"tier": tier, "handles": [], "reminded": True, "deadline": None, "deadline_zone": None}
 
 
 def is_export(first_line: str) -> bool:

@@ -104,6 +104,7 @@ async def test_every_table_and_column_is_exported_or_known_to_be_rebuilt(databas
         "model_tokens",
         "outbox",
         "offers",
+        "briefs",
         "unjudged",
         "alembic_version",
     }
