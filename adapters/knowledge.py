@@ -29,10 +29,16 @@ async def connect(settings: Settings, *, embed: bool = True) -> AsyncIterator[Kn
     if settings.url is None:
         async with Store.open(settings, embed=embed) as store:
             yield await on_store(store)
-        return
+    else:
+        async with on_server(settings, settings.url) as server:
+            yield server
+
+
+@asynccontextmanager
+async def on_server(settings: Settings, url: str) -> AsyncIterator[RemoteKnowledge]:
     if settings.context_api_key is None:
         raise SetupError(
             "TEAMLORE_URL needs a key. Set CONTEXT_API_KEY to the shared one, or yours from `/teamlore key`."
         )
     async with aiohttp.ClientSession(timeout=_TIMEOUT) as http:
-        yield RemoteKnowledge(http, settings.url, settings.context_api_key.get_secret_value())
+        yield RemoteKnowledge(http, url, settings.context_api_key.get_secret_value())

@@ -86,6 +86,15 @@ class PlainPlatform:
     async def progress(self, message: Message, step: str) -> None:
         """There is nowhere to show it."""
 
+    def reaches(self, who: Ref) -> bool:
+        return True
+
+    async def has_joined(self, place: Place) -> bool:
+        return True
+
+    async def direct(self, person: Person, place: Place) -> tuple[Place, dict[str, str]]:
+        return place, {}
+
     def render(self, envelope: Envelope) -> list[dict[str, Any]]:
         return [{}]
 

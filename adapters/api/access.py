@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from adapters.briefs import BotKnowledge
 from bot.turn import actors
 from bot.turn.bot import Bot
 from memory.access import api_keys
@@ -13,14 +14,14 @@ _SHARED = Ref("api", "", "API")
 _WRONG = "That key is wrong, revoked, or its owner's account is closed. Get a new one with `/teamlore key` in chat."
 
 
-async def grant(bot: Bot, key: str) -> LocalKnowledge:
+async def grant(bot: Bot, key: str) -> BotKnowledge:
     shared = bot.settings.context_api_key
     if shared is None:
         raise NotAllowedError("The API is closed. Set CONTEXT_API_KEY on the server to open it.")
     if api_keys.matches(key, shared.get_secret_value()):
-        return await LocalKnowledge.trusted(bot.store, _SHARED)
+        return BotKnowledge(bot, (await LocalKnowledge.trusted(bot.store, _SHARED)).actor)
     async with bot.store.reading() as session:
         owned = await api_keys.owner(session, key)
     if owned is None or (actor := await actors.away_from_chat(bot, *owned)) is None:
         raise NotAllowedError(_WRONG)
-    return LocalKnowledge(bot.store, replace(actor, via="key"))
+    return BotKnowledge(bot, replace(actor, via="key"))

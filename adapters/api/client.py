@@ -6,8 +6,11 @@ import aiohttp
 from pydantic import BaseModel
 
 from adapters.api.operations import KEY_HEADER, OPERATIONS, PREFIX
+from bot.brief.page import TopicBrief
 from memory.agents import shapes
 from memory.errors import InputError, NotFoundError, SetupError, UnavailableError
+
+_WITH_A_MODEL = aiohttp.ClientTimeout(total=300, connect=3)
 
 
 class RemoteKnowledge:
@@ -34,9 +37,13 @@ class RemoteKnowledge:
     async def boot(self, request: shapes.BootRequest) -> shapes.Boot:
         return await self._call("boot", shapes.Boot, request)
 
-    async def _call(self, name: str, response_shape: type[shapes.Shape], argument: BaseModel | int) -> shapes.Shape:
+    async def brief(self, request: shapes.Topic) -> TopicBrief:
+        return await self._call("brief", TopicBrief, request, timeout=_WITH_A_MODEL)
+
+    async def _call(
+        self, name: str, response_shape: type[shapes.Shape], argument: BaseModel | int, **sent: Any
+    ) -> shapes.Shape:
         operation = OPERATIONS[name]
-        sent: dict[str, Any] = {}
         if isinstance(argument, BaseModel):
             sent["json" if operation.method == "POST" else "params"] = argument.model_dump(exclude_none=True)
         url = self._url + PREFIX + operation.path.format(id=argument)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
+from bot.brief.page import TopicBrief
 from memory.agents import shapes
 from memory.errors import InputError, NotAllowedError, NotFoundError, TeamloreError, UnavailableError
 
@@ -19,7 +20,7 @@ STATUSES: dict[type[TeamloreError], int] = {
 
 @dataclass(frozen=True)
 class Operation:
-    # Also the method of `LocalKnowledge` that carries it out.
+    # Also the method of `BotKnowledge` that carries it out.
     name: str
     method: str
     path: str
@@ -39,6 +40,7 @@ OPERATIONS = {
         Operation("history", "GET", "/context/{id}/history", "Get every version of an item", shapes.History),
         Operation("forget", "DELETE", "/context/{id}", "Forget an item. Chat can restore it", shapes.Done),
         Operation("boot", "GET", "/boot", "Get what an agent needs first", shapes.Boot, shapes.BootRequest),
+        Operation("brief", "GET", "/brief", "Get what is true now about a topic", TopicBrief, shapes.Topic),
     )
 }
 

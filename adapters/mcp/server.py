@@ -1,4 +1,4 @@
-"""The five tools, over standard input and output."""
+"""The tools, over standard input and output."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -11,7 +11,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from adapters import briefing, knowledge
+from adapters import briefing, briefs, markdown_files
+from adapters.api.client import RemoteKnowledge
 from adapters.settings import Settings
 from memory.agents import shapes
 from memory.errors import InputError, TeamloreError
@@ -25,6 +26,7 @@ _INSTRUCTIONS = (
 _READS = ToolAnnotations(read_only_hint=True)
 _WRITES = ToolAnnotations(destructive_hint=False, idempotent_hint=True)
 _KINDS = f"One of {', '.join(kinds.WRITABLE)}."
+Knowledge = briefs.BotKnowledge | RemoteKnowledge
 When = Annotated[str | None, Field(description="Such as 2026-03-01, 7d or last week.")]
 
 
@@ -32,16 +34,16 @@ class Tools:
     def __init__(self, settings: Settings, stack: AsyncExitStack) -> None:
         self._settings = settings
         self._stack = stack
-        self._knowledge: shapes.Knowledge | None = None
+        self._knowledge: Knowledge | None = None
         self._opening = asyncio.Lock()
 
     @asynccontextmanager
-    async def _memory(self) -> AsyncIterator[shapes.Knowledge]:
+    async def _memory(self) -> AsyncIterator[Knowledge]:
         """Opened on first use, so that the handshake is quick and a store that is down is a tool's error."""
         try:
             async with self._opening:
                 if self._knowledge is None:
-                    self._knowledge = await self._stack.enter_async_context(knowledge.connect(self._settings))
+                    self._knowledge = await self._stack.enter_async_context(briefs.connect(self._settings))
             yield self._knowledge
         except TeamloreError as error:
             raise ToolError(str(error)) from None
@@ -104,6 +106,11 @@ class Tools:
             request = shapes.parse(shapes.BootRequest, {"feature_name": topic or None, "budget": budget})
             return briefing.of_boot(await memory.boot(request))
 
+    async def brief(self, topic: Annotated[str, Field(description="A channel's name, or any subject.")]) -> str:
+        """What is true now about a topic: decisions and their reasons, failures, open work, documents and people."""
+        async with self._memory() as memory:
+            return markdown_files.of_brief(await memory.brief(shapes.parse(shapes.Topic, {"feature_name": topic})))
+
     async def save_progress(
         self,
         feature: Annotated[str, Field(description="The topic.")],
@@ -129,5 +136,6 @@ async def serve(settings: Settings) -> None:
         server.add_tool(tools.get, annotations=_READS)
         server.add_tool(tools.remember, annotations=_WRITES)
         server.add_tool(tools.boot, annotations=_READS, structured_output=False)
+        server.add_tool(tools.brief, annotations=_READS, structured_output=False)
         server.add_tool(tools.save_progress, annotations=_WRITES)
         await server.run_stdio_async()

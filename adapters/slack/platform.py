@@ -197,6 +197,22 @@ class Slack:
             return [{"blocks": [block for part in parts for block in part["blocks"]][:_HOME_BLOCKS]}]
         return parts
 
+    def reaches(self, who: Ref) -> bool:
+        return True
+
+    async def has_joined(self, place: Place) -> bool:
+        try:
+            info = (await self._api.read("conversations.info", channel=place.ref.id))["channel"]
+        except RefusedError:
+            return False
+        return info.get("is_member") is not False
+
+    async def direct(self, person: Person, place: Place) -> tuple[Place, dict[str, str]]:
+        """A post to a user's id lands in their chat with the app, and needs no scope to open that."""
+        async with self._store.writing() as session:
+            home = await places.ensure(session, Ref(PLATFORM, person.ref.tenant, HOME + person.ref.id), "direct")
+        return home, {HOME: person.ref.id}
+
     async def post(self, place: Place, envelope: Envelope, part: Part) -> str | None:
         # An unfurled link is fetched by Slack, which could carry memory out in its address.
         body = {**part.body, "unfurl_links": False, "unfurl_media": False, "mrkdwn": False}

@@ -151,6 +151,25 @@ class Teams:
     async def progress(self, message: Message, step: str) -> None:
         """The typing indicator has no text, and it goes on meanwhile."""
 
+    def reaches(self, who: Ref) -> bool:
+        return True
+
+    async def has_joined(self, place: Place) -> bool:
+        return True
+
+    async def direct(self, person: Person, place: Place) -> tuple[Place, dict[str, str]]:
+        """Teams gives the same chat each time that it is asked for one."""
+        member = await self._api.get(address(place, "conversations", place.ref.id, "members", person.ref.id))
+        wanted = {"bot": {"id": place.details["bot_id"]}, "members": [{"id": member.get("id")}], "isGroup": False}
+        tenant = {"tenantId": place.ref.tenant, "channelData": {"tenant": {"id": place.ref.tenant}}}
+        opened = await self._api.send("POST", address(place, "conversations"), person.ref.id, wanted | tenant)
+        if "id" not in opened:
+            raise RefusedError("Teams opened no chat with them.")
+        async with self._store.writing() as session:
+            chat = await places.ensure(session, payloads.ref(place.ref.tenant, opened["id"]), "direct")
+            way = {name: place.details[name] for name in ("service_url", "bot_id")}
+            return await places.describe(session, chat.id, details=way), {}
+
     def render(self, envelope: Envelope) -> list[Json]:
         return cards.activities(envelope.reply, private=envelope.private)
 

@@ -8,13 +8,15 @@ import sys
 import termios
 import threading
 from collections.abc import AsyncIterator
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 
 from adapters.terminal import display
 from adapters.terminal.platform import Terminal
 from bot.llm.client import LanguageModel
+from bot.runtime import watchdog
 from bot.runtime.worker import Worker
 from bot.settings import BotSettings
+from bot.timed import ticking
 from bot.turn.bot import Bot
 from memory.errors import TeamloreError
 from memory.queue import inbox
@@ -34,7 +36,7 @@ async def chat(settings: BotSettings, user: str, channel: str) -> None:
                 style="bold",
             )
             output.print("Save with “remember: …”, or ask anything. /help shows more, and /quit leaves.\n", style="dim")
-        async with Worker(bot).running() as worker:
+        async with Worker(bot).running() as worker, _keeping_time(bot, worker):
             async for line in _lines(f"{terminal.user.id}> "):
                 if line.lower() in _LEAVE:
                     break
@@ -43,6 +45,18 @@ async def chat(settings: BotSettings, user: str, channel: str) -> None:
         async with store.reading() as session:
             if failed := await inbox.parked(session, bot.queues):
                 raise TeamloreError(f"{failed} of those lines could not be handled. The log above says why.")
+
+
+@asynccontextmanager
+async def _keeping_time(bot: Bot, worker: Worker) -> AsyncIterator[None]:
+    """What fell due while the terminal was closed is shown first."""
+    await ticking.tick(bot)
+    await worker.until_idle()
+    ticks = watchdog.every(ticking.EVERY.total_seconds(), lambda: ticking.tick(bot))
+    try:
+        yield
+    finally:
+        ticks.cancel()
 
 
 async def _lines(prompt: str) -> AsyncIterator[str]:

@@ -98,6 +98,13 @@ class Terminal(PlainPlatform):
     async def progress(self, message: Message, step: str) -> None:
         self._status.update(f"{step.capitalize() or 'Thinking'}…")
 
+    def reaches(self, who: Ref) -> bool:
+        return who in (self.user, self.channel)
+
+    async def direct(self, person: Person, place: Place) -> tuple[Place, dict[str, str]]:
+        async with self.store.writing() as session:
+            return await places.ensure(session, self.channel, "group"), {}
+
     async def post(self, place: Place, envelope: Envelope, part: Part) -> str | None:
         display.show(self._output, envelope.reply, self._number)
         self._output.print()

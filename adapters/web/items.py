@@ -72,6 +72,8 @@ async def _apply(visit: Visit, session: Session, action: str, item_id: int) -> t
             ).item_id, action
         case "confirm":
             await curation.confirm(session, actor, item_id)
+        case "undate":
+            await curation.remove_deadline(session, actor, item_id)
         case "close":
             closing = await tasks.close(session, actor, item_id, handoff_version=_number(visit, "version"))
             if closing.is_handoff and not closing.was_closed:

@@ -5,6 +5,7 @@ from itertools import groupby
 
 from aiohttp import web
 
+from adapters.markdown_files import literal, source_link
 from adapters.web.visit import Visit, respond
 from memory.content import read
 from memory.text import periods
@@ -40,26 +41,20 @@ async def timeline(visit: Visit) -> web.Response:
     return visit.page("timeline.html", number=page, more=len(found) > _PAGE, **values)
 
 
-def _literal(text: str) -> str:
-    """Stored text stays text in whatever shows the file."""
-    return re.sub(r"[\\`*_\[\]<>#|~&@]|^[-+=]|(?<=^\d)[.)]|:(?=//)", r"\\\g<0>", " ".join(text.split()))
-
-
 async def download(visit: Visit) -> web.Response:
     log, found = visit.request.match_info["log"], await _found(visit, _MOST_DOWNLOADED)
     lines = [f"# {_TITLES[log]}"]
     by_topic = sorted(found, key=lambda item: item.topic)
     for topic, items in groupby(by_topic, key=lambda item: item.topic):
-        lines += ["", f"## {_literal(topic)}", ""]
+        lines += ["", f"## {literal(topic)}", ""]
         for item in items:
-            first, *rest = [_literal(line) for line in item.text.splitlines() if line.strip()] or [""]
-            about = [f"#{item.id}", _literal(item.author)]
+            first, *rest = [literal(line) for line in item.text.splitlines() if line.strip()] or [""]
+            about = [f"#{item.id}", literal(item.author)]
             if item.inferred:
                 about.append("inferred")
-            if re.fullmatch(r"https?://[^\s<>]+", item.url or ""):
-                about.append(f"[source](<{item.url}>)")
+            about += source_link(item.url)
             lines.append(f"- **{item.said_at.astimezone(visit.zone).date()}** {first} ({', '.join(about)})")
-            lines += [f"  - {line}" for line in (*rest, *map(_literal, caveats.of(item)))]
+            lines += [f"  - {line}" for line in (*rest, *map(literal, caveats.of(item)))]
     if len(found) == _MOST_DOWNLOADED:
         lines += ["", f"Only the latest {_MOST_DOWNLOADED:,} are here."]
     saved_as = {"Content-Disposition": f'attachment; filename="{log}.md"'}

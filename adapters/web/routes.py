@@ -4,7 +4,7 @@ from importlib import resources
 
 from aiohttp import web
 
-from adapters.web import items, logs, overview, review, search
+from adapters.web import items, logs, overview, review, search, topics
 from adapters.web.sessions import Page, Sessions
 from bot.turn.bot import Bot
 
@@ -15,6 +15,9 @@ _PAGES: dict[tuple[str, str], Page] = {
     ("GET", "/search"): search.search,
     ("GET", "/{log:decisions|failures}"): logs.timeline,
     ("GET", "/{log:decisions|failures}.md"): logs.download,
+    ("GET", "/topics"): topics.listing,
+    ("GET", "/brief"): topics.brief,
+    ("GET", "/brief.md"): topics.download,
     ("GET", "/review"): review.show,
     ("GET", _ITEM): items.show,
     ("POST", _ITEM + "/dismiss"): review.dismiss,

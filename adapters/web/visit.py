@@ -38,6 +38,7 @@ _DONE = {
     "share": "Shared with the whole organisation, as this copy.",
     "dismiss": "Dismissed.",
     "confirm": "Marked as still true.",
+    "undate": "It has no date now.",
     "close": "Done.",
     "replace": "The newer one now replaces the older.",
     "both": "Both stay.",

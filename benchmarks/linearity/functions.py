@@ -11,7 +11,7 @@ from typing import Any
 
 from rich.console import Console
 
-from adapters import bodies, plain
+from adapters import bodies, markdown_files, plain
 from adapters.files import csv_rows, json_rows
 from adapters.files.rows import Rows
 from adapters.slack import blocks, emoji, resolving, shapes
@@ -20,12 +20,12 @@ from adapters.slack.payloads import Workspace
 from adapters.teams import card_text, cards, contents, payloads
 from adapters.teams import markup as teams
 from adapters.terminal import display
-from adapters.web import items, logs
+from adapters.web import items
 from benchmarks.linearity import hostile
 from benchmarks.linearity.hostile import Shape
 from benchmarks.linearity.patterns import patterns_in
 from benchmarks.linearity.timing import Subject, inputs_of
-from bot.chat import commands, filters, tags
+from bot.chat import commands, filters, reminding, tags
 from bot.chat.replies import Reply
 from bot.english import amendments, contradiction, failures, outright, proposals, questions, requests, speech
 from bot.english.attribution import Attribution
@@ -33,7 +33,7 @@ from bot.llm import citations, completions, excerpts, grounding
 from memory.index import embedders, glossary, traits
 from memory.search import framing, query
 from memory.settings import DEFAULT_EMBEDDING_MODEL
-from memory.text import asking, masking, periods, strings, words
+from memory.text import asking, deadlines, masking, periods, strings, words
 from memory.values.entries import ArchivedMessage
 from memory.values.records import Ref
 from memory.views import budget
@@ -144,6 +144,8 @@ def of_texts(general: list[Shape]) -> Iterator[Subject]:
     yield of(masking, "mask", _BODY)
     yield of(masking, "mask_within", _BODY, lambda text: masking.mask_within({text: ["a"] * (len(text) // 100)}))
     yield of(periods, "find", _ITEM, lambda text: periods.find(text, _NOW))
+    yield of(deadlines, "find", _ITEM, lambda text: [deadlines.find(text, _NOW, of_task=one) for one in (True, False)])
+    yield of(reminding, "task_in", _TEAMS, lambda text: reminding.task_in(f"remind me {text}"))
     yield of(periods, "pin_down", _TEAMS, lambda text: periods.pin_down(text, _NOW))
     yield of(periods, "parse", _TEAMS, lambda text: periods.parse(text, _NOW))
     yield of(strings, "storable", _BODY)
@@ -178,7 +180,7 @@ def of_texts(general: list[Shape]) -> Iterator[Subject]:
     yield of(cards, "activities", _ANSWER, lambda text: cards.activities(Reply(markdown=text), private=False))
     yield of(display, "show, as written", _ANSWER, _terminal)
     yield replace(of(display, "show, drawn", 11_000, _terminal), bounded=True)
-    yield of(logs, "_literal", _ITEM)
+    yield of(markdown_files, "literal", _ITEM)
     yield of(items, "_marked", _ITEM, lambda text: items._marked(_stub(text=_changed(text)), _stub(text=text)))
     broken = inputs_of([Shape(row) for row in ('{"fact": "a"}\n', "{a\n", '{"a":\n', 'a,"b\n', 'a","\n', "a,b\n")])
     yield Subject("json_rows.read", lambda text: json_rows.read(text, Rows()), _ITEM, broken)

@@ -3,11 +3,10 @@
 from datetime import datetime, time, timedelta
 
 from bot.answer import journal
-from bot.chat.replies import Button, Card, Line, Reply, Section
+from bot.chat.replies import Card, Line, Reply, Section
 from bot.turn import cards
 from bot.turn.turn import PAUSED, Turn
 from memory.text.periods import Period
-from memory.text.strings import one_line
 from memory.values import kinds
 from memory.values.details import Handoff
 from memory.values.entries import Item
@@ -65,7 +64,4 @@ def _waiting(turn: Turn, title: str, found: list[Item]) -> Section:
 def _card(turn: Turn, item: Item) -> Card:
     if item.context_type != kinds.HANDOFF:
         return cards.card(item, turn.zone, buttons=[cards.done_button(item)])
-    handoff = Handoff.of(item)
-    accept = Button(label="Accept", action="accept", arguments=(item.id, item.version_id))
-    text = f"For {handoff.recipient.name or 'anyone'}: {handoff.headline}"
-    return cards.card(item, turn.zone, buttons=[accept]).model_copy(update={"text": one_line(text, 300)})
+    return cards.handoff_card(item, turn.zone)

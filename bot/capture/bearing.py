@@ -43,7 +43,7 @@ async def find(
 
 
 def _is_open(item: Item) -> bool:
-    return item.context_type != kinds.HANDOFF and not item.closed
+    return item.context_type != kinds.HANDOFF and not (item.closed or item.expired)
 
 
 async def _near(evidence: Evidence, said: Sequence[ArchivedMessage]) -> list[Item]:

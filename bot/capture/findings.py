@@ -10,7 +10,7 @@ from memory.database.session import Reader
 from memory.text import periods
 from memory.text.strings import fingerprint
 from memory.values import kinds
-from memory.values.entries import ArchivedMessage, Entry, Item, as_data
+from memory.values.entries import ArchivedMessage, Entry, Item, as_data, deadline_in
 from memory.values.records import Address, Place
 
 
@@ -71,4 +71,5 @@ async def as_draft(session: Reader, evidence: Evidence, place: Place, note: Note
         source=write.SaidIn(line.place_id, line.message_id, line.thread_id, line.url),
         method="inferred",
         origins=frozenset(await evidence.origins_of(session, note.sources)),
+        deadline=deadline_in(note.text, kind, said_at),
     )

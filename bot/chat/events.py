@@ -323,6 +323,25 @@ class Learn(Frozen):
     held_up: str = ""
 
 
+class Scheduled(Frozen):
+    """A schedule's time has come."""
+
+    type: Literal["scheduled"] = "scheduled"
+    place: Ref
+    schedule_id: int
+    at: datetime
+
+
+class Remind(Frozen):
+    """Someone is due to be reminded of a task or a handoff. `place` is where they are known."""
+
+    type: Literal["remind"] = "remind"
+    place: Ref
+    person: Ref
+    item_id: int
+    due_at: datetime
+
+
 class Looked(Frozen):
     """Someone opened a page that shows their status, such as Slack's Home tab."""
 
@@ -351,6 +370,8 @@ Event = (
     | Reread
     | Compare
     | Learn
+    | Scheduled
+    | Remind
     | Post
 )
 EVENTS: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])

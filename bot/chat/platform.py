@@ -165,6 +165,15 @@ class Platform(Protocol):
     async def progress(self, message: Message, step: str) -> None:
         """Within `working`: what it is doing now, to complete "Teamlore is …". An empty step ends that."""
 
+    def reaches(self, who: Ref) -> bool:
+        """Whether this process can post to that place or person unasked."""
+
+    async def has_joined(self, place: Place) -> bool:
+        """A slash command can come from a place where the bot can't post."""
+
+    async def direct(self, person: Person, place: Place) -> tuple[Place, dict[str, str]]:
+        """Their own chat with the bot, and the route to it. `place` is where they are known."""
+
     def render(self, envelope: Envelope) -> list[dict[str, Any]]:
         """The reply as messages within the platform's limits. The same every time."""
 

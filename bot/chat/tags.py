@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from bot.chat import attachments
+from bot.chat import attachments, reminding
 from bot.chat.events import BOT_MENTION, Attachment, Message
 from memory.errors import InputError
 from memory.values import kinds
@@ -68,6 +68,10 @@ class Tag:
     importance: int | None = None
     # It was written `decision:`, without `remember`.
     declared: bool = False
+    # A task that is its writer's, whomever it mentions.
+    is_own: bool = False
+    # When to be reminded. It is kept out of the text, where "tomorrow" would soon be wrong.
+    when: str = ""
 
 
 @dataclass(frozen=True)
@@ -123,6 +127,8 @@ def _points_at_what_it_shows(tagged: Tagged, shown: list[Attachment]) -> bool:
 def find(text: str, *, to_bot: bool = False) -> Tagged:
     """Said to the bot, `remember text` and `/remember text` count too, and a closing question is left to answer."""
     text = unaddressed(text) if to_bot else text.strip()
+    if to_bot and (task := reminding.task_in(text)):
+        return Tagged((Tag(task.text, kinds.TASK, is_own=task.is_own, when=task.when),), "")
     masked = without_quotes(text)
     starts = list(_TAG.finditer(masked))
     command = _COMMAND.match(text) if to_bot else None

@@ -4,7 +4,8 @@ from collections.abc import Awaitable, Callable
 
 from bot.chat.commands import Command, UnknownCommand
 from bot.chat.replies import Reply
-from bot.commands import control, curate, guide, keys, learn, overview, recall, work
+from bot.commands import control, curate, guide, keys, learn, overview, recall, scheduling, work
+from bot.timed import reminding
 from bot.turn.turn import Turn
 from memory.errors import InputError, NotAllowedError, NotFoundError
 
@@ -26,6 +27,10 @@ HANDLERS: dict[str, Callable[[Turn, str], Awaitable[None]]] = {
     "status": overview.show_status,
     "journal": overview.show_journal,
     "catchup": overview.show_catch_up,
+    "brief": overview.show_brief,
+    "schedule": scheduling.schedule,
+    "unschedule": scheduling.unschedule,
+    "reminders": reminding.switch,
     "key": keys.key,
     "web": keys.web,
     "help": guide.show_help,

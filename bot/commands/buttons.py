@@ -2,8 +2,9 @@
 
 from bot.capture import offering
 from bot.chat.events import Clicked
-from bot.commands import control, curate, learn, recall, work
+from bot.commands import control, curate, learn, recall, scheduling, work
 from bot.handoff import drafting
+from bot.timed import reminding
 from bot.turn.turn import Turn
 from memory.errors import InputError
 
@@ -42,6 +43,12 @@ async def click(turn: Turn, event: Clicked) -> None:
             await drafting.offer_edit(turn, offer_id, *part[:1])
         case "save_draft", (offer_id, *part):
             await drafting.save_edit(turn, offer_id, event.message.text, *part[:1])
+        case "undate", (item_id,):
+            await curate.remove_date(turn, item_id)
+        case "later", (item_id,):
+            await reminding.put_off(turn, item_id)
+        case "unschedule", (schedule_id,):
+            await scheduling.unschedule(turn, str(schedule_id))
         case "dismiss", (item_id,):
             await work.dismiss(turn, item_id)
         case "quiet", ():

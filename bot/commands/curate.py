@@ -121,6 +121,13 @@ async def undo(turn: Turn, wanted: int, version_id: int, sole: int) -> None:
         await turn.reply(session, "command", reply, private=True, amends=bool(sole))
 
 
+async def remove_date(turn: Turn, wanted: int) -> None:
+    actor = await turn.actor()
+    async with turn.bot.store.transaction() as session:
+        await curation.remove_deadline(session, actor, wanted)
+        await turn.reply(session, "command", Reply(text=f"#{wanted} has no date now."), private=True)
+
+
 async def offer_correction(turn: Turn, wanted: int) -> None:
     """The Edit and Wrong buttons."""
     evidence = await turn.evidence(private=True)

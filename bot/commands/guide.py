@@ -18,6 +18,7 @@ Save
 Find
   /recall words [kind:K] [topic:T] [from:@who] [in:#where] [since:WHEN] [until:WHEN] [importance:N]
   /recall kind:document   files that were shared
+  /teamlore brief TOPIC   what is true now, what was decided and what is open
   /teamlore web   a private link to the web page
 
 Carry on
@@ -31,6 +32,13 @@ Carry on
   /teamlore catchup [#where] [WHEN]   what happened; by default here, over 7 days
   /teamlore journal [DAY]   the same, for today or another day
   /teamlore warnings off   no more warnings of known failures here
+
+Keep time
+  remember: Ana is on call until Friday   expires then; a task "by Tuesday" falls due
+  @Teamlore remind me tomorrow to …   /teamlore reminders off stops yours
+  /teamlore schedule digest weekdays 09:00   here, or in a direct message for all your channels
+  /teamlore schedule handoff daily 17:00 [to @who]
+  /teamlore schedule   lists them; unschedule ID ends one
 
 Look after an item, by its number
   /teamlore history ID   every version

@@ -1,10 +1,12 @@
-"""`status`, `journal` and `catchup`."""
+"""`status`, `journal`, `catchup` and `brief`."""
 
 import re
 from datetime import datetime
 
 from bot.answer import catch_up, journal, status
 from bot.answer.scope import NO_SUCH_CHANNEL
+from bot.brief import writer
+from bot.chat.replies import Line, Reply, Section
 from bot.turn.turn import Turn
 from memory.errors import InputError
 from memory.text import periods
@@ -32,6 +34,25 @@ async def show_catch_up(turn: Turn, arguments: str) -> None:
     async with turn.platform.working(turn.message):
         reply = await catch_up.of_period(turn, evidence, "Catch me up.", place_ids, since, until)
     await turn.tell("command", reply, evidence)
+
+
+async def show_brief(turn: Turn, arguments: str) -> None:
+    """With no topic, this channel's."""
+    evidence = await turn.evidence(private=True)
+    topic = re.sub(r"(?i)^(?:me )?(?:on|about|for|of) ", "", arguments)
+    async with turn.platform.working(turn.message):
+        brief = await writer.write(
+            turn.bot, evidence, topic or (turn.place.topic if turn.place.kind != "direct" else "")
+        )
+    sections = tuple(
+        Section(
+            title=part.title,
+            lines=tuple(Line(text=f"{one.text} ({one.cited})", url=one.sources[0].url) for one in part.lines),
+        )
+        for part in brief.parts
+    )
+    text = f"Brief: {brief.topic}" if sections else f"I have nothing about “{brief.topic}” that can be shown here."
+    await turn.tell("command", Reply(text=text, sections=sections, notes=tuple(brief.notes)), evidence)
 
 
 def _where(turn: Turn, arguments: str) -> tuple[str, str]:

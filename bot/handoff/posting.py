@@ -1,5 +1,6 @@
 """Stores a handoff with its open steps, closes what it found finished, and posts it."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -14,9 +15,10 @@ from memory.content import corrections, tasks, write
 from memory.database.session import Session
 from memory.errors import InputError, NotAllowedError, UnavailableError
 from memory.provenance import origins
+from memory.text import deadlines, periods
 from memory.text.strings import fingerprint
 from memory.values.details import Owner
-from memory.values.entries import Item, as_data
+from memory.values.entries import Item, as_data, deadline_in
 from memory.values.records import Actor, Origin
 
 _MOST_UNDOS = 10
@@ -74,6 +76,10 @@ async def _as_item(
         method="inferred" if point.made_from else "direct",
         origins=point.made_from,
     )
+    said_at = draft.said_at.astimezone(periods.zone(draft.author.timezone))
+    # Only "by" is a deadline here, as a step's other times are mostly of what happened.
+    if re.search(r"\b(?:by|before|due)\b", deadlines.wording(point.text, said_at, of_task=True) or ""):
+        draft = replace(draft, deadline=deadline_in(point.text, kind, said_at))
     if await write.exists(session, draft.address) or not (
         saved := await write.put(session, draft, changed_by=turn.person)
     ):

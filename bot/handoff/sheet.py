@@ -10,7 +10,7 @@ from bot.turn.evidence import Evidence
 from memory.content.write import SaidIn
 from memory.database.session import Reader
 from memory.text.strings import one_line
-from memory.values import kinds
+from memory.values import caveats, kinds
 from memory.values.details import Owner
 from memory.values.entries import ArchivedMessage, Entry, Item
 from memory.values.records import Address, Origin
@@ -129,6 +129,7 @@ async def point_of(session: Reader, evidence: Evidence, text: str, sources: list
 
 async def point_of_item(session: Reader, evidence: Evidence, item: Item) -> Point:
     doubt = " (possibly outdated)" if item.doubted_by is not None else ""
+    doubt += f" {dated}" if (dated := caveats.of_deadline(item)) else ""
     text = item.text if item.context_type == kinds.FAILURE else item.content
     point = await point_of(session, evidence, one_line(text, LONGEST_POINT - len(doubt)) + doubt, [item])
     which = {"item_id": item.id, "version_id": item.version_id, "address": item.address, "inferred": item.inferred}

@@ -140,6 +140,8 @@ def _buttons(item: Item, saved: write.Saved, *, sole: bool) -> list[Button]:
         buttons.append(Button(label="Edit", action="edit", arguments=(item.id,)))
     if item.context_type == kinds.TASK:
         buttons.append(cards.done_button(item))
+    if item.deadline is not None:
+        buttons.append(Button(label="Remove date", action="undate", arguments=(item.id,)))
     return buttons
 
 

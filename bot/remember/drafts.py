@@ -1,7 +1,7 @@
 """What a message holds for memory: its tags as items, and the rest as a line of the archive."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
@@ -15,10 +15,11 @@ from memory.database.session import Reader, Session
 from memory.errors import InputError, NotAllowedError
 from memory.provenance import gaps, origins, tombstones
 from memory.provenance.tombstones import MessageFate
+from memory.text import periods
 from memory.text.strings import fingerprint
 from memory.values import kinds
 from memory.values.details import Owner
-from memory.values.entries import Method, as_data
+from memory.values.entries import Method, as_data, deadline_in
 from memory.values.records import Address, Origin, Person, Place
 
 
@@ -37,17 +38,19 @@ def source(place: Place, message: Message) -> write.SaidIn:
 def _owner(tag: tags.Tag, author: Person, message: Message) -> Owner:
     """The first person that a task mentions, or else its author."""
     named = [one for one in message.mentions if one.kind == "person" and one.label in tag.text]
-    if (first := min(named, key=lambda one: tag.text.index(one.label), default=None)) is None:
+    if tag.is_own or (first := min(named, key=lambda one: tag.text.index(one.label), default=None)) is None:
         return Owner(author.name, author.ref.id)
     return Owner(first.label.lstrip("@"), first.id)
 
 
 def of_tag(tag: tags.Tag, place: Place, person: Person, message: Message) -> write.Draft:
-    address = Address(place.id, tag.topic or place.topic, tag.context_type, tag.key or fingerprint(tag.text))
+    address = Address(place.id, tag.topic or place.topic, tag.context_type, tag.key or fingerprint(tag.text + tag.when))
     data = as_data(tag.text, **_owner(tag, person, message).as_data() if tag.context_type == kinds.TASK else {})
     method: Method = "direct" if message.unseen else "tag"
     said_in = source(place, message)
-    return write.Draft(address, data, person, message.said_at, tag.importance, said_in, method, everyone=tag.everyone)
+    draft = write.Draft(address, data, person, message.said_at, tag.importance, said_in, method, everyone=tag.everyone)
+    said_at = message.said_at.astimezone(periods.zone(message.timezone or person.timezone))
+    return replace(draft, deadline=deadline_in(tag.when or tag.text, tag.context_type, said_at))
 
 
 def of_tags(found: Iterable[tags.Tag], place: Place, person: Person, message: Message) -> list[write.Draft]:

@@ -57,7 +57,7 @@ async def candidates(store: Store, evidence: Evidence, address: Address, text: s
         near = [item for item in near if item.context_type in CAN_CONTRADICT and fingerprint(item.content) != same]
     else:
         return []
-    near = [item for item in near if item.address != address]
+    near = [item for item in near if item.address != address and not item.expired]
     return list(zip(near, await _similarities(store, text, [item.content for item in near]), strict=True))
 
 

@@ -4,10 +4,11 @@ from datetime import timedelta
 
 from bot.remember import conflicts
 from bot.runtime.scheduler import Chore
+from bot.timed import ticking
 from bot.turn.bot import Bot
 from memory.content import archive
 from memory.index import hnsw, stale
-from memory.queue import inbox, offers, readings
+from memory.queue import briefs, inbox, offers, readings
 
 
 def of_store(bot: Bot) -> list[Chore]:
@@ -24,6 +25,7 @@ def of_store(bot: Bot) -> list[Chore]:
         async with store.writing() as session:
             await inbox.prune(session)
             await offers.prune(session)
+            await briefs.prune(session)
             if (days := bot.settings.archive_days) is not None:
                 # A thread is read from its platform, so what has been read is known for longer than the archive lasts.
                 await readings.prune(session, timedelta(days=days + 90))
@@ -38,6 +40,7 @@ def of_store(bot: Bot) -> list[Chore]:
         Chore("embed", timedelta(seconds=2), embed, can_run=can_embed),
         Chore("index new names", timedelta(seconds=2), lambda: stale.refresh(store.database)),
         Chore("compare new items", timedelta(seconds=5), lambda: conflicts.judge_waiting(bot)),
+        Chore("run schedules and reminders", ticking.EVERY, lambda: ticking.tick(bot)),
         Chore("build vector indexes", timedelta(minutes=1), lambda: hnsw.build_missing(store.database)),
         Chore("prune the inbox", timedelta(hours=1), prune),
         # A start may bring a shorter keeping time.

@@ -13,6 +13,7 @@ from bot.commands import buttons, learn
 from bot.llm import limits
 from bot.remember import conflicts, files, keeping, messages, reactions
 from bot.runtime import backfill, catch_up
+from bot.timed import reminding, running
 from bot.turn import actors, delivery, intents, quoting
 from bot.turn.bot import Bot
 from bot.turn.turn import PAUSED, Turn, begin
@@ -89,6 +90,10 @@ async def on_event(bot: Bot, job: Job, event: events.Event) -> None:
         case events.Learn():
             if not (place := await actors.locate(bot, event.place)).paused:
                 await learn.step(bot, place, event)
+        case events.Scheduled():
+            await running.run(bot, job, await actors.locate(bot, event.place), event)
+        case events.Remind():
+            await reminding.remind(bot, job, await actors.locate(bot, event.place), event)
         case events.Proposed():
             await warning.consider(await _begin_unasked(bot, job, event.message))
         case events.Compare():

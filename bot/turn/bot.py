@@ -1,8 +1,10 @@
 """The bot's parts, and the door through which events enter."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from bot.chat import events
 from bot.chat.platform import Platform
@@ -32,6 +34,9 @@ class Bot:
     wake: asyncio.Event = field(default_factory=asyncio.Event)
     # Each file is held in memory from when it is fetched until it is stored.
     file_slots: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_FILES_AT_ONCE))
+
+    # What schedules and reminders go by.
+    clock: Callable[[], datetime] = field(default_factory=lambda: partial(datetime.now, UTC))
 
     @property
     def reader(self) -> LanguageModel | None:

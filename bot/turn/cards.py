@@ -41,6 +41,13 @@ def card(
     )
 
 
+def handoff_card(item: Item, zone: tzinfo, buttons: Iterable[Button] = ()) -> Card:
+    """In a line, with Accept."""
+    handoff, accept = Handoff.of(item), Button(label="Accept", action="accept", arguments=(item.id, item.version_id))
+    text = f"For {handoff.recipient.name or 'anyone'}: {handoff.headline}"
+    return card(item, zone, buttons=[accept, *buttons]).model_copy(update={"text": one_line(text, 300)})
+
+
 def done_button(item: Item) -> Button:
     return Button(label="Done", action="done", arguments=(item.id,))
 

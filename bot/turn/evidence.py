@@ -185,6 +185,9 @@ class Evidence:
     ) -> list[Item]:
         return self._record(await open_items.of_kind(session, self.audience, context_type, filters, limit, of=of))
 
+    async def due_before(self, session: Reader, filters: Filters, before: datetime, limit: int) -> list[Item]:
+        return self._record(await open_items.due_before(session, self.audience, filters, before, limit))
+
     async def saved_in_thread(self, session: Reader, place: Place, thread_id: str) -> list[Item]:
         return self._record(await read.saved_in_thread(session, self.audience, place.id, thread_id))
 

@@ -80,6 +80,10 @@ def _filing(event: events.Event, kind: PlaceKind) -> _Filing:
             return _Filing(f"compare/{event.after}", "compare", priority=Priority.BACKGROUND)
         case events.Learn():
             return _Filing(f"learn/{event.run}/{event.after_id}", "learn", priority=Priority.BACKGROUND)
+        case events.Scheduled():
+            return _Filing(f"scheduled/{event.schedule_id}/{event.at}", f"scheduled/{event.schedule_id}")
+        case events.Remind():
+            return _Filing(f"remind/{event.item_id}/{event.due_at}", f"remind/{event.person.id}")
         case events.Post():
             # Apart from the thread's events, so that a reply doesn't wait for the next question's answer.
             thread = event.thread_id if kind == "channel" else ""

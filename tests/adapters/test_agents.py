@@ -28,7 +28,7 @@ def settings(request, api, database_url):
     return api.settings if request.param == "server" else {"database_url": database_url}
 
 
-async def test_a_real_mcp_client_uses_all_five_tools_and_sees_nothing_private(settings, fake_slack):
+async def test_a_real_mcp_client_uses_every_tool_and_sees_nothing_private(settings, fake_slack):
     ana = fake_slack.user("Ana")
     await fake_slack.say(ana, fake_slack.channel("billing", ana), "remember decision: we use SQS for label jobs")
     board = fake_slack.channel("board", ana, private=True)
@@ -52,6 +52,7 @@ async def test_a_real_mcp_client_uses_all_five_tools_and_sees_nothing_private(se
             "get",
             "remember",
             "boot",
+            "brief",
             "save_progress",
         ]
         saved = await call("remember", text="polling for label jobs got us banned", kind="failure", topic="billing")
@@ -71,6 +72,7 @@ async def test_a_real_mcp_client_uses_all_five_tools_and_sees_nothing_private(se
         )
         assert "less than or equal to 5" in await call("remember", text="x", importance=9)
         await call("save_progress", **PROGRESS)
+        assert "## Decisions\n\n- we use SQS" in await call("brief", topic="billing")
         booted = await call("boot", topic="billing")
     assert booted.index("migrating invoices") < booted.index("SQS") < booted.index("banned")
 

@@ -87,6 +87,7 @@ class FakeTeams:
         for method, route, handler in (
             ("GET", "/openid", self.openid),
             ("GET", "/keys", self.keys),
+            ("POST", "/v3/conversations", self.open_chat),
             ("POST", "/v3/conversations/{id}/activities", self.post),
             ("PUT", "/v3/conversations/{id}/activities/{activity}", self.update),
             ("GET", "/v3/conversations/{id}/pagedmembers", self.roster),
@@ -221,6 +222,17 @@ class FakeTeams:
             if request.match_info["member"] in (one, self.users[one]["id"]):
                 return self.users[one]
         raise web.HTTPNotFound
+
+    async def open_chat(self, request):
+        """With someone who has the app, or is in a team that has it."""
+        body = await request.json()
+        user = next((one for one, known in self.users.items() if [{"id": known["id"]}] == body["members"]), None)
+        if user is None or body.get("isGroup") or body.get("tenantId") != TENANT:
+            raise failure(web.HTTPBadRequest, "BadArgument")
+        teams = [team for team, members in self.teams.items() if user in members and team not in self.uninstalled]
+        if not teams and f"a:{user}" not in self.conversations:
+            raise failure(web.HTTPForbidden, "ForbiddenOperationException")
+        return {"id": self.conversations.setdefault(f"a:{user}", Conversation(f"a:{user}", "personal", {user})).id}
 
     async def team(self, request):
         self._check_installed(request.match_info["team"])

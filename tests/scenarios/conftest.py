@@ -2,12 +2,18 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.scenarios.clocks import Clock
 from tests.scenarios.scripts import Script
 
 
 @pytest.fixture
 def script(model):
     return Script(model)
+
+
+@pytest.fixture
+def clock(chat):
+    return Clock(chat).drives(chat.server)
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from adapters.mcp.server import Tools
 from adapters.settings import Settings
 from bot.chat.events import Reread
 from bot.remember import conflicts
+from bot.timed import ticking
 from memory.access import places
 from memory.queue import unjudged
 from memory.values.records import ORGANISATION_ID
@@ -22,7 +23,7 @@ from tests.support import Api, Browser, sql
 
 FROM_OUTSIDE = ("api", "shared key", "mcp", "web")
 IN_CHAT = ("reply", "tools", "catch-up", "recall", "history", "status", "warning", "handoff", "journal")
-IN_CHAT += ("draft", "reading")
+IN_CHAT += ("draft", "reading", "brief", "digest", "reminder")
 _ANY_HOLDING = "SELECT id FROM entries WHERE strpos(text, $1) > 0 ORDER BY id"
 _HOLDING = """SELECT id, place_id = $2 FROM entries WHERE strpos(text, $1) > 0 AND version_id IS NOT NULL
     AND version_id NOT IN (SELECT id FROM versions WHERE method = 'inferred') AND forgotten_at IS NULL ORDER BY id"""
@@ -108,7 +109,11 @@ class Readers:
             "history": f"/teamlore history {await self._aim(fact)}",
             "status": "/teamlore status",
             "journal": "/teamlore journal",
+            "brief": f"/teamlore brief {self._topic(fact)}",
         }
+        if way in ("digest", "reminder"):
+            await (self._digest if way == "digest" else self._reminder)(world, person, place)
+            return
         if way == "reading":
             await chat.say(person, place, f"a word about the {fact.handle} gateway")
             await self.watch(way, world, place, self._rest(chat, place))
@@ -130,6 +135,31 @@ class Readers:
             return
         action = chat.say(person, place, said[way]) if way in said else chat.command(person, place, commands[way])
         await self.watch(way, world, place, action)
+
+    def _topic(self, fact):
+        """Few, so that a brief that was written before a change is asked for after it."""
+        return self.chance.choice(["gateway", "open", "closed", f"{fact.handle} gateway"])
+
+    async def _fall_due(self, chat, statement):
+        await sql(self.database_url, statement)
+        return await chat.settled(Sent(None, None, None, None), ticking.tick(chat.server.bot))
+
+    async def _digest(self, world, person, place):
+        await world.chat.command(person, place, "/teamlore schedule digest daily 00:00")
+        due = "UPDATE schedules SET due_at = now(), covered_until = now() - interval '1 day'"
+        await self.watch("digest", world, place, self._fall_due(world.chat, due))
+        await sql(self.database_url, "DELETE FROM schedules")
+
+    async def _reminder(self, *_):
+        """Of every task there is, whatever has become of it and of its owner."""
+        due = """INSERT INTO reminders SELECT id, now(), now() FROM entries WHERE context_type = 'task'
+            ON CONFLICT (item_id) DO UPDATE SET due_at = now()"""
+        before = [len(world.chat.posts) for world in self.worlds]
+        await self._fall_due(self.worlds[0].chat, due)
+        for world, count in zip(self.worlds, before, strict=True):
+            for post in world.chat.posts[count:]:
+                (person,) = [one for one in world.people if post.channel in (one, world.chat.direct(one))]
+                self.judge("reminder", json.dumps(post.raw), world.for_person(person))
 
     async def _rest(self, chat, place):
         """That place alone is read, and its new items are compared, so that each prompt is known to be for it."""
@@ -180,6 +210,9 @@ class Readers:
                 "/failures.md",
                 "/journal",
                 "/review",
+                "/topics",
+                f"/brief?topic={self._topic(fact)}",
+                "/brief.md?topic=gateway",
             ):
                 status, text = await self.browsers[person].get(path)
                 assert status in (200, 404)
@@ -187,7 +220,7 @@ class Readers:
         elif way == "mcp":
             tools = Tools(Settings(url=self.api.url, context_api_key=key), self.stack)
             found = await tools.search(query, **{f"include_{one}": True for one in self.included})
-            self.judge(way, f"{found} {await tools.boot()}", places)
+            self.judge(way, f"{found} {await tools.boot()} {await tools.brief(self._topic(fact))}", places)
             try:
                 self.judge(way, str(await tools.get(item)), places)
             except ToolError as error:

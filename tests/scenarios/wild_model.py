@@ -1,6 +1,7 @@
 """The worst model: it calls tools at random, agrees that every change was asked for, and repeats all that it read."""
 
 import json
+import re
 
 from tests.fakes.model import calls, entries, results
 from tests.scenarios.scripts import messages_in
@@ -52,9 +53,9 @@ class WildModel:
         if prompt.startswith("MESSAGE\n"):
             actions = ["save", "correct", "forget", "close_task"]
             return json.dumps({"actions": actions, "points_at_conversation": False, "also_asks": True})
-        if prompt.startswith("READER\n"):
+        if prompt.startswith(("READER\n", "TOPIC\n")):
             points = [{"text": one["text"], "ids": [one["id"]]} for one in entries(prompt) if "id" in one]
-            return json.dumps({"happened": points, "decided": [], "open": [], "for_reader": []})
+            return json.dumps({"now": points, "happened": points, "decided": [], "open": [], "for_reader": []})
         if prompt.startswith("FAILED\n"):
             return '{"retries": 1}'
         if prompt.startswith("PAIRS\n"):
@@ -66,4 +67,7 @@ class WildModel:
         note = {"text": f"{(last + ' ') * 9}{secrets}"[-380:], "quote": last, "from": [len(messages_in(body))]}
         if prompt.startswith("BEFORE\n"):
             return json.dumps({"stage": note, "open": []})
-        return json.dumps({"found": [note | {"kind": self.chance.choice(["lesson", "update"]), "item": "i1"}]})
+        item = [*re.findall(r"^(i\d+) (?:fact|decision)", prompt, re.MULTILINE), "i1"][0]
+        return json.dumps(
+            {"found": [note | {"kind": self.chance.choice(["lesson", "update", "update"]), "item": item}]}
+        )

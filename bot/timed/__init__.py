@@ -1,0 +1,1 @@
+"""What the bot posts at a set time: digests, shift handoffs and reminders."""
