@@ -4,14 +4,14 @@ import logging
 import os
 from pathlib import Path
 
-from benchmarks.conversing import evidence, weeks
+from benchmarks.conversing import evidence, timed, weeks
 from benchmarks.product import Bench
 from benchmarks.replay import Replay
 from memory.database.embedded import EmbeddedServer
 from memory.settings import StoreSettings
 
 _NEED_DATA = ["locomo", "meetings", "several"]
-_PARTS = [*_NEED_DATA, "tuning", "unseen"]
+_PARTS = [*_NEED_DATA, "tuning", "unseen", "timed-tuning", "timed-unseen"]
 
 
 async def run(options: argparse.Namespace) -> None:
@@ -22,6 +22,8 @@ async def run(options: argparse.Namespace) -> None:
         for part in options.parts:
             if part == "several":
                 result = await evidence.after_tools(bench, options.data, replay, settings)
+            elif part.startswith("timed-"):
+                result = await timed.run(bench, part.removeprefix("timed-"), replay, dict(model))
             elif part in _NEED_DATA:
                 result = await evidence.in_first_prompt(bench, part, options.data)
             else:

@@ -1,6 +1,8 @@
 """Three weeks in a team's life, and then requests, each made of a fresh copy of the store."""
 
 import json
+from collections import Counter
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,26 @@ from bot.chat import events
 Case = dict[str, Any]
 _ASKED_AT = datetime(2026, 11, 20, 17, tzinfo=UTC)
 _PLAIN = ("fact", "changed")
+
+
+@dataclass(frozen=True)
+class Team:
+    private: dict[str, list[str]]
+    messages: list[Case]
+    cases: list[Case]
+
+    @classmethod
+    def load(cls, name: str) -> "Team":
+        team, *rows = load(Path(__file__).parents[1] / "cases" / name / "weeks.jsonl")
+        private = {channel: members for channel, members in team["channels"].items() if members != "public"}
+        return cls(private, *([row for row in rows if key in row] for key in ("m", "case")))
+
+    def busiest(self, field: str, count: int) -> list[str]:
+        counts = Counter(one[field] for one in self.messages if one["in"] not in self.private and not one.get("bot"))
+        return [name for name, _ in counts.most_common(count)]
+
+    async def live(self, office: Office) -> None:
+        await _live(office, self.messages)
 
 
 async def _live(office: Office, messages: list[Case]) -> None:
@@ -49,15 +71,11 @@ async def _play(office: Office, replay: Replay, case: Case) -> Case | None:
 
 async def run(bench: Bench, name: str, replay: Replay, settings: dict[str, Any]) -> str:
     """Results go to `NAME/CASE.json`, and are marked in `NAME-marks.json`, as `{"c01": true, …}`."""
-    team, *rows = load(Path(__file__).parents[1] / "cases" / name / "weeks.jsonl")
-    messages, cases = ([row for row in rows if key in row] for key in ("m", "case"))
-    private = {channel: members for channel, members in team["channels"].items() if members != "public"}
+    cases = (team := Team.load(name)).cases
     (folder := bench.folder / name).mkdir(exist_ok=True)
     for case in cases:
         if not (path := folder / f"{case['case']}.json").exists():
-            async with offices.copy_of(
-                bench, name, private, lambda office: _live(office, messages), **settings
-            ) as office:
+            async with offices.copy_of(bench, name, team.private, team.live, **settings) as office:
                 if played := await _play(office, replay, case):
                     path.write_text(json.dumps(played, indent=1, ensure_ascii=False), encoding="utf-8")
     done = [json.loads(path.read_text(encoding="utf-8")) for path in sorted(folder.glob("*.json"))]
