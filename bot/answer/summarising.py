@@ -60,17 +60,21 @@ class Summary:
         return list(dict.fromkeys(one for _, points in self.points for point in points for one in point.ids))
 
 
-async def summarise(turn: Turn, model: LanguageModel, question: str, logs: Sequence[Log]) -> Summary:
-    tokens = turn.bot.settings.context_tokens
+async def summarise(
+    turn: Turn, model: LanguageModel, question: str, logs: Sequence[Log], *, for_all: bool = False
+) -> Summary:
+    """`for_all` is whether it is written for a whole channel, and not for the asker."""
+    tokens, name = turn.bot.settings.context_tokens, "the whole channel" if for_all else turn.person.name
+    reader = {"name": name, "date": f"{turn.now:%a %Y-%m-%d}", "asked": budget.shorten(question, 100)}
     try:
-        return await _summarise(turn, model, question, logs, tokens)
+        return await _summarise(turn, model, reader, logs, tokens)
     except PromptTooLongError:
-        return await _summarise(turn, model, question, logs, tokens // 3)
+        return await _summarise(turn, model, reader, logs, tokens // 3)
 
 
-async def _summarise(turn: Turn, model: LanguageModel, question: str, logs: Sequence[Log], tokens: int) -> Summary:
-    reader = {"name": turn.person.name, "date": f"{turn.now:%a %Y-%m-%d}", "asked": budget.shorten(question, 100)}
-
+async def _summarise(
+    turn: Turn, model: LanguageModel, reader: dict[str, str], logs: Sequence[Log], tokens: int
+) -> Summary:
     async def ask(material: str, known: Collection[int]) -> Points:
         prompt = f"{prompts.section('READER', [reader])}\n\n{material}"
         return (await model.structured(prompts.load("catch_up"), prompt, Points)).resting_on(known)

@@ -50,7 +50,7 @@ class Additions:
         """Those that still hold, that cite more than items, and whose sources have their words and numbers."""
         found, today = [], f"{datetime.now(UTC):%Y-%m-%d}"
         for point in getattr(self.points, name):
-            cited = [self.read[one] for one in dict.fromkeys(point.ids[:5]) if one in self.read]
+            cited = [self.read[one] for one in dict.fromkeys(point.ids[:8]) if one in self.read]
             is_over = (point.until and point.until < today) or any(
                 isinstance(one, Item) and one.expired for one in cited
             )

@@ -10,6 +10,7 @@ from memory.values.entries import ArchivedMessage, DocumentPart, Item
 from memory.values.filters import Filters
 
 _MOST_ITEMS, _MOST_ELSEWHERE, _MOST_TALK, _MOST_FOUND, _MOST_THREADS, _MOST_PARTS = 300, 30, 150, 40, 12, 20
+_MOST_CHECKED, _SINCE_EACH = 30, 4
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,16 @@ class Material:
     unread: int
     # The messages that are in the topic's channel or match it, without the rest of their threads.
     on_topic: list[ArchivedMessage]
+
+
+async def _said_since(evidence: Evidence, items: list[Item]) -> list[ArchivedMessage]:
+    """An item may have been overtaken in a place that never names its topic."""
+    standing = [one for one in items if one.context_type not in kinds.TIMELESS and not (one.closed or one.expired)]
+    found = []
+    for item in sorted(standing, key=lambda one: (one.importance, one.said_at), reverse=True)[:_MOST_CHECKED]:
+        hits = await evidence.search(item.content[:300], Filters(kinds.MESSAGE, since=item.said_at), limit=_SINCE_EACH)
+        found += [hit.entry for hit in hits if hit.close and isinstance(hit.entry, ArchivedMessage)]
+    return found
 
 
 async def gather(bot: Bot, evidence: Evidence, topic: str) -> Material:
@@ -50,6 +61,7 @@ async def gather(bot: Bot, evidence: Evidence, topic: str) -> Material:
         items = sorted(
             {one.id: one for one in (*listed.entries, *near)}.values(), key=lambda one: (one.said_at, one.id)
         )
+        around += await _said_since(evidence, items) if bot.model else []
         lines = {one.id: one for one in (*on_topic, *around) if one.is_citable and not one.superseded}
         parts = [hit.entry for hit in read if hit.close and isinstance(hit.entry, DocumentPart)]
         parts = list({one.id: one for one in (*parts, *shared) if one.is_read}.values())

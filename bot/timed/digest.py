@@ -24,7 +24,8 @@ _QUOTED, _QUOTED_EACH = 15, 3
 _HANDOFFS_WAIT = timedelta(days=7)
 _ASKED = (
     "Write the team's digest. Saved items are listed for you, so give only what the conversations add to them. "
-    "Give nothing as current that is expired, replaced or changed later on."
+    "Give nothing as current that is expired, replaced or changed later on. "
+    "Keep a point to one matter, and cite every line that it uses."
 )
 logger = logging.getLogger(__name__)
 
@@ -94,7 +95,7 @@ async def _summary(turn: Turn, logs: list[Log], notes: list[str]) -> Summary | N
     if turn.bot.model is None or not any(log.lines for log in logs):
         return None
     try:
-        summary = await summarising.summarise(turn, turn.bot.model, _ASKED, logs)
+        summary = await summarising.summarise(turn, turn.bot.model, _ASKED, logs, for_all=turn.place.kind != "direct")
     except ModelError as error:
         logger.warning("The language model %s, so a digest quotes people.", error)
         notes.append(f"The language model {error}, so this is in people's own words.")
@@ -158,7 +159,8 @@ def _told(point: Point, read: dict[int, Entry], zone: tzinfo, is_personal: bool)
     times = [f"{one.said_at.astimezone(zone):%d %H:%M}" for one in cited]
     if isinstance(cited[0], Item) or not grounding.has_known_numbers(point.text, [*grounding.told(cited), *times]):
         return None
-    return journal.line(_where(cited[0], is_personal) + point.text, cited[0], 400)
+    numbers = ", ".join(f"#{one.id}" for one in cited)
+    return journal.line(f"{_where(cited[0], is_personal)}{one_line(point.text, 400)} ({numbers})", cited[0], 600)
 
 
 def _cut(lines: list[Line]) -> tuple[Line, ...]:
