@@ -68,6 +68,12 @@ class PlainPlatform:
     async def has_history(self, place: Place) -> bool:
         return False
 
+    async def alongside(self, place: Place) -> list[Place]:
+        return []
+
+    def why_closed(self, place: Place) -> str | None:
+        return None
+
     async def history(self, place: Place, request: ReadBack) -> Page:
         return Page()
 

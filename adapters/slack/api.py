@@ -45,6 +45,8 @@ class SlackApi:
     def __init__(self, token: str, url: str, http: aiohttp.ClientSession) -> None:
         # The SDK's own retry would post twice when a connection drops.
         self.client = AsyncWebClient(token, base_url=url, session=http, retry_handlers=[], logger=quiet_logger())
+        # The SDK takes HTTPS_PROXY whatever NO_PROXY says. The session honours both.
+        self.client.proxy = None
         self.http = http
         # What the bot token has been granted, as of `auth.test`. Empty if Slack doesn't say.
         self.scopes: set[str] = set()

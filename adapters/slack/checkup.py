@@ -3,8 +3,7 @@
 import json
 from collections.abc import Callable
 
-import aiohttp
-
+from adapters import outbound
 from adapters.settings import Settings
 from adapters.slack import manifest
 from adapters.slack.api import BOT_TOKEN_CURE, REINSTALL, SlackApi
@@ -25,7 +24,7 @@ _OPTIONAL = {
 
 async def run(settings: Settings, warn: Callable[[str], None]) -> str:
     assert settings.slack_bot_token is not None
-    async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=10)) as http:
+    async with outbound.session(10) as http:
         api = SlackApi(settings.slack_bot_token.get_secret_value(), settings.slack_api_url, http)
         try:
             me = await api.read("auth.test")

@@ -2,13 +2,24 @@
 
 import json
 from importlib import resources
+from urllib.parse import quote
 
 from adapters.settings import Settings
 
 
+def _kept() -> str:
+    return resources.files("manifest").joinpath("slack.json").read_text(encoding="utf-8")
+
+
+def creation_link() -> str:
+    """Opens Slack's page for a new app, with the manifest for Socket Mode filled in."""
+    compact = json.dumps(json.loads(_kept()), separators=(",", ":"))
+    return f"https://api.slack.com/apps?new_app=1&manifest_json={quote(compact, safe='')}"
+
+
 def build(settings: Settings) -> str:
     """As kept, for Socket Mode. With a public address and no app token, for HTTP at that address."""
-    kept = resources.files("manifest").joinpath("slack.json").read_text(encoding="utf-8")
+    kept = _kept()
     if settings.public_url is None or settings.slack_app_token is not None:
         return kept
     manifest = json.loads(kept)

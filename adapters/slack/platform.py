@@ -153,6 +153,12 @@ class Slack:
     async def has_history(self, place: Place) -> bool:
         return True
 
+    async def alongside(self, place: Place) -> list[Place]:
+        return []
+
+    def why_closed(self, place: Place) -> str | None:
+        return None
+
     async def history(self, place: Place, request: ReadBack) -> Page:
         window = {"oldest": f"{request.since.timestamp():.6f}", "latest": f"{request.until.timestamp():.6f}"}
         arguments = {

@@ -14,6 +14,7 @@ from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.request.payload_utils import to_action, to_message, to_step, to_view
 
+from adapters import outbound
 from adapters.parsing import PayloadError, peek, size_of
 from adapters.settings import Settings
 from adapters.slack import checkup, intake, shapes
@@ -57,7 +58,7 @@ class SlackService:
     @asynccontextmanager
     async def open(cls, bot: Bot, settings: Settings) -> AsyncIterator["SlackService"]:
         assert settings.slack_bot_token is not None
-        async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=20)) as http:
+        async with outbound.session(20) as http:
             api = SlackApi(settings.slack_bot_token.get_secret_value(), settings.slack_api_url, http)
             service = cls(bot, settings, api)
             try:

@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import json
+import re
 import time
 from collections import defaultdict, deque
 from typing import Any
@@ -24,6 +25,12 @@ GRAPH = "https://graph.microsoft.com/.default"
 _LIMITS = ((7, 1.2), (8, 2.2), (60, 30.5), (1800, 3601))
 _PATIENCE_SECONDS = 3
 _NO_CREDENTIALS = ("invalid_client", "unauthorized_client")
+_GUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_CURES = {
+    "AADSTS7000215": "TEAMS_APP_PASSWORD is wrong. It is the secret's value, and not its id.",
+    "AADSTS7000222": "TEAMS_APP_PASSWORD has expired. Make a new client secret in Azure.",
+    "AADSTS700016": "That tenant has no such app. Check TEAMS_APP_ID and TEAMS_TENANT_ID.",
+}
 
 
 class NotInstalledError(RefusedError):
@@ -38,11 +45,24 @@ def path(*segments: str) -> str:
     return "/".join(quote(segment, safe=":@;=") for segment in segments)
 
 
+def _code(content: bytes) -> str:
+    """The service's own name for an error, which holds no one's text."""
+    found = re.search(rb'"code": ?"([\w.-]{1,80})"', content[:2000])
+    return f" ({found[1].decode()})" if found else ""
+
+
+def _refusal(result: Json) -> str:
+    codes = [f"AADSTS{one}" for one in result.get("error_codes") or ()]
+    cure = next((_CURES[one] for one in codes if one in _CURES), "Check TEAMS_APP_ID and TEAMS_APP_PASSWORD.")
+    return f"Microsoft gave no token ({', '.join([str(result.get('error')), *codes])}). {cure}"
+
+
 class Tokens:
     """One MSAL app, which keeps each token until it is nearly due. MSAL blocks, so it runs off the event loop."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._tenant = (settings.teams_tenant_id or "").lower()
         self._app: Any = None
         self._http = requests.Session()
         self._http.request = functools.partial(self._http.request, timeout=10)  # type: ignore[method-assign]
@@ -57,10 +77,25 @@ class Tokens:
                     f"Microsoft's sign-in failed ({type(error).__name__}). Check the network and TEAMS_TENANT_ID."
                 ) from None
         if "access_token" not in result:
-            raise (CredentialsError if result.get("error") in _NO_CREDENTIALS else UnavailableError)(
-                f"Microsoft gave no token ({result.get('error')}). Check TEAMS_APP_ID and TEAMS_APP_PASSWORD."
-            )
+            raise (CredentialsError if result.get("error") in _NO_CREDENTIALS else UnavailableError)(_refusal(result))
         return str(result["access_token"])
+
+    async def tenant(self) -> str:
+        """Its GUID, which is what activities carry. The setting may be its domain name instead."""
+        if not _GUID.fullmatch(self._tenant):
+            url = f"{self._settings.teams_login_url.rstrip('/')}/{self._tenant}/v2.0/.well-known/openid-configuration"
+            try:
+                described = (await asyncio.to_thread(self._http.get, url)).json()
+            except requests.RequestException as error:
+                raise UnavailableError(
+                    f"Microsoft's sign-in failed ({type(error).__name__}). Check the network."
+                ) from None
+            if (found := _GUID.search(str(described.get("issuer")))) is None:
+                raise CredentialsError(
+                    "Microsoft knows no such tenant. Copy TEAMS_TENANT_ID from the bot's page in Azure."
+                )
+            self._tenant = found[0]
+        return self._tenant
 
     def _acquire(self, scope: str) -> Any:
         settings = self._settings
@@ -147,25 +182,25 @@ class TeamsApi:
             raise UnclearError("The connection to Teams was lost.") from None
         if response.status == 403 and b"BotNotInConversationRoster" in content:
             raise NotInstalledError("Teams refused the request, as the app is not in that conversation.", "403")
-        self._raise_for(response, scope)
+        self._raise_for(response, _code(content), scope)
         try:
             result = json.loads(content)
         except ValueError:
             return {}
         return result if isinstance(result, dict) else {}
 
-    def _raise_for(self, response: aiohttp.ClientResponse, scope: str) -> None:
-        status = response.status
+    def _raise_for(self, response: aiohttp.ClientResponse, code: str, scope: str) -> None:
+        status, service = response.status, "Teams" if scope == CONNECTOR else "Graph"
         if status == 429:
             raise RateLimitedError(retry_after(response.headers.get("Retry-After")))
         if status >= 500:
-            raise UnclearError(f"Teams failed with HTTP {status}.")
+            raise UnclearError(f"{service} failed with HTTP {status}{code}.")
         if status == 401 and self._tokens is not None and scope == CONNECTOR:
             self._tokens.discard()
-            raise UnavailableError("Teams refused the bot's token. Check that the Azure bot uses TEAMS_APP_ID.")
+            raise UnavailableError(f"Teams refused the bot's token{code}. Check that the Azure bot uses TEAMS_APP_ID.")
         if status == 412:
             raise UnavailableError("Teams was busy with that conversation.")
         if status >= 300:
             raise (NotThereError if status == 404 else RefusedError)(
-                f"Teams refused the request with HTTP {status}.", str(status)
+                f"{service} refused the request with HTTP {status}{code}.", str(status)
             )

@@ -7,10 +7,12 @@ from datetime import datetime
 
 from adapters.teams import payloads
 from adapters.teams.api import NotInstalledError, NotThereError, TeamsApi, path
+from adapters.teams.graph import Graph
 from adapters.teams.membership import CHANNEL_TYPES
 from adapters.teams.payloads import PLATFORM, Json
 from bot.chat.platform import Memberships, Presence, RefusedError, Roster
 from memory.access import listeners, people, places
+from memory.database.session import Session
 from memory.errors import UnavailableError
 from memory.queue import catch_ups
 from memory.store import Store
@@ -29,9 +31,21 @@ def address(place: Place, *segments: str) -> str:
     return f"{place.details['service_url'].rstrip('/')}/v3/{path(*segments)}"
 
 
+async def _sibling(session: Session, known: Place, channel_id: str) -> Place:
+    place = await places.ensure(session, payloads.ref(known.ref.tenant, channel_id))
+    details = {name: known.details[name] for name in _OF_THE_TEAM if name in known.details}
+    return await places.describe(session, place.id, details=details)
+
+
+def is_of_unknown_type(place: Place) -> bool:
+    """A team's first channel has the team's id, and is always standard."""
+    return place.details.get("team_id", place.ref.id) != place.ref.id and "type" not in place.details
+
+
 class Directory:
-    def __init__(self, api: TeamsApi, store: Store) -> None:
+    def __init__(self, api: TeamsApi, graph: Graph | None, store: Store) -> None:
         self._api = api
+        self._graph = graph
         self._store = store
         # The connector's own id for each person met. The Playground finds a member by no other.
         self._connector_ids: dict[str, str] = {}
@@ -43,7 +57,21 @@ class Directory:
         if "described" not in place.details:
             with suppress(RefusedError):
                 place = await self._describe(place)
+        if self._graph and is_of_unknown_type(place) and (told := await self._graph.channel_type(place)):
+            async with self._store.writing() as session:
+                await places.announce_change(session, place.id)
+                place = await places.describe(session, place.id, details={"type": told})
         return await self._open_if_standard(place)
+
+    async def alongside(self, place: Place) -> list[Place]:
+        """The app is added to a team for all its standard channels."""
+        if place.open_to is None:
+            return []
+        listed = await self._api.get(address(place, "teams", place.details["team_id"], "conversations"))
+        ids = [one["id"] for one in listed.get("conversations") or () if isinstance(one.get("id"), str)]
+        async with self._store.transaction() as session:
+            found = [await _sibling(session, place, one) for one in ids if one != place.ref.id]
+        return [described for one in found if (described := await self.place(one)).open_to is not None]
 
     async def _describe(self, place: Place) -> Place:
         team_id = place.details["team_id"]
@@ -165,13 +193,11 @@ class Directory:
     async def _meet_channels(self, sibling: Place, ids: list[str]) -> None:
         """The app hears all of a team's standard channels, so one that it has never heard from may have been missed."""
         tenant = sibling.ref.tenant
-        details = {name: sibling.details[name] for name in _OF_THE_TEAM if name in sibling.details}
         async with self._store.transaction() as session:
             known = {one.ref.id for one in await places.among(session, PLATFORM, tenant, ids)}
             missed_since, now = await listeners.missed_since(session, PLATFORM), await places.now(session)
             for channel_id in sorted(set(ids) - known):
-                place = await places.ensure(session, payloads.ref(tenant, channel_id))
-                await places.describe(session, place.id, details=details)
+                place = await _sibling(session, sibling, channel_id)
                 await catch_ups.want(session, catch_ups.Wanted(place.id, missed_since or now, now, is_new=False))
 
     async def _answers_for(self, place: Place, *segments: str) -> Presence | None:
@@ -182,19 +208,26 @@ class Directory:
         return "present"
 
     async def memberships(self, person: Person, place: Place) -> Memberships:
-        """Their teams' standard channels and their group chats. Never a private channel: its roster is unconfirmed."""
+        """Their teams' standard channels, their private channels and their group chats."""
         async with self._store.reading() as session:
             known = [one for one in await places.having(session, PLATFORM, person.ref.tenant, {}) if not one.removed]
         teams = {one.open_to: one for one in sorted(known, key=lambda one: -one.id) if one.open_to}
-        groups = [one for one in known if one.kind == "group"]
+        groups = [one for one in known if one.kind == "group" or one.details.get("type") == "private"]
         present, failure = await self._joined(person, [*teams.values(), *groups])
         circles = {circle for circle, one in teams.items() if circle and one.id in present}
         own = {one.id for one in known if one.open_to in circles} | (present & {one.id for one in groups})
         own |= {place.id} if place.kind == "direct" else set()
         return Memberships(frozenset(own), frozenset(circles), failure)
 
+    async def _is_in(self, place: Place, person: Person) -> bool:
+        if place.details.get("type") != "private":
+            return bool(await self.member(place, place.details.get("team_id", place.ref.id), person.ref.id))
+        # The connector may answer with the whole team.
+        async with self._lookups:
+            return self._graph is not None and person.ref.id in await self._graph.members(place)
+
     async def _joined(self, person: Person, candidates: list[Place]) -> tuple[set[int], UnavailableError | None]:
-        """The ids of those places whose team or chat has this person in it, and why there may be more."""
+        """The ids of those places whose team, channel or chat has this person in it, and why there may be more."""
         failures: list[UnavailableError] = []
         async with self._store.reading() as session:
             present = await people.memberships(session, person.id)
@@ -202,13 +235,12 @@ class Directory:
 
         async def ask(place: Place) -> dict[int, bool]:
             try:
-                await self.member(place, place.details.get("team_id", place.ref.id), person.ref.id)
+                return {place.id: await self._is_in(place, person)}
             except RefusedError:
                 return {place.id: False}
             except UnavailableError as error:
                 failures.append(error)
                 return {}
-            return {place.id: True}
 
         answers = await asyncio.gather(*(ask(place) for place in candidates if place.id not in present))
         if fresh := {place_id: found for answer in answers for place_id, found in answer.items()}:

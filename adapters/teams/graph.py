@@ -1,8 +1,8 @@
-"""Reads earlier messages from Microsoft Graph, which the Bot Connector can't do."""
+"""What only Microsoft Graph tells: earlier messages, and a channel's type and own members."""
 
 import logging
 import time
-from datetime import datetime
+from datetime import UTC, datetime
 
 from adapters.parsing import PayloadError, parse, peek, size_of
 from adapters.teams import payloads, shapes
@@ -11,6 +11,7 @@ from adapters.teams.payloads import Json
 from adapters.waiting import Pace
 from bot.chat.events import CatchUp, Deleted, Message, ReadBack
 from bot.chat.platform import LONGEST_THREAD, Changes, Page, RefusedError
+from memory.errors import UnavailableError
 from memory.text import offloading
 from memory.values.records import Place
 
@@ -19,6 +20,8 @@ _PAGE = "?$top=50"
 _REFUSAL_HOLDS_SECONDS = 300
 # Graph allows an app about one call a second for each channel or chat.
 _BACKGROUND_PER_MINUTE = 45
+# Unless asked for newer values, Graph calls a shared channel unknown.
+_CHANNEL_TYPES = {"standard": "standard", "private": "private", "shared": "shared", "unknownFutureValue": "shared"}
 logger = logging.getLogger(__name__)
 
 
@@ -27,25 +30,49 @@ class Graph:
         self._api = api
         self._url = url.rstrip("/")
         self._app_id = app_id
-        self._refused_until: dict[int, float] = {}
+        self._refused_until: dict[tuple[int, str], float] = {}
         self._pace = Pace()
 
-    def _messages_of(self, place: Place) -> str:
+    def _address(self, place: Place) -> str:
         if place.kind == "group":
-            return f"{self._url}/{path('chats', place.ref.id, 'messages')}"
+            return f"{self._url}/{path('chats', place.ref.id)}"
         if not place.details.get("group_id"):
             raise RefusedError("Graph has no address for that place.")
-        return f"{self._url}/{path('teams', place.details['group_id'], 'channels', place.ref.id, 'messages')}"
+        return f"{self._url}/{path('teams', place.details['group_id'], 'channels', place.ref.id)}"
 
-    async def _get(self, place: Place, url: str) -> Json:
+    def _messages_of(self, place: Place) -> str:
+        return f"{self._address(place)}/messages"
+
+    async def channel_type(self, place: Place) -> str | None:
+        """None if Graph won't say now. Every message asks until it does, so any failure holds for a while."""
+        if self._refused_until.get((place.id, "type"), 0) > time.monotonic():
+            return None
+        try:
+            found = await self._get(place, f"{self._address(place)}?$select=membershipType", "type")
+        except (RefusedError, UnavailableError) as error:
+            logger.warning("The type of channel %s is unknown, so it counts as private. %s", place.id, error)
+            found = {}
+        if (known := _CHANNEL_TYPES.get(str(found.get("membershipType")))) is None:
+            self._refused_until[place.id, "type"] = time.monotonic() + _REFUSAL_HOLDS_SECONDS
+        return known
+
+    async def members(self, place: Place) -> set[str]:
+        found, url = set[str](), f"{self._address(place)}/allMembers"
+        while url:
+            page = await self._get(place, url, "members")
+            found |= {str(peek(member, "userId")) for member in page.get("value") or ()}
+            url = page.get("@odata.nextLink", "")
+        return found
+
+    async def _get(self, place: Place, url: str, what: str = "messages") -> Json:
         # A next link is followed with our token, so it must not lead elsewhere.
-        if self._refused_until.get(place.id, 0) > time.monotonic() or not url.startswith(f"{self._url}/"):
-            raise RefusedError("The app may not read that place's messages.")
+        if self._refused_until.get((place.id, what), 0) > time.monotonic() or not url.startswith(f"{self._url}/"):
+            raise RefusedError(f"The app may not read that place's {what}.")
         try:
             return await self._api.get(url, GRAPH)
         except RefusedError as error:
             if not isinstance(error, NotThereError):
-                self._refused_until[place.id] = time.monotonic() + _REFUSAL_HOLDS_SECONDS
+                self._refused_until[place.id, what] = time.monotonic() + _REFUSAL_HOLDS_SECONDS
             raise
 
     async def _read(self, place: Place, entries: list[shapes.GraphEntry]) -> list[Message]:
@@ -75,22 +102,31 @@ class Graph:
         return await self._read(place, [_entry(raw) for raw in raws])
 
     async def history(self, place: Place, request: ReadBack) -> Page:
-        replies = f"/{path(request.thread_id)}/replies" if request.thread_id else ""
-        page = await self._get(place, request.cursor or f"{self._messages_of(place)}{replies}{_PAGE}")
-        dated = [(entry, at) for entry in map(_entry, page.get("value") or ()) if (at := entry.created_date_time)]
-        recent = [entry for entry, at in dated if at >= request.since]
+        is_top = place.kind == "channel" and not request.thread_id
+        page = await self._get(place, request.cursor or self._first_page(place, request.thread_id))
+        raws = page.get("value") or ()
+        entries = list(map(_entry, raws))
+        recent = [one for one in entries if one.created_date_time and one.created_date_time >= request.since]
         messages = [message for message in await self._read(place, recent) if message.said_at < request.until]
-        threads = [one.id for one in recent if one.id] if place.kind == "channel" and not request.thread_id else []
+        threads = [
+            one.id
+            for one, raw in zip(entries, raws, strict=True)
+            if is_top and one.id and self._has_replies(one, raw, request.since, datetime.min.replace(tzinfo=UTC))
+        ]
         # The most recently active come first, so a page with nothing recent is the end.
-        return Page(messages, threads, page.get("@odata.nextLink") if recent or not dated else None)
+        goes_on = recent or threads or not any(one.created_date_time for one in entries)
+        return Page(messages, threads, page.get("@odata.nextLink") if goes_on else None)
+
+    def _first_page(self, place: Place, thread_id: str | None) -> str:
+        if thread_id:
+            return f"{self._messages_of(place)}/{path(thread_id)}/replies{_PAGE}"
+        return f"{self._messages_of(place)}{_PAGE}{'&$expand=replies' if place.kind == 'channel' else ''}"
 
     async def changes(self, place: Place, request: CatchUp) -> Changes:
         """Graph is documented to order threads by their latest change, but has been seen to go by their first post."""
         thread_id, is_top = request.thread_id, place.kind == "channel" and request.thread_id is None
         self._pace.take(place.ref.id, _BACKGROUND_PER_MINUTE)
-        replies = f"/{path(thread_id)}/replies" if thread_id else ""
-        first = f"{self._messages_of(place)}{replies}{_PAGE}{'&$expand=replies' if is_top else ''}"
-        page = await self._get(place, request.cursor or first)
+        page = await self._get(place, request.cursor or self._first_page(place, thread_id))
         raws = page.get("value") or ()
         entries = list(map(_entry, raws))
         threads, lively = (

@@ -96,8 +96,7 @@ class Intake(ActivityHandler):
     async def _clicked(self, activity: shapes.Click) -> None:
         data = activity.action.data or shapes.CardData()
         if button := read_button(data.button or ""):
-            # Only a card that was itself for one person proves that this tenant delivers such replies.
-            click = self._click(activity, private=data.private, text=data.typed or "")
+            click = self._click(activity, text=data.typed or "", is_replaceable=not data.private)
             await self._bot.receive(events.Clicked(message=click, action=button[0], arguments=button[1]))
         self._response = (
             200,
@@ -105,7 +104,7 @@ class Intake(ActivityHandler):
         )
 
     async def _chose(self, activity: shapes.MessageAction) -> None:
-        where, click = self._where, self._click(activity, private=False)
+        where, click = self._where, self._click(activity)
         app_id = activity.recipient.id.removeprefix("28:")
         target = await offloading.by_size(
             size_of(activity), lambda: payloads.from_graph(where.place, where.kind, activity.message, app_id)
@@ -132,9 +131,9 @@ class Intake(ActivityHandler):
             "timezone": activity.local_timezone,
         }
 
-    def _click(self, activity: shapes.Invoke, *, private: bool, text: str = "") -> events.Message:
-        click = self._action(activity, f"invoke/{activity.id or uuid4()}", private=private, text=text)
-        card = {"card": activity.reply_to_id} if activity.reply_to_id else {}
+    def _click(self, activity: shapes.Invoke, *, text: str = "", is_replaceable: bool = False) -> events.Message:
+        click = self._action(activity, f"invoke/{activity.id or uuid4()}", private=True, text=text)
+        card = {"card": activity.reply_to_id} if activity.reply_to_id and is_replaceable else {}
         return click.model_copy(update={"route": click.route | card})
 
     def _action(self, activity: shapes.Authored, action_id: str, *, private: bool, text: str = "") -> events.Message:

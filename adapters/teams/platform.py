@@ -9,7 +9,7 @@ from datetime import datetime
 from adapters import waiting
 from adapters.teams import cards, completing, fetching, payloads
 from adapters.teams.api import NotThereError, TeamsApi
-from adapters.teams.directory import Directory, address
+from adapters.teams.directory import Directory, address, is_of_unknown_type
 from adapters.teams.graph import Graph
 from adapters.teams.payloads import PLATFORM, Json
 from bot.chat.events import CatchUp, File, Mention, Message, ReadBack
@@ -24,6 +24,10 @@ from memory.values.records import Person, Place, Ref
 _SLOW_AFTER_SECONDS = 0.4
 # The indicator fades after a few seconds.
 _TYPING_EVERY_SECONDS = 3
+_UNKNOWN_TYPE = (
+    "Teams has not told me whether this channel is private, so what is said here is used only here. "
+    "An admin can mend that by updating the app."
+)
 
 
 class Teams:
@@ -34,7 +38,7 @@ class Teams:
         self._api = api
         self._graph = graph
         self._store = store
-        self._directory = Directory(api, store)
+        self._directory = Directory(api, graph, store)
 
     async def _place_of(self, message: Message) -> Place:
         async with self._store.writing() as session:
@@ -121,6 +125,14 @@ class Teams:
                 return True
         return False
 
+    async def alongside(self, place: Place) -> list[Place]:
+        with suppress(RefusedError):
+            return await self._directory.alongside(place)
+        return []
+
+    def why_closed(self, place: Place) -> str | None:
+        return _UNKNOWN_TYPE if is_of_unknown_type(place) else None
+
     async def history(self, place: Place, request: ReadBack) -> Page:
         page = await self._graph.history(place, request) if self._graph else Page()
         return replace(page, messages=await self._credited(place, page.messages))
@@ -158,33 +170,42 @@ class Teams:
         return True
 
     async def direct(self, person: Person, place: Place) -> tuple[Place, dict[str, str]]:
-        """Teams gives the same chat each time that it is asked for one."""
         member = await self._api.get(address(place, "conversations", place.ref.id, "members", person.ref.id))
-        wanted = {"bot": {"id": place.details["bot_id"]}, "members": [{"id": member.get("id")}], "isGroup": False}
+        return await self._chat_with(str(member.get("id")), place), {}
+
+    async def _chat_with(self, member_id: str, place: Place) -> Place:
+        """Teams gives the same chat each time that it is asked for one."""
+        wanted = {"bot": {"id": place.details["bot_id"]}, "members": [{"id": member_id}], "isGroup": False}
         tenant = {"tenantId": place.ref.tenant, "channelData": {"tenant": {"id": place.ref.tenant}}}
-        opened = await self._api.send("POST", address(place, "conversations"), person.ref.id, wanted | tenant)
+        opened = await self._api.send("POST", address(place, "conversations"), member_id, wanted | tenant)
         if "id" not in opened:
             raise RefusedError("Teams opened no chat with them.")
         async with self._store.writing() as session:
             chat = await places.ensure(session, payloads.ref(place.ref.tenant, opened["id"]), "direct")
             way = {name: place.details[name] for name in ("service_url", "bot_id")}
-            return await places.describe(session, chat.id, details=way), {}
+            return await places.describe(session, chat.id, details=way)
 
     def render(self, envelope: Envelope) -> list[Json]:
         return cards.activities(envelope.reply, private=envelope.private)
 
     async def post(self, place: Place, envelope: Envelope, part: Part) -> str | None:
-        if envelope.private:
-            # If this is refused, nothing is sent: the channel is no fallback.
-            body = part.body | {"recipient": {"id": envelope.route["recipient"], "isTargeted": True}}
-            await self._send(place, envelope.route["conversation"], body, isTargetedActivity="true")
-            return None
-        if envelope.amends and "card" in envelope.route:
+        # A card that all can see takes only a reply that shows nothing from memory.
+        is_bare = not (envelope.reply.cards or envelope.reply.sections)
+        if envelope.amends and "card" in envelope.route and (is_bare or not envelope.private):
             with suppress(RefusedError):
                 return await self._send(
                     place, envelope.route["conversation"], part.body, replacing=envelope.route["card"]
                 )
-        return await self._send(place, _conversation(place, part.thread_id), part.body)
+        if not envelope.private:
+            return await self._send(place, _conversation(place, part.thread_id), part.body)
+        body = part.body | {"recipient": {"id": envelope.route["recipient"], "isTargeted": True}}
+        try:
+            await self._send(place, envelope.route["conversation"], body, isTargetedActivity="true")
+        except RefusedError:
+            # Not every tenant has such replies yet. The channel is no fallback, but their own chat is.
+            chat = await self._chat_with(envelope.route["recipient"], place)
+            await self._send(chat, chat.ref.id, part.body)
+        return None
 
     async def _send(self, place: Place, conversation: str, body: Json, replacing: str = "", **query: str) -> str | None:
         url = address(place, "conversations", conversation, "activities", *filter(None, [replacing]))

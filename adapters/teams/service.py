@@ -2,12 +2,14 @@
 
 import json
 import logging
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
+from math import inf
 
-import aiohttp
 from aiohttp import web
 
+from adapters import outbound
 from adapters.parsing import PayloadError
 from adapters.settings import Settings
 from adapters.teams import shapes, verification
@@ -29,23 +31,23 @@ class TeamsService:
         self._bot = bot
         self._verifier = verifier
         self._tokens = tokens
+        self._logged_at: dict[str, float] = {}
         self.listening = Listening(bot, Teams.name, self.check)
 
     @classmethod
     @asynccontextmanager
     async def open(cls, bot: Bot, settings: Settings) -> AsyncIterator["TeamsService"]:
-        async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=20)) as http:
+        async with outbound.session(20) as http:
             if settings.teams_dev:
                 bot.platforms[Teams.name] = Teams(TeamsApi(http, None), None, bot.store)
                 yield cls(bot, None)
                 return
-            app_id, tenant = settings.teams_app_id, settings.teams_tenant_id
+            app_id = settings.teams_app_id
             assert app_id is not None
-            assert tenant is not None
             with closing(Tokens(settings)) as tokens:
                 api = TeamsApi(http, tokens)
                 bot.platforms[Teams.name] = Teams(api, Graph(api, settings.teams_graph_url, app_id), bot.store)
-                yield cls(bot, Verifier(http, settings.teams_openid_url, app_id, tenant), tokens)
+                yield cls(bot, Verifier(http, settings.teams_openid_url, app_id), tokens)
 
     async def check(self) -> None:
         """Raises unless Microsoft gives the bot a token."""
@@ -61,6 +63,10 @@ class TeamsService:
         except web.HTTPException:
             raise
         except UnverifiedError as error:
+            # Anyone can send these, so each reason is logged once a minute.
+            if self._logged_at.get(str(error), -inf) < time.monotonic() - 60:
+                self._logged_at[str(error)] = time.monotonic()
+                logger.warning("A Teams activity was refused. %s", error)
             return web.json_response({"detail": str(error)}, status=401)
         except PayloadError as error:
             logger.warning("A Teams activity could not be read. %s", error)
@@ -73,8 +79,8 @@ class TeamsService:
     async def _take(self, request: web.Request) -> tuple[int, verification.Json | None]:
         claims = await self._verifier.claims(request.headers.get("Authorization", "")) if self._verifier else {}
         activity = shapes.read_activity(_decode(await request.read()))
-        if self._verifier:
-            self._verifier.check(claims, activity)
+        if self._verifier and self._tokens:
+            self._verifier.check(claims, activity, await self._tokens.tenant())
         else:
             verification.check_local(request, activity)
         return await Intake(self._bot, min(verification.tenants_of(activity), default="dev"), activity).take()

@@ -19,10 +19,15 @@ from memory.errors import TeamloreError, UnavailableError
 
 Json = dict[str, Any]
 _ISSUER = "https://api.botframework.com"
-_CLOCK_SKEW_SECONDS = 30
+# As Microsoft's SDK allows.
+_CLOCK_SKEW_SECONDS = 300
 _KEYS_LAST_SECONDS = 6 * 3600
 # An unknown key id makes us fetch again, but a flood of them no more often than this.
 _FETCH_GAP_SECONDS = 1
+_CURES: dict[type[Exception], str] = {
+    jwt.InvalidAudienceError: " It is for another app than TEAMS_APP_ID.",
+    **dict.fromkeys((jwt.ExpiredSignatureError, jwt.ImmatureSignatureError), " Check this machine's clock."),
+}
 
 
 class UnverifiedError(TeamloreError):
@@ -43,11 +48,10 @@ def check_local(request: web.Request, activity: Activity) -> None:
 
 
 class Verifier:
-    def __init__(self, http: aiohttp.ClientSession, openid_url: str, app_id: str, tenant: str) -> None:
+    def __init__(self, http: aiohttp.ClientSession, openid_url: str, app_id: str) -> None:
         self._http = http
         self._openid_url = openid_url
         self._app_id = app_id
-        self._tenant = tenant.lower()
         self._keys: dict[str, Json] = {}
         self._asked_at = self._fetched_at = float("-inf")
         self._fetching = asyncio.Lock()
@@ -70,15 +74,17 @@ class Verifier:
                 options={"require": ["exp", "iss", "aud"]},
             )
         except (jwt.PyJWTError, UnicodeError) as error:
-            raise UnverifiedError(f"The token is not valid ({type(error).__name__}).") from None
+            raise UnverifiedError(
+                f"The token is not valid ({type(error).__name__}).{_CURES.get(type(error), '')}"
+            ) from None
 
-    def check(self, claims: Json, activity: Activity) -> None:
+    def check(self, claims: Json, activity: Activity, tenant: str) -> None:
         if str(claims.get("serviceurl")).rstrip("/") != activity.service_url.rstrip("/"):
             raise UnverifiedError("The token is for another serviceUrl.")
         if activity.channel_id != "msteams":
             raise UnverifiedError("The activity is not from Teams.")
-        if tenants_of(activity) != {self._tenant} or str(claims.get("tid", self._tenant)).lower() != self._tenant:
-            raise UnverifiedError("The activity is from another tenant.")
+        if tenants_of(activity) != {tenant} or str(claims.get("tid", tenant)).lower() != tenant:
+            raise UnverifiedError("The activity is from another tenant than TEAMS_TENANT_ID.")
 
     async def _key(self, key_id: str) -> Json:
         arrived = time.monotonic()

@@ -148,6 +148,12 @@ class Platform(Protocol):
     async def has_history(self, place: Place) -> bool:
         """Whether `history` can read what was said before the bot came."""
 
+    async def alongside(self, place: Place) -> list[Place]:
+        """The other places that the bot joins when it is added to this one."""
+
+    def why_closed(self, place: Place) -> str | None:
+        """What to tell people, if a place counts as private only because the platform hasn't said."""
+
     async def history(self, place: Place, request: ReadBack) -> Page: ...
 
     async def presence(self, place: Place) -> Presence | None:

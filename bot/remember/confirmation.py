@@ -54,7 +54,10 @@ class Confirmation:
         drawn = await self.draw(session, written.saved, written.published)
         text = "\n".join([*_lead(written.saved), *dict.fromkeys(written.faults)])
         private = turn.message.unseen or not written.saved
-        await turn.reply(session, purpose, Reply(text=text, cards=tuple(drawn)), self.evidence, private=private)
+        notes = tuple(filter(None, [turn.platform.why_closed(turn.place) if drawn else None]))
+        await turn.reply(
+            session, purpose, Reply(text=text, cards=tuple(drawn), notes=notes), self.evidence, private=private
+        )
         await compare_later(turn.bot, session, turn.place, written.saved, turn.message)
 
     async def draw(

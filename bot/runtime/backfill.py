@@ -25,18 +25,17 @@ DAYS = 90
 
 async def invited(bot: Bot, event: Invited) -> None:
     place = await actors.locate(bot, event.place)
-    kept = bot.settings.archive_days
-    days = (
-        min(DAYS, DAYS if kept is None else kept) if await bot.platforms[place.ref.platform].has_history(place) else 0
-    )
+    platform, kept = bot.platforms[place.ref.platform], bot.settings.archive_days
+    days = min(DAYS, DAYS if kept is None else kept) if await platform.has_history(place) else 0
+    to_read = [place, *await platform.alongside(place)] if days else []
     async with bot.store.transaction() as session:
         if await places.claim_introduction(session, place.id):
             hello = Envelope(
                 reply=guide.introduction(bot.settings, reads_back=days), place=place.ref, route=event.route
             )
             await delivery.add(bot, session, place, "", "introduction", hello)
-        if days:
-            await bot.enqueue(session, ReadBack(place=place.ref, since=event.at - timedelta(days=days), until=event.at))
+        for one in to_read:
+            await bot.enqueue(session, ReadBack(place=one.ref, since=event.at - timedelta(days=days), until=event.at))
 
 
 async def read_back(bot: Bot, event: ReadBack) -> None:

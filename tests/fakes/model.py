@@ -60,6 +60,25 @@ def _is_well_formed(body):
     return not awaited and ("tool_choice" not in body or bool(body.get("tools")))
 
 
+def size_of(body):
+    """In tokens."""
+    return len(json.dumps([body["messages"], body.get("tools")])) // 4
+
+
+def _is_strict(given):
+    def holds(part):
+        if isinstance(part, list):
+            return all(map(holds, part))
+        if not isinstance(part, dict):
+            return True
+        fields = part.get("properties")
+        is_closed = fields is None or (part.get("additionalProperties") is False and part.get("required") == [*fields])
+        inner = [*(fields or {}).values(), *(value for name, value in part.items() if name != "properties")]
+        return is_closed and not part.keys() & {"default", "minimum", "maximum", "maxLength"} and holds(inner)
+
+    return given.get("strict") is True and holds(given["schema"])
+
+
 def completion(content, finish_reason="stop", **message):
     choice = {
         "index": 0,
@@ -88,6 +107,11 @@ class FakeModel:
         self.reading_gate = None
         self.url = None
         self.names = {"fake"}
+        # As Ollama does: it reads no more tokens than this, and only its count of them tells.
+        self.context = None
+        # As Anthropic does: it takes no `response_format` but a strict schema.
+        self.is_strict = False
+        self.queries = []
         self.embedded = []
         self.embeddings_fail = False
         # While it is clear, requests for embeddings hang.
@@ -98,6 +122,7 @@ class FakeModel:
         self.unembeddable = None
         self.app = web.Application()
         self.app.add_routes([web.post("/v1/chat/completions", self._chat), web.post("/v1/embeddings", self._embed)])
+        self.app.router.add_get("/v1/models", self._list)
 
     @property
     def settings(self):
@@ -117,14 +142,22 @@ class FakeModel:
             while len(self.requests) < count:
                 await asyncio.sleep(0.01)
 
+    async def _list(self, request):
+        if request.headers.get("Authorization") != "Bearer model-key":
+            return error(401)
+        return web.json_response({"object": "list", "data": [{"id": name, "object": "model"} for name in self.names]})
+
     async def _chat(self, request):
         body = await request.json()
+        self.queries.append(dict(request.query))
         if request.headers.get("Authorization") != "Bearer model-key":
             return error(401)
         if body.get("model") not in self.names:
             return error(404)
         if not _is_well_formed(body):
             return error(400, "invalid messages")
+        if self.is_strict and (wanted := body.get("response_format")) and not _is_strict(wanted.get("json_schema", {})):
+            return error(400, "response_format.json_schema.strict: Input should be True")
         if any(one["role"] == "user" and one["content"].startswith("RULES") for one in body["messages"]):
             self.requests.append(body)
             await self.gate.wait()
@@ -137,7 +170,10 @@ class FakeModel:
         answer = answer(body) if callable(answer) else answer
         if isinstance(answer, web.Response):
             return answer
-        return web.json_response(completion(answer) if isinstance(answer, str) else answer)
+        answer = completion(answer) if isinstance(answer, str) else answer
+        if self.context:
+            answer["usage"]["prompt_tokens"] = min(size_of(body), self.context)
+        return web.json_response(answer)
 
     async def _embed(self, request):
         """A bag of words, of the size that the model's name ends in."""
@@ -146,6 +182,8 @@ class FakeModel:
         await self.embedding_gate.wait()
         if self.embeddings_fail:
             return error(500)
+        if len(body["input"]) > 32:
+            return error(413, "batch size > maximum allowed batch size 32")
         if self.unembeddable and any(self.unembeddable in text for text in body["input"]):
             return error(400, "invalid input")
         data = []
@@ -154,5 +192,6 @@ class FakeModel:
             vector = [0.0] * int(body["model"].rpartition("-")[2])
             for word in text.lower().split():
                 vector[zlib.crc32(word.encode()) % len(vector)] += 1
-            data.append({"object": "embedding", "index": index, "embedding": vector})
+            # The limit above is TEI's, and Gemini leaves an index of 0 out.
+            data.append({"object": "embedding", "embedding": vector} | ({"index": index} if index else {}))
         return web.json_response({"object": "list", "model": body["model"], "data": data})

@@ -1,5 +1,6 @@
 """People using Slack: their actions arrive as signed requests, as Slack sends them."""
 
+import asyncio
 import hashlib
 import hmac
 import itertools
@@ -135,6 +136,15 @@ class SlackChat(Chat):
     async def deliver(self, body):
         response = await self.request(json.dumps(body) if "event" in body else urlencode(body))
         assert response.status == 200
+
+    async def over_socket(self, body):
+        """In place of `deliver`, for Socket Mode."""
+        kind = "events_api" if "event" in body else "interactive" if "payload" in body else "slash_commands"
+        payload = json.loads(body["payload"]) if "payload" in body else body
+        await self.fake.sockets[0].send_json(
+            {"type": kind, "envelope_id": (name := self.fake.ts()), "payload": payload}
+        )
+        assert await asyncio.wait_for(self.fake.acknowledged.get(), 20) == name
 
     async def events(self, *events):
         """An app hears only what its installed scopes allow."""

@@ -6,6 +6,7 @@ import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from importlib import resources
 
 import jwt
 from aiohttp import web
@@ -20,6 +21,8 @@ from tests.fakes.teams_graph import Graph, failure
 APP_ID, PASSWORD = "11111111-2222-3333-4444-555555555555", "client-secret"
 TENANT, BOT = "aaaaaaaa-0000-0000-0000-000000000001", f"28:{APP_ID}"
 KEYS = {name: rsa.generate_private_key(65537, 2048) for name in ("first", "second", "stranger")}
+DOMAIN = "acme.onmicrosoft.com"
+MANIFEST = json.loads((resources.files("manifest") / "teams" / "manifest.json").read_text())
 DOWNLOAD_KEY = "brief-leave"
 _LIMITS = ((7, 1), (8, 2), (60, 30))
 
@@ -32,7 +35,6 @@ class Conversation:
     members: set
     team: str | None = None
     name: str | None = None
-    tells_type: bool = True
     messages: list = field(default_factory=list)
     deleted: bool = False
 
@@ -74,6 +76,8 @@ class FakeTeams:
         # A token that was given before the secret was revoked works until it runs out.
         self.secret_revoked = False
         self.token_seconds = 3600
+        # What the teams have granted. Leave to read messages is by `graph_allowed`.
+        self.permissions = {one["name"] for one in MANIFEST["authorization"]["permissions"]["resourceSpecific"]}
         self.graph_allowed = False
         self.graph_lists = Graph()
         self.targeted_allowed = True
@@ -94,6 +98,8 @@ class FakeTeams:
             ("GET", "/v3/conversations/{id}/members/{member}", self.member),
             ("GET", "/v3/teams/{team}", self.team),
             ("GET", "/v3/teams/{team}/conversations", self.channels),
+            ("GET", "/graph/teams/{group}/channels/{id}", self.channel_settings),
+            ("GET", "/graph/teams/{group}/channels/{id}/allMembers", self.channel_members),
             ("GET", messages, self.graph),
             ("GET", messages + "/{root}", self.graph),
             ("GET", messages + "/{root}/replies", self.graph),
@@ -103,7 +109,7 @@ class FakeTeams:
         ):
             self.app.router.add_route(method, route, self._guarded(handler))
         self.app.add_routes([web.get("/download/{id}", self._download), web.get("/sites/{path:.+}", self._open)])
-        self.login.router.add_get(f"/{TENANT}/v2.0/.well-known/openid-configuration", self._guarded(self.discovery))
+        self.login.router.add_get("/{tenant}/v2.0/.well-known/openid-configuration", self._guarded(self.discovery))
         self.login.router.add_post(f"/{TENANT}/oauth2/v2.0/token", self._guarded(self.token))
 
     def message_id(self, ago=timedelta()):
@@ -135,7 +141,9 @@ class FakeTeams:
             first_page = not request.query.keys() & {"$skiptoken", "continuationToken"}
             fault = fault or self.outages.fault(name, first_page=first_page)
             if isinstance(fault, int):
-                return web.json_response({"error": {}}, status=fault, headers={"Retry-After": "1"})
+                return web.json_response(
+                    {"error": {"code": "ServiceError"}}, status=fault, headers={"Retry-After": "1"}
+                )
             result = {} if fault == "lose" else await handler(request)
             if fault is not None:
                 request.transport.abort()
@@ -167,7 +175,9 @@ class FakeTeams:
             ]
         }
 
-    async def discovery(self, _):
+    async def discovery(self, request):
+        if request.match_info["tenant"] not in (TENANT, DOMAIN):
+            raise web.HTTPBadRequest(text='{"error": "invalid_tenant", "error_codes": [90002]}')
         base = f"{self.login_url}/{TENANT}"
         return {
             "issuer": f"{base}/v2.0",
@@ -179,7 +189,8 @@ class FakeTeams:
         form = await request.post()
         given = form["grant_type"], form["client_id"], form["client_secret"]
         if given != ("client_credentials", APP_ID, PASSWORD) or self.secret_revoked:
-            raise web.HTTPUnauthorized(text='{"error": "invalid_client"}', content_type="application/json")
+            code = 700016 if form["client_id"] != APP_ID else 7000215
+            raise web.HTTPUnauthorized(text=json.dumps({"error": "invalid_client", "error_codes": [code]}))
         return {"token_type": "Bearer", "expires_in": self.token_seconds, "access_token": f"for {form['scope']}"}
 
     def _check_installed(self, where):
@@ -241,11 +252,29 @@ class FakeTeams:
     async def channels(self, request):
         self._check_installed(team := request.match_info["team"])
         found = [one for one in self.conversations.values() if one.team == team and not one.deleted]
-        return {
-            "conversations": [
-                {"id": one.id, "name": one.name} | ({"type": one.type} if one.tells_type else {}) for one in found
-            ]
-        }
+        return {"conversations": [{"id": one.id, "name": one.name} for one in found]}
+
+    def _in_graph(self, request, permission):
+        channel = self.conversations[request.match_info["id"]]
+        if permission not in self.permissions or channel.team in self.uninstalled:
+            raise failure(web.HTTPForbidden, "Forbidden")
+        if channel.deleted:
+            raise failure(web.HTTPNotFound, "NotFound")
+        return channel
+
+    async def channel_settings(self, request):
+        channel = self._in_graph(request, "ChannelSettings.Read.Group")
+        return {"id": channel.id, "membershipType": "unknownFutureValue" if channel.type == "shared" else channel.type}
+
+    async def channel_members(self, request):
+        self._in_graph(request, "ChannelMember.Read.Group")
+        start, members = int(request.query.get("$skiptoken", 0)), sorted(self._members(request))
+        more = (
+            {"@odata.nextLink": str(request.url.update_query({"$skiptoken": start + 2}))}
+            if members[start + 2 :]
+            else {}
+        )
+        return {"value": [{"id": f"opaque-{one}", "userId": one} for one in members[start : start + 2]], **more}
 
     async def graph(self, request):
         """Leave to read comes with the app's installation, and goes with it. A 1:1 chat has another id in Graph."""

@@ -2,17 +2,14 @@
 
 import html
 import itertools
-import json
 import re
-from importlib import resources
 from uuid import uuid4
 
 from tests.fakes import teams_content
 from tests.fakes.chat import Chat, Sent
-from tests.fakes.teams import APP_ID, BOT, PASSWORD, TENANT, Conversation, now
+from tests.fakes.teams import APP_ID, BOT, MANIFEST, PASSWORD, TENANT, Conversation, now
 from tests.fakes.teams_content import NOTHING
 
-MANIFEST = json.loads((resources.files("manifest") / "teams" / "manifest.json").read_text())
 _REACTION_IDS = {"👍": "like", "🧠": "1f9e0_brain"}
 
 
@@ -48,15 +45,13 @@ class TeamsChat(Chat):
         }
         return aad
 
-    def channel(self, name, *members, private=False, shared=False, team=None, tells_type=True):
+    def channel(self, name, *members, private=False, shared=False, team=None):
         """A guest would see every standard channel of their team, so a channel with one gets a team of its own."""
         with_guest = any(self.fake.users[one]["userRole"] == "guest" for one in members)
         team_id = f"19:{team or (name if with_guest else 'acme')}-team@thread.tacv2"
         self.fake.teams[team_id].update(() if shared else members)
         kind = "shared" if shared else "private" if private else "standard"
-        return self._add(
-            Conversation(f"19:c{next(self._numbers)}@thread.tacv2", kind, set(members), team_id, name, tells_type)
-        )
+        return self._add(Conversation(f"19:c{next(self._numbers)}@thread.tacv2", kind, set(members), team_id, name))
 
     def direct(self, user):
         return self._add(Conversation(f"a:{user}", "personal", {user}))

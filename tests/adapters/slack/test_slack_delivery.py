@@ -1,6 +1,5 @@
 """Receiving and posting, with Slack's quirks and failures."""
 
-import asyncio
 import json
 import time
 
@@ -197,10 +196,7 @@ async def test_socket_mode_commits_before_it_acknowledges_and_shows_a_dead_socke
             return response.status
 
     async def over_socket(body):
-        kind = "events_api" if "event" in body else "interactive" if "payload" in body else "slash_commands"
-        payload = json.loads(body["payload"]) if "payload" in body else body
-        await fake.sockets[0].send_json({"type": kind, "envelope_id": (name := fake.ts()), "payload": payload})
-        assert await asyncio.wait_for(fake.acknowledged.get(), 20) == name
+        await slack.over_socket(body)
         assert await sql(database_url, "SELECT count(*) > 0 FROM inbox") == [(True,)]
 
     slack.deliver = over_socket

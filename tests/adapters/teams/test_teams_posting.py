@@ -1,7 +1,5 @@
 """Posting to Teams, its audiences, and reading through Graph."""
 
-from datetime import UTC, datetime, timedelta
-
 import pytest
 
 from tests.fakes.model import records
@@ -55,10 +53,27 @@ async def test_an_answer_of_many_lines_and_styles_keeps_within_the_size_and_rate
     assert teams.fake.calls["rate limited"] == 0
 
 
-async def test_a_refused_private_reply_never_falls_back_to_the_channel(teams, ana, dev):
-    await teams.say(ana, teams.direct(ana), f"remember: {SECRET}")
+async def test_a_refused_private_reply_goes_to_their_chat_and_never_to_the_channel(teams, ana, dev):
+    await teams.say(ana, teams.group(ana), f"remember: {SECRET}")
     teams.fake.targeted_allowed = False
+    found = await teams.command(ana, dev, "/recall buying")
+    assert (found.post.channel, found.shown) == (teams.direct(ana), [SECRET])
+    teams.fake.faults["open_chat"] = [403]
     assert (await teams.command(ana, dev, "/recall buying")).posts == []
+
+
+async def test_a_click_is_answered_in_private_and_undo_rewrites_its_card(teams, ana, dev):
+    saved = await teams.say(ana, dev, f"decision: {SECRET}")
+    form = (await teams.click(ana, saved.post, "Edit")).post
+    assert (form.only_for, form.form) == (ana, SECRET)
+    undone = (await teams.click(ana, saved.post, "Undo")).post
+    assert (undone.id, saved.post.is_bare) == (saved.post.id, True)
+
+
+async def test_a_refusal_is_logged_with_the_services_own_code(teams, ana, dev, caplog):
+    teams.fake.faults["post"] = [400]
+    await teams.say(ana, dev, "remember: once")
+    assert "HTTP 400 (ServiceError)" in caplog.text
 
 
 async def test_recall_after_a_mention_has_no_private_route_so_uses_the_channels_audience(teams, ana, dev):
@@ -80,14 +95,28 @@ async def test_a_standard_channel_is_open_to_its_team_only(teams, ana, dev):
     assert "Initech" not in (await teams.command(ana, sales, "/recall buying")).text
 
 
-@pytest.mark.parametrize("how", [{"private": True}, {"shared": True}, {"tells_type": False}])
-async def test_any_other_channels_items_are_used_only_there(teams, ana, dev, how):
-    board = teams.channel("board", ana, **how)
+@pytest.mark.parametrize(("how", "in_their_chat"), [({"private": True}, True), ({"shared": True}, False)])
+async def test_any_other_channels_items_reach_no_other_channel(teams, ana, dev, how, in_their_chat):
+    cy, di, ed = (teams.user(name) for name in ("Cy", "Di", "Ed"))
+    board, _ = teams.channel("board", ana, cy, di, **how), teams.channel("ops", ed)
     await teams.say(ana, board, f"remember: {SECRET}")
     assert SECRET in (await teams.ask(ana, board, QUESTION)).text
     assert "Initech" not in (await teams.ask(ana, dev, QUESTION)).text
-    assert "Initech" not in (await teams.command(ana, dev, "/recall buying")).text
-    assert "Initech" not in (await teams.say(ana, teams.direct(ana), QUESTION)).text
+    assert "Initech" not in (await teams.say(ed, teams.direct(ed), QUESTION)).text
+    assert ("Initech" in (await teams.say(di, teams.direct(di), QUESTION)).text) is in_their_chat
+    await teams.leave(di, board)
+    assert await teams.recall(di, dev, "buying") == []
+
+
+async def test_an_older_app_is_told_why_its_memory_stays_in_each_channel(teams, ana, dev, serve):
+    granted, teams.fake.permissions = teams.fake.permissions, set()
+    saved = await teams.say(ana, dev, f"remember: {SECRET}")
+    assert "used only here" in saved.notes[-1]
+    assert await teams.recall(ana, teams.direct(ana), "buying") == []
+    teams.fake.permissions = granted
+    await serve(teams)
+    assert (await teams.say(ana, dev, "remember: the gate code is 1234")).notes == []
+    assert await teams.recall(ana, teams.direct(ana), "buying") == [SECRET]
 
 
 async def test_the_roster_is_the_channels_own_and_not_the_teams(teams, ana, dev):
@@ -148,10 +177,14 @@ async def test_a_thread_that_was_all_delivered_needs_graph_only_for_its_subject(
 
 async def test_with_graph_an_invitation_reads_the_last_ninety_days(teams, ana, dev, database_url):
     teams.fake.graph_allowed = True
-    teams.write(ana, dev, "too old", timestamp=(datetime.now(UTC) - timedelta(days=100)).isoformat())
+    with teams.ago(days=100):
+        old = teams.write(ana, dev, "too old")["id"]
+    teams.write(ana, dev, "a late reply", old)
+    teams.write(ana, teams.channel("ops", ana), "next door")
+    teams.write(ana, teams.channel("board", ana, private=True), "behind a door")
     roots = [teams.write(ana, dev, f"talk {number}")["id"] for number in range(3)]
     teams.write(ana, dev, "remember: the gate code is 1234", roots[0])
     assert "last 90 days" in (await teams.invite_bot(dev)).post.text
     assert await sql(database_url, "SELECT text FROM entries ORDER BY 1") == [
-        ("talk 0",), ("talk 1",), ("talk 2",), ("the gate code is 1234",)
+        ("a late reply",), ("next door",), ("talk 0",), ("talk 1",), ("talk 2",), ("the gate code is 1234",)
     ]  # fmt: skip

@@ -10,14 +10,14 @@ from adapters import server
 from adapters.settings import Settings
 from adapters.teams import markup
 from memory.errors import SetupError
-from tests.fakes.teams import APP_ID, BOT, TENANT
+from tests.fakes.teams import APP_ID, BOT, DOMAIN, TENANT
 from tests.support import eventually, sql, tables_holding
 
 ITEMS = "SELECT text FROM entries WHERE version_id IS NOT NULL ORDER BY id"
 NOTHING_STORED = "SELECT FROM inbox UNION ALL SELECT FROM places WHERE platform = 'teams'"
 
 
-async def test_every_bad_token_gets_401_and_leaves_no_trace(teams, ana, dev, database_url):
+async def test_every_bad_token_gets_401_and_leaves_no_trace(teams, ana, dev, database_url, caplog):
     fake, activity = teams.fake, teams.write(ana, dev, "remember: forged")
     fake.published["second"] = ["webchat"]
     claims = jwt.decode(fake.sign(), options={"verify_signature": False})
@@ -28,7 +28,7 @@ async def test_every_bad_token_gets_401_and_leaves_no_trace(teams, ana, dev, dat
     attempts = {
         "unsigned": (activity, ""),
         "garbage": (activity, "a.b.c"),
-        "expired": (activity, fake.sign(exp=int(time.time()) - 60)),
+        "expired": (activity, fake.sign(exp=int(time.time()) - 400)),
         "never expiring": (activity, fake.sign(exp=None)),
         "wrongly signed": (activity, fake.sign("stranger", kid="first")),
         "unknown key": (activity, fake.sign("stranger")),
@@ -47,6 +47,14 @@ async def test_every_bad_token_gets_401_and_leaves_no_trace(teams, ana, dev, dat
         attempts, 401
     )
     assert await sql(database_url, NOTHING_STORED) == []
+    assert [caplog.text.count(cure) for cure in ("machine's clock", "TEAMS_APP_ID", "TEAMS_TENANT_ID")] == [1, 1, 1]
+
+
+async def test_a_clock_that_is_minutes_out_and_a_tenants_domain_name_both_work(fake_teams, serve, ana, dev):
+    await serve(fake_teams, teams_tenant_id=DOMAIN)
+    early = fake_teams.fake.sign(nbf=int(time.time()) + 200)
+    assert (await fake_teams.request(fake_teams.write(ana, dev, "hello"), early)).status == 200
+    assert (await fake_teams.say(ana, dev, "remember: once")).saved == ["once"]
 
 
 async def test_a_rotated_key_works_at_once_and_the_old_one_stops(teams, ana, dev):
