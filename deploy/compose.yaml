@@ -12,6 +12,8 @@ services:
       TEAMLORE_DATABASE_URL: postgresql://teamlore:${POSTGRES_PASSWORD:?Set it in .env}@database/teamlore
     ports:
       - 127.0.0.1:3978:3978
+    # The host's own address, for a model that runs there.
+    extra_hosts: ["host.docker.internal:host-gateway"]
     volumes:
       - models:/data
     depends_on:

@@ -16,6 +16,10 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, f
 from memory.errors import SetupError
 
 DEFAULT_EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_CONNECTIONS = 17
+# Claude Code keeps no more than 10,000 characters of a hook's output.
+DEFAULT_BOOT_TOKENS = 2600
+IS_POSIX = hasattr(os, "geteuid")
 # These also answer to their conventional names. Any other name needs the prefix.
 _CONVENTIONAL = ("DATABASE_URL", "OPENAI_", "SLACK_", "TEAMS_APP_", "TEAMS_TENANT_", "CONTEXT_API_KEY")
 # Looser than dotenv, so that a line which it can't parse is still recognised.
@@ -31,7 +35,15 @@ def variable(field: str) -> str:
 
 def _default_cache() -> Path:
     # Root runs PostgreSQL as another user, who can't reach programs under root's home.
-    return Path("/var/cache/teamlore") if os.geteuid() == 0 else platformdirs.user_cache_path("teamlore")
+    return Path("/var/cache/teamlore") if IS_POSIX and os.geteuid() == 0 else platformdirs.user_cache_path("teamlore")
+
+
+def check_posix() -> None:
+    if not IS_POSIX:
+        raise SetupError(
+            "On Windows, Teamlore works only as a client: set TEAMLORE_URL for remember, recall, boot, snapshot and "
+            "mcp. For all else, use WSL or a container."
+        )
 
 
 def login_name() -> str:
@@ -105,6 +117,9 @@ class StoreSettings(BaseModel):
     )
     database_url: SecretStr | None = Field(
         None, description="A PostgreSQL with pgvector 0.8 or later. Unset: the built-in one."
+    )
+    database_connections: int = Field(
+        DEFAULT_CONNECTIONS, ge=5, le=200, description="The most that one process opens. Keep within a pooler's size."
     )
     embedding_model: str = Field(
         DEFAULT_EMBEDDING_MODEL,

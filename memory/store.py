@@ -14,7 +14,7 @@ from memory.errors import UnavailableError
 from memory.formats.parser import Parser
 from memory.index import embedders, stale
 from memory.index.vectors import Vectors
-from memory.settings import StoreSettings
+from memory.settings import StoreSettings, check_posix
 
 _ANALYSE = utility("ANALYZE entries, passages, vectors, word_counts, versions, places, people")
 logger = logging.getLogger(__name__)
@@ -34,6 +34,7 @@ class Store:
     @asynccontextmanager
     async def open(cls, settings: StoreSettings, *, set_up: bool = False, embed: bool = True) -> AsyncIterator["Store"]:
         """The built-in database is always set up. An external one is only if `set_up` says so."""
+        check_posix()
         async with AsyncExitStack() as stack:
             server = None
             if settings.database_url is None:
@@ -41,7 +42,9 @@ class Store:
                 dsn = server.dsn()
             else:
                 dsn = as_dsn(settings.database_url.get_secret_value())
-            database = Database(dsn)
+            database = Database(dsn, settings.database_connections)
+            if server is None:
+                await database.is_pooled()
             await database.open()
             stack.push_async_callback(database.close)
             await schema.prepare(database, set_up=set_up or server is not None)
@@ -74,6 +77,15 @@ class Store:
             yield session
         if embed and session.new_passages:
             await self.vectors.embed_new(session.new_passages)
+
+    @asynccontextmanager
+    async def rehearsal(self) -> AsyncIterator["Store"]:
+        """For one task. All that is written through it is rolled back."""
+        async with self.database.rehearsal() as database:
+            vectors = Vectors(database, self.vectors.embedder)
+            if self.vectors.model is not None:
+                await vectors.connect()
+            yield Store(self.settings, database, vectors, self.server)
 
     async def embed_waiting(self) -> int:
         """Embeds a round of the passages that have no vector yet, on every core. Returns how many."""

@@ -20,7 +20,6 @@ from memory.values.entries import Entry
 from memory.views import budget
 
 _ROUNDS, _CALLS_A_ROUND = 4, 6
-_SHRINKINGS = 3
 # Tools return up to the first prompt's budget in a round, and this many times that in all.
 _TOKENS_IN_ALL = 2
 _LEAST_ROOM = 200
@@ -55,14 +54,8 @@ class Dialogue:
 
     async def run(self) -> Completion | tools.CatchUp | None:
         """None if what was asked for has been done, and there is nothing to add."""
-        tokens = self.turn.bot.settings.context_tokens
         try:
-            for _ in range(_SHRINKINGS):
-                try:
-                    return await self._with_budget(tokens)
-                except PromptTooLongError:
-                    tokens //= 2
-            return await self._with_budget(tokens)
+            return await self.model.within_window(self.turn.bot.settings.context_tokens, self._with_budget)
         finally:
             if self._shows_progress:
                 await self.turn.platform.progress(self.turn.message, "")

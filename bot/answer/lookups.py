@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
 from typing import assert_never
 
 from bot.answer import first_prompt, recall, tools
 from bot.answer.first_prompt import LONGEST_LINE
 from bot.answer.scope import NO_SUCH_CHANNEL
-from bot.chat.platform import LONGEST_THREAD
 from bot.llm.sheet import Sheet
 from bot.turn.evidence import Evidence, Past
 from bot.turn.turn import Turn
@@ -17,12 +15,10 @@ from memory.errors import InputError, NotFoundError
 from memory.text import periods
 from memory.values import kinds
 from memory.values.details import Owner
-from memory.values.entries import ArchivedMessage, DocumentPart, Entry, Item
+from memory.values.entries import DocumentPart, Entry, Item
 from memory.values.filters import Filters
 
-# What is read before and after a message that has no thread.
-_BEFORE, _AFTER = timedelta(minutes=30), timedelta(hours=2)
-_LINES_BEFORE, _PARTS = 8, 40
+_PARTS = 40
 
 
 async def narrowed(turn: Turn, evidence: Evidence, tool: tools.Narrowed) -> Filters:
@@ -116,23 +112,12 @@ class Lookups:
             if isinstance(entry, DocumentPart):
                 parts, skipped = await self.evidence.document(session, entry, _PARTS, tool.skip or None)
                 return _counted(sheet.add_in_turn(parts.entries, sheet.left), parts.total, skipped, "parts", "later")
-            lines = await self._around(session, entry)
+            lines = await self.evidence.around(session, entry)
             await self._learn_pasts(session, [entry])
         if isinstance(entry, Item) or (entry.is_citable and not entry.superseded):
             sheet.add(entry, sheet.left // 2, notes=first_prompt.history(entry, self.pasts, sheet.zone))
         sheet.link(lines)
         return _counted(first_prompt.add_talk(sheet, lines[tool.skip :]), len(lines), tool.skip, "messages", "later")
-
-    async def _around(self, session: Reader, entry: Item | ArchivedMessage) -> list[ArchivedMessage]:
-        if (source := entry.source) is None or source.message_id is None:
-            return []
-        thread = await self.evidence.archived_thread(session, source.place_id, source.thread_id or source.message_id)
-        if not any(line.thread_id for line in thread):
-            span = Filters(place_id=source.place_id, since=entry.said_at - _BEFORE, until=entry.said_at + _AFTER)
-            near = (await self.evidence.latest_messages(session, span, LONGEST_THREAD))[::-1]
-            near = [line for line in near if line.thread_id is None]
-            thread = near[max(sum(line.said_at < entry.said_at for line in near) - _LINES_BEFORE, 0) :]
-        return [line for line in thread if line.is_citable]
 
 
 def _counted(shown: int, total: int, skipped: int, what: str, direction: str) -> str:

@@ -5,13 +5,13 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
-from functools import cached_property
+from functools import cached_property, partial
 
 from pydantic import BaseModel
 
 from bot.answer.first_prompt import LONGEST_LINE
 from bot.llm import prompts
-from bot.llm.client import LanguageModel, PromptTooLongError
+from bot.llm.client import LanguageModel
 from bot.llm.sheet import Sheet
 from bot.turn.evidence import Log
 from bot.turn.turn import Turn
@@ -66,10 +66,7 @@ async def summarise(
     """`for_all` is whether it is written for a whole channel, and not for the asker."""
     tokens, name = turn.bot.settings.context_tokens, "the whole channel" if for_all else turn.person.name
     reader = {"name": name, "date": f"{turn.now:%a %Y-%m-%d}", "asked": budget.shorten(question, 100)}
-    try:
-        return await _summarise(turn, model, reader, logs, tokens)
-    except PromptTooLongError:
-        return await _summarise(turn, model, reader, logs, tokens // 3)
+    return await model.within_window(tokens, partial(_summarise, turn, model, reader, logs))
 
 
 async def _summarise(

@@ -75,10 +75,10 @@ def _sheet(material: Material, tokens: int) -> Sheet:
 
 
 async def additions(
-    bot: Bot, model: LanguageModel, evidence: Evidence, topic: str, material: Material, read_at: datetime
+    bot: Bot, model: LanguageModel, evidence: Evidence, topic: str, material: Material, read_at: datetime, tokens: int
 ) -> Additions:
     """Raises ModelError."""
-    sheet, system = await asyncio.to_thread(_sheet, material, bot.settings.context_tokens), prompts.load("brief")
+    sheet, system = await asyncio.to_thread(_sheet, material, tokens), prompts.load("brief")
     prompt = f"{prompts.titled('TOPIC', [prompts.quoted(topic)])}\n\n{prompts.titled('MATERIAL', sheet.render())}"
     key, read = digest(bot.settings.openai_model or "", system, prompt), {one.id: one for one in sheet.entries}
     async with bot.store.writing() as session:

@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from functools import partial
 
 from bot.brief import by_model
 from bot.brief import material as materials
@@ -35,7 +36,8 @@ async def write(bot: Bot, evidence: Evidence, topic: str) -> TopicBrief:
     material, added, notes = await materials.gather(bot, evidence, topic), None, []
     if bot.model is not None and (material.items or material.talk or material.parts):
         try:
-            added = await by_model.additions(bot, bot.model, evidence, topic, material, read_at)
+            asking = partial(by_model.additions, bot, bot.model, evidence, topic, material, read_at)
+            added = await bot.model.within_window(bot.settings.context_tokens, asking)
         except ModelError as error:
             logger.warning("The language model %s, so a brief only lists and quotes.", error)
             notes.append(f"The language model {error}, so this lists what is saved and quotes the latest talk.")

@@ -29,7 +29,8 @@ logger = logging.getLogger(__name__)
 
 def room_for_messages(bot: Bot) -> int:
     """In tokens. The rest of a prompt is for items."""
-    return bot.settings.context_tokens * 3 // 4
+    tokens = bot.settings.context_tokens * 3 // 4
+    return bot.reader.window.room(tokens) if bot.reader else tokens
 
 
 @dataclass

@@ -19,10 +19,15 @@ async def key(turn: Turn, arguments: str) -> None:
         if revoking:
             text = "Your key no longer works." if await api_keys.revoke(session, turn.person) else "You have no key."
         else:
+            issued = await api_keys.issue(session, turn.person, turn.place)
+            url = f"{(turn.bot.settings.public_url or turn.bot.url).rstrip('/')}/mcp"
             text = (
-                f"Your API key is `{await api_keys.issue(session, turn.person, turn.place)}`\n"
+                f"Your API key is `{issued}`\n"
+                "To give Claude Code the team's memory, paste this into a terminal. Other agents take the same "
+                "address and header.\n"
+                f'`claude mcp add --transport http teamlore {url} --header "Authorization: Bearer {issued}"`\n'
                 "It sees what you can see, so keep it to yourself. It is shown only this once, and replaces any "
-                "key you had. Send it as `X-API-Key`, or set `CONTEXT_API_KEY`. `/teamlore key revoke` ends it."
+                "key you had. The HTTP API takes it as `X-API-Key`. `/teamlore key revoke` ends it."
             )
         await turn.reply(session, "command", Reply(text=text), private=True)
 

@@ -59,21 +59,24 @@ class Claims(Sparse, BaseModel):
 class Writer:
     """Each piece is given what is known so far. Lists are added to and never summed up again, so none wears away."""
 
-    def __init__(self, turn: Turn, evidence: Evidence, scope: Scope, points: dict[str, list[Point]]) -> None:
+    def __init__(
+        self, turn: Turn, evidence: Evidence, scope: Scope, points: dict[str, list[Point]], tokens: int
+    ) -> None:
         """`points` has the saved items."""
         self._turn, self._evidence, self._scope = turn, evidence, scope
         self._items = {item.id: item for item in scope.items}
         self._closed = [item.content for item in scope.items if item.context_type in kinds.TO_DO and item.closed]
         # All that the model has been shown before the present piece, which its notes may have taken words from.
         self._shown: list[Entry] = [*scope.items, *([scope.previous] if scope.previous else [])]
-        self._excerpt = Excerpt(turn.zone, turn.bot.settings.context_tokens)
+        self._excerpt = Excerpt(turn.zone, tokens)
+        self._tokens = tokens
         self._attribution = Attribution([])
         self.points = {name: list(some) for name, some in points.items()}
         self.notes: list[str] = []
 
-    async def write(self, model: LanguageModel) -> None:
+    async def write(self, model: LanguageModel) -> "Writer":
         """Raises ModelError."""
-        lines, tokens = self._scope.lines, self._turn.bot.settings.context_tokens
+        lines, tokens = self._scope.lines, self._tokens
         pieces = excerpts.pieces(lines, tokens)
         if len(pieces) > _MOST_PIECES:
             left_out = [line for piece in pieces[1 : 1 - _MOST_PIECES] for line in piece]
@@ -91,6 +94,7 @@ class Writer:
             self._shown = [*piece, *self._shown]
             self._attribution = await asyncio.to_thread(Attribution, self._shown)
             await self._take(claims, known)
+        return self
 
     async def _keep_from_last(self, *names: str) -> None:
         if (previous := self._scope.previous) is not None:

@@ -26,10 +26,12 @@ async def write(turn: Turn, evidence: Evidence, scope: Scope, recipient: Mention
         since = " since its last handoff" if scope.previous else ""
         raise InputError(f"There is nothing to hand off from {scope.name}{since}.")
     lacking = "With no language model, this"
-    if turn.bot.model is not None:
-        writer = by_model.Writer(turn, evidence, scope, points)
+    if (model := turn.bot.model) is not None:
         try:
-            await writer.write(turn.bot.model)
+            writer = await model.within_window(
+                turn.bot.settings.context_tokens,
+                lambda tokens: by_model.Writer(turn, evidence, scope, points, tokens).write(model),
+            )
         except ModelError as error:
             logger.warning("The language model %s, so a handoff only lists and quotes.", error)
             lacking = f"The language model {error}, so this"

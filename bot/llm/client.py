@@ -3,33 +3,41 @@
 import asyncio
 import copy
 import json
+import logging
 import re
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel
 
 from bot import metrics
 from bot.llm import completions
-from bot.llm.completions import Completion, ModelError, ToolsError
+from bot.llm.completions import Completion, DeclinedError, ModelError, ToolsError
 from bot.llm.limits import Limits
-from bot.llm.shapes import Terse
+from bot.llm.shapes import Terse, strict
+from bot.llm.window import PADDING, PADDING_TOKENS, Window
 from bot.settings import BotSettings
+from memory.index import endpoint
 from memory.store import Store
 from memory.text.masking import mask_within
 from memory.views import budget
 
 Json = dict[str, Any]
+Outcome = TypeVar("Outcome")
 Shape = TypeVar("Shape", bound=BaseModel)
-_RETRIES = 2
+_RETRIES, _SHRINKINGS = 2, 3
 _TRIES_FOR_JSON = 2
 # A server that refused tools may since have been given them.
 _WITHOUT_TOOLS_SECONDS = 3600
 _TOO_LONG = re.compile(
-    r"context[ _](length|window|size)|maximum (context|number of tokens)|too (long|large|many tokens)|token limit",
+    r"context[ _](length|window|size)|maximum (context|number of tokens|model length)"
+    r"|too (long|large|many tokens)|token limit",
     re.IGNORECASE,
 )
+_FILTERED = re.compile(r"content_(filter|policy)|ResponsibleAI")
+_SETTINGS = "OPENAI_BASE_URL OPENAI_API_KEY OPENAI_MODEL"
+logger = logging.getLogger(__name__)
 
 
 class PromptTooLongError(ModelError):
@@ -65,17 +73,15 @@ class LanguageModel:
         self._first_format = 0
         self._without_tools_until = 0.0
         self._seconds = settings.model_seconds
-        self._client = openai.AsyncOpenAI(
-            base_url=settings.openai_base_url,
-            api_key=settings.openai_api_key.get_secret_value() if settings.openai_api_key else "unused",
-            max_retries=_RETRIES,
-            timeout=settings.model_seconds,
-        )
+        self.window = Window()
+        self._url, key = settings.openai_base_url, settings.openai_api_key
+        options = endpoint.client_options(self._url, key.get_secret_value() if key else None)
+        self._client = openai.AsyncOpenAI(**options, max_retries=_RETRIES, timeout=settings.model_seconds)
         # For what the bot reads and judges unasked.
         self.reader = self
         if settings.reading_model not in (None, name):
             self.reader = copy.copy(self)
-            self.reader._name = settings.reading_model or name
+            self.reader._name, self.reader.window = settings.reading_model or name, Window()
 
     @classmethod
     @asynccontextmanager
@@ -98,6 +104,21 @@ class LanguageModel:
     @property
     def has_tools(self) -> bool:
         return asyncio.get_running_loop().time() >= self._without_tools_until
+
+    async def within_window(self, wanted: int, attempt: Callable[[int], Awaitable[Outcome]]) -> Outcome:
+        """Gives `attempt` its budget of tokens, and a smaller one for as long as the server finds it too long."""
+        tokens = self.window.room(wanted)
+        for _ in range(_SHRINKINGS):
+            try:
+                return await attempt(tokens)
+            except PromptTooLongError:
+                tokens = min(tokens // 2, self.window.room(wanted))
+        return await attempt(tokens)
+
+    async def names(self) -> list[str]:
+        """The server's models. Raises ModelError."""
+        with self._explaining():
+            return sorted(one.id.removeprefix("models/") for one in (await self._client.models.list()).data or ())
 
     async def complete(self, system: str, user: str, deadline: float) -> Completion:
         response = await self._call(opening(system, user), deadline)
@@ -126,24 +147,49 @@ class LanguageModel:
             metrics.MODEL_TOKENS.inc(tokens := _tokens(response, messages))
             if self._limits:
                 await self._limits.spend(tokens)
+            await self._check_whole(response, messages, deadline, options)
             outcome = "ok"
             return response
         finally:
             metrics.MODEL_CALLS.labels(outcome).inc()
 
-    async def _request(self, messages: list[Json], deadline: float, options: dict[str, Any]) -> Any:
+    async def _check_whole(self, response: Any, messages: list[Json], deadline: float, options: Json) -> None:
+        """If a longer prompt counts no more, this one was cut. So a size is asked about only once."""
+        counted, window = _counted(response, "prompt_tokens"), self.window
+        is_cut = window.limit is not None and counted > window.whole and abs(counted - window.limit) < 16
+        if not is_cut and window.may_have_cut(counted, _estimated(messages, options)):
+            longer, again = [*messages[:-1], messages[-1] | {"content": messages[-1]["content"] + PADDING}], 0
+            with suppress(ModelError):
+                again = _counted(await self._request(longer, deadline, options | {"max_tokens": 1}), "prompt_tokens")
+            if self._limits and again:
+                await self._limits.spend(again)
+            is_cut = 0 < again < counted + PADDING_TOKENS // 2
+            window.whole = window.whole if is_cut else counted
+        if is_cut:
+            logger.warning("The language model read only %s tokens of a prompt, so prompts are shrunk.", counted)
+            window.ends_by(counted)
+            raise PromptTooLongError(f"read only {counted:,} tokens of its prompt (give it a larger context)")
+
+    async def _request(self, messages: list[Json], deadline: float, options: Json) -> Any:
         try:
-            async with asyncio.timeout_at(deadline):
-                return await self._client.chat.completions.create(
-                    model=self._name, messages=cast(Any, messages), **options
-                )
+            with self._explaining():
+                async with asyncio.timeout_at(deadline):
+                    return await self._client.chat.completions.create(
+                        model=self._name, messages=cast(Any, messages), **options
+                    )
+        except PromptTooLongError:
+            self.window.ends_by(_estimated(messages, options))
+            raise
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
         except (TimeoutError, self._openai.APITimeoutError):
             raise TooSlowError("did not answer in time") from None
-        except self._openai.APIStatusError as error:
-            raise _explained(error.status_code, str(error)) from None
-        except self._openai.APIConnectionError:
-            raise ModelError("could not be reached (check OPENAI_BASE_URL)") from None
-        except (self._openai.OpenAIError, ValueError):
+        except (self._openai.APIStatusError, self._openai.APIConnectionError) as error:
+            raise _explained(error, self._url) from None
+        except (self._openai.OpenAIError, ValueError, AttributeError):
             raise ModelError("sent something that is not an answer") from None
 
     async def structured(self, system: str, user: str, shape: type[Shape], *, described: bool = False) -> Shape:
@@ -156,6 +202,8 @@ class LanguageModel:
             system = f"{system}\nReply with one JSON object and nothing else. Its schema:\n{json.dumps(schema)}"
         formats: list[dict[str, Any]] = [
             {"response_format": {"type": "json_schema", "json_schema": {"name": shape.__name__, "schema": schema}}},
+            # Anthropic takes only a strict one, which costs more tokens since no field may be left out.
+            {"response_format": {"type": "json_schema", "json_schema": {"name": shape.__name__, **strict(shape)}}},
             {"response_format": {"type": "json_object"}},
             {},
         ]
@@ -174,24 +222,31 @@ class LanguageModel:
         raise NoJsonError("sent no usable JSON")
 
 
-def _explained(status: int, message: str) -> ModelError:
-    if status == 413 or (status in (400, 422, 500) and _TOO_LONG.search(message)):
+def _explained(error: Exception, url: str) -> ModelError:
+    status, said = getattr(error, "status_code", None), endpoint.words_of(error)
+    cause = endpoint.cause_of(error, _SETTINGS, url)
+    if status == 413 or (status in (400, 422, 500) and _TOO_LONG.search(said)):
         return PromptTooLongError("found the prompt too long (lower TEAMLORE_CONTEXT_TOKENS)")
-    if status in (401, 403):
-        return ModelError("refused the key (check OPENAI_API_KEY)")
-    is_about_tools = re.search(r"tool|function.call", message, re.IGNORECASE) is not None
-    if status in (400, 422, 501) or (status in (404, 500) and is_about_tools):
-        return RequestRejectedError(f"failed with HTTP {status}", is_about_tools=is_about_tools)
-    if status == 404:
-        return ModelError("was not found (check OPENAI_MODEL and OPENAI_BASE_URL)")
-    if status == 429:
-        return ModelError("is rate-limited")
-    return ModelError(f"failed with HTTP {status}")
+    if status == 400 and _FILTERED.search(said):
+        return DeclinedError(f"declined to answer, because of its content filter ({endpoint.code_of(error)})")
+    is_about_tools = re.search(r"tool|function.call", said, re.IGNORECASE) is not None
+    if (status in (400, 422, 501) and cause.startswith("failed")) or (status in (404, 500) and is_about_tools):
+        return RequestRejectedError(cause, is_about_tools=is_about_tools)
+    return ModelError(cause)
+
+
+def _counted(response: Any, name: str) -> int:
+    """0 if the server doesn't say."""
+    counted = getattr(getattr(response, "usage", None), name, None)
+    return counted if type(counted) is int and 0 < counted < 10**9 else 0
+
+
+def _estimated(messages: list[Json], options: Json) -> int:
+    return budget.tokens(str(options.get("tools", ""))) + sum(
+        budget.tokens(one.get("content") or "") for one in messages
+    )
 
 
 def _tokens(response: Any, messages: list[Json]) -> int:
-    """Estimated, if the server doesn't say."""
-    counted = getattr(getattr(response, "usage", None), "total_tokens", None)
-    if type(counted) is int and 0 < counted < 10**9:
-        return counted
-    return budget.tokens(str(messages)) + budget.tokens(str(getattr(response, "choices", "")))
+    answered = getattr(response, "choices", "")
+    return _counted(response, "total_tokens") or budget.tokens(str(messages)) + budget.tokens(str(answered))

@@ -1,5 +1,6 @@
 """What the shapes of the model's structured answers have in common."""
 
+import functools
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
@@ -17,6 +18,17 @@ class Terse(GenerateJsonSchema):
 
     def default_schema(self, schema: Any) -> JsonSchemaValue:
         return self.generate_inner(schema["schema"])
+
+
+class _Strict(Terse):
+    def model_schema(self, schema: Any) -> JsonSchemaValue:
+        drawn = super().model_schema(schema)
+        return drawn | {"required": [*drawn["properties"]], "additionalProperties": False}
+
+
+@functools.cache
+def strict(shape: type[BaseModel]) -> dict[str, Any]:
+    return {"strict": True, "schema": shape.model_json_schema(schema_generator=_Strict)}
 
 
 class Sparse(BaseModel):

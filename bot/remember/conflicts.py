@@ -125,10 +125,10 @@ async def _pairs(bot: Bot, evidence: Evidence, held: list[Held]) -> list[_Pair]:
     return list(pairs.values())
 
 
-async def _relations(model: LanguageModel, pairs: list[_Pair]) -> dict[int, str]:
+async def _relations(model: LanguageModel, pairs: list[_Pair], first: int = 1) -> dict[int, str]:
     """By each pair's number. An answer that is of no use is not asked for again."""
     records = []
-    for n, pair in enumerate(pairs, 1):
+    for n, pair in enumerate(pairs, first):
         older, newer = sorted((pair.other, pair.item), key=lambda one: one.said_at)
         records.append({"n": n, "older": _shown(older), "newer": _shown(newer)})
     try:
@@ -136,6 +136,8 @@ async def _relations(model: LanguageModel, pairs: list[_Pair]) -> dict[int, str]
             prompts.load("conflicts"), prompts.section("PAIRS", records), Verdicts, described=True
         )
     except (NoJsonError, DeclinedError, PromptTooLongError, RequestRejectedError) as error:
+        if isinstance(error, PromptTooLongError) and (half := len(pairs) // 2):
+            return await _relations(model, pairs[:half], first) | await _relations(model, pairs[half:], first + half)
         logger.warning("The language model %s, so some items were not compared.", error)
         return {}
     return {one.n: one.relation.lower() for one in answer.pairs}

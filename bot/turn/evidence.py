@@ -29,7 +29,7 @@ from memory.values.details import Owner
 from memory.values.entries import ArchivedMessage, DocumentPart, Entry, Hit, Item
 from memory.values.filters import Filters
 from memory.values.records import Origin, Person, Place
-from memory.views import browsing, journal, listing, lookup, open_items, prompt, review
+from memory.views import browsing, journal, listing, lookup, open_items, prompt, review, surroundings
 from memory.views.journal import Log
 from memory.views.listing import Listing, State
 from memory.views.prompt import Found, without_names
@@ -232,6 +232,9 @@ class Evidence:
 
     async def archived_thread(self, session: Reader, place_id: int, thread_id: str) -> list[ArchivedMessage]:
         return self._record(await conversations.thread(session, self.audience, place_id, thread_id, LONGEST_THREAD))
+
+    async def around(self, session: Reader, entry: Item | ArchivedMessage) -> list[ArchivedMessage]:
+        return self._record(await surroundings.around(session, self.audience, entry))
 
     async def between(self, session: Reader, place: Place, since: datetime, until: datetime) -> list[ArchivedMessage]:
         return self._record(await conversations.between(session, self.audience, place.id, since, until, LONGEST_THREAD))

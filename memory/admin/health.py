@@ -110,7 +110,7 @@ async def check_writable(store: Store) -> None:
     """Raises UnavailableError unless the database can take more."""
     if store.server is not None and shutil.disk_usage(store.settings.home).free < _LEAST_FREE:
         raise UnavailableError(f"The disk that holds {store.settings.home} is full. Free some space there.")
-    async with store.database.rehearsal() as session:
+    async with store.database.rehearsal() as database, database.writing() as session:
         await session.run(_TAKE_SPACE)
 
 

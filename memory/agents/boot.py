@@ -48,7 +48,8 @@ def brief(entry: Item) -> Brief:
 
 
 def cost(item: Brief) -> int:
-    return budget.tokens(item.model_dump_json()) + 6
+    """As JSON or as Markdown, in which each line is indented."""
+    return budget.tokens(item.model_dump_json()) + 6 + len(item.text.splitlines()) // 2
 
 
 def fitted(item: Brief, room: int) -> Brief | None:

@@ -8,7 +8,7 @@ from typing import Any
 from memory.access import people, places
 from memory.agents import boot, shapes
 from memory.content import curation, read, write
-from memory.database.session import Session
+from memory.database.session import Reader, Session
 from memory.errors import NotFoundError, UnavailableError
 from memory.store import Store
 from memory.text import deadlines, masking, periods, words
@@ -18,7 +18,9 @@ from memory.values.audience import Audience
 from memory.values.entries import DocumentPart, Entry, Hit, Item
 from memory.values.filters import Filters
 from memory.values.records import ORGANISATION_ID, Actor, Address, Ref
-from memory.views import lookup
+from memory.views import listing, lookup, surroundings
+
+_LINES_READ, _PARTS_READ = 40, 5
 
 
 class LocalKnowledge:
@@ -102,10 +104,26 @@ class LocalKnowledge:
 
     async def get(self, item_id: int) -> shapes.Item:
         async with self._store.reading() as session:
-            entry = await read.get(session, self._audience, item_id)
+            return _item(await self._entry(session, item_id))
+
+    async def read(self, where: shapes.Whereabouts) -> shapes.Passage:
+        async with self._store.reading() as session:
+            entry = await self._entry(session, where.id)
+            if isinstance(entry, DocumentPart):
+                parts, skipped = await listing.document(session, self._audience, entry, _PARTS_READ, where.skip)
+                return shapes.Passage(total=parts.total, skipped=skipped, entries=list(map(_item, parts.entries)))
+            lines = await surroundings.around(session, self._audience, entry)
+        before = sum(line.said_at < entry.said_at for line in lines)
+        skipped = max(before - _LINES_READ // 2, 0) if where.skip is None else where.skip
+        return shapes.Passage(
+            total=len(lines), skipped=skipped, entries=list(map(_item, lines[skipped:][:_LINES_READ]))
+        )
+
+    async def _entry(self, session: Reader, entry_id: int) -> Entry:
+        entry = await read.get(session, self._audience, entry_id)
         if isinstance(entry, Item) and entry.forgotten:
-            raise NotFoundError(item_id)
-        return _item(entry)
+            raise NotFoundError(entry_id)
+        return entry
 
     async def history(self, item_id: int) -> shapes.History:
         async with self._store.reading() as session:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Protocol, Self, TypeVar
 from pydantic import AfterValidator, BaseModel, Field, ValidationError, field_validator, model_validator
 
 from memory.errors import InputError
+from memory.settings import DEFAULT_BOOT_TOKENS
 from memory.text import deadlines, periods
 from memory.text.masking import mask
 from memory.text.strings import fingerprint, storable
@@ -17,7 +18,7 @@ from memory.values.records import DEFAULT_TOPIC, LONGEST_NAME
 
 DEEPEST = 64
 LONGEST_SNIPPET = 180
-DEFAULT_BUDGET, SMALLEST_BUDGET, LARGEST_BUDGET = 4000, 100, 200_000
+SMALLEST_BUDGET, LARGEST_BUDGET = 100, 200_000
 _CAVEATS = "What to know before relying on it, such as that it may be outdated."
 Shape = TypeVar("Shape", bound=BaseModel)
 
@@ -181,13 +182,18 @@ class Search(BaseModel):
     )
 
 
+class Whereabouts(BaseModel):
+    id: int = Field(ge=0, lt=2**63, description="Of a message, an item or a part of a document.")
+    skip: int | None = Field(None, ge=0, le=10**6, description="Default: from a little before it.")
+
+
 class Topic(BaseModel):
     feature_name: Name = Field(description="A channel's name, or a subject in a few words.")
 
 
 class BootRequest(BaseModel):
     feature_name: Name | None = Field(None, description="Default: every topic.")
-    budget: int = Field(DEFAULT_BUDGET, ge=SMALLEST_BUDGET, le=LARGEST_BUDGET, description="In tokens.")
+    budget: int = Field(DEFAULT_BOOT_TOKENS, ge=SMALLEST_BUDGET, le=LARGEST_BUDGET, description="In tokens.")
 
 
 class Done(BaseModel):
@@ -253,6 +259,12 @@ class Results(BaseModel):
 class Item(Described):
     context_data: dict[str, Any]
     importance: int
+
+
+class Passage(BaseModel):
+    total: int = Field(description="How many messages the conversation has, or how many parts the document.")
+    skipped: int
+    entries: list[Item]
 
 
 class History(BaseModel):

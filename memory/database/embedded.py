@@ -1,9 +1,7 @@
 """The built-in PostgreSQL. Commands share one server, and the last one out stops it."""
 
 import asyncio
-import fcntl
 import os
-import pwd
 import shutil
 import signal
 import socket
@@ -18,6 +16,11 @@ from urllib.parse import quote
 from memory.database import programs
 from memory.database.locks import exclusive, open_lock, try_exclusive
 from memory.errors import SetupError
+from memory.settings import IS_POSIX
+
+if IS_POSIX:
+    import fcntl
+    import pwd
 
 _SOCKET = ".s.PGSQL.5432"
 _LONGEST_SOCKET_PATH = 100

@@ -1,11 +1,15 @@
 """File locks between processes. The system releases them when a process dies."""
 
 import asyncio
-import fcntl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import IO
+
+from memory.settings import IS_POSIX
+
+if IS_POSIX:
+    import fcntl
 
 
 def try_exclusive(file: IO[str]) -> bool:

@@ -60,11 +60,17 @@ async def _create_schema(session: Session) -> None:
 
 async def _require_pgvector(session: Session) -> None:
     try:
-        await session.run(_CREATE_PGVECTOR)
+        # Azure refuses even IF NOT EXISTS to anyone but its admin.
+        if await session.first(catalog.PGVECTOR_VERSION) is None:
+            await session.run(_CREATE_PGVECTOR)
     except asyncpg.PostgresError as error:
         raise SetupError(
             f"The database has no pgvector. Run CREATE EXTENSION vector as its owner, {_USE_BUILT_IN}"
         ) from error
+    if not await session.one(catalog.MAY_USE_SCHEMA, name=(home := await session.one(catalog.PGVECTOR_SCHEMA))):
+        raise SetupError(
+            f"The user in DATABASE_URL can't reach pgvector. Run GRANT USAGE ON SCHEMA {home} TO that_user."
+        )
     version = await session.one(catalog.PGVECTOR_VERSION)
     if tuple(int(part) for part in version.split(".")[:2]) < (0, 8):
         raise SetupError(f"pgvector {version} is too old. Install 0.8 or later, then ALTER EXTENSION vector UPDATE.")

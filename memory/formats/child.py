@@ -58,20 +58,21 @@ def _restrain(most_memory_bytes: int) -> None:
 
 
 def _replies(request: dict[str, Any], most_memory_bytes: int, most_characters: int) -> Iterator[object]:
+    # Made beforehand, since a library's traceback keeps the memory full while its error is handled.
+    hungry: dict[str, object] = {"refusal": refusals.HUNGRY.format(mib=most_memory_bytes / MIB), "is_spent": True}
     ending: dict[str, object]
     try:
         content = sys.stdin.buffer.read(request["size"])
         parsed = reading.read(request["name"], content, request["media_type"], most_characters)
     except UnreadableError as error:
         ending = {"refusal": str(error)}
+    except MemoryError:
+        ending = hungry
     except ImportError as error:
         ending = {"missing": error.name or "a library", "is_spent": True}
     except BaseException as error:
         # Libraries fail on a damaged file in every way, and a panic in Rust is no Exception.
-        if isinstance(error, MemoryError) or "out of memory" in str(error).lower():
-            ending = {"refusal": refusals.HUNGRY.format(mib=most_memory_bytes / MIB), "is_spent": True}
-        else:
-            ending = {"refusal": refusals.BROKEN}
+        ending = hungry if "out of memory" in str(error).lower() else {"refusal": refusals.BROKEN}
     else:
         yield from ([part.text, part.heading, part.page] for part in parsed.parts)
         ending = {"remark": parsed.remark}

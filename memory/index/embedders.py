@@ -12,12 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.errors import UnavailableError
-from memory.index import onnx
+from memory.index import endpoint, onnx
 from memory.settings import DEFAULT_EMBEDDING_MODEL, StoreSettings
 
 Matrix = NDArray[np.float32]
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx", "model.safetensors")
 _MAYBE_THE_TEXT = (400, 413, 422, 500)
+_SETTINGS = "TEAMLORE_EMBEDDING_URL TEAMLORE_EMBEDDING_KEY TEAMLORE_EMBEDDING_MODEL"
+# Hugging Face's TEI takes no more in one request, and Gemini takes 100.
+_MOST_INPUTS = 32
 _LONGEST_INPUT = 256
 # Small batches keep memory flat, and let a question in between two of an import's.
 _TOKENS_PER_BATCH = 512
@@ -123,24 +126,36 @@ class RemoteEmbedder:
         import openai
 
         self.name = name
-        self._client = openai.AsyncOpenAI(base_url=url, api_key=key or "unused", timeout=30, max_retries=1)
+        self._url = url
+        self._client = openai.AsyncOpenAI(**endpoint.client_options(url, key), timeout=30, max_retries=1)
 
     async def load(self) -> None:
         return
 
     async def embed(self, texts: Sequence[str]) -> Matrix:
+        batches = [texts[start : start + _MOST_INPUTS] for start in range(0, len(texts), _MOST_INPUTS)]
+        return np.concatenate([await self._embed(batch) for batch in batches])
+
+    async def _embed(self, texts: Sequence[str]) -> Matrix:
+        import openai
+
         try:
             response = await self._client.embeddings.create(
                 model=self.name, input=[text.strip() or "." for text in texts], encoding_format="float"
             )
-            by_position = {found.index: found.embedding for found in response.data}
+            # Gemini leaves an index of 0 out.
+            by_position = {found.index or 0: found.embedding for found in response.data}
             vectors = np.array([by_position[position] for position in range(len(texts))], dtype=np.float32)
             return _normalised(np.asarray_chkfinite(vectors))
+        except (openai.APIStatusError, openai.APIConnectionError) as error:
+            cause = endpoint.cause_of(error, _SETTINGS, self._url)
+            is_about_the_text = getattr(error, "status_code", None) in _MAYBE_THE_TEXT
+            raise (RefusedTextError if is_about_the_text else UnavailableError)(
+                f"The embeddings endpoint {cause}."
+            ) from error
         except Exception as error:  # a server that is only nearly compatible can fail in any way
-            about_the_text = isinstance(error, ValueError) or getattr(error, "status_code", None) in _MAYBE_THE_TEXT
-            raise (RefusedTextError if about_the_text else UnavailableError)(
-                f"The embeddings endpoint failed ({type(error).__name__}). "
-                "Check TEAMLORE_EMBEDDING_URL, TEAMLORE_EMBEDDING_KEY and TEAMLORE_EMBEDDING_MODEL."
+            raise (RefusedTextError if isinstance(error, ValueError) else UnavailableError)(
+                f"The embeddings endpoint sent no vectors ({type(error).__name__}). Check TEAMLORE_EMBEDDING_URL."
             ) from error
 
     async def close(self) -> None:
