@@ -4,13 +4,16 @@ BIN := .venv/bin
 DATA ?= ../shared/data
 
 .DEFAULT_GOAL := run
-.PHONY: demo run test lint docs bench install
+.PHONY: demo run setup serve test lint docs bench install
 
 demo: .venv/.installed
 	@$(BIN)/teamlore demo
 
 run: .venv/.installed
 	@$(BIN)/teamlore chat
+
+setup serve: .venv/.installed
+	@$(BIN)/teamlore $@
 
 test: .venv/.developing
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 3 --dist worksteal

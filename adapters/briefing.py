@@ -1,9 +1,9 @@
-"""`boot` as Markdown, for an agent to read."""
+"""`boot`, progress files and conversations as Markdown, for an agent to read."""
 
 from collections.abc import Iterable
 
 from memory.agents.boot import SECTIONS
-from memory.agents.shapes import Boot, Brief, Progress
+from memory.agents.shapes import Boot, Brief, Passage, Progress
 
 _HEADINGS = {
     "rules": "Rules",
@@ -49,6 +49,21 @@ def of_boot(boot: Boot) -> str:
             "\nNo rules, tasks, handoffs, plans, decisions or failures are saved. Facts are found by searching."
         )
     return "\n".join(lines)
+
+
+def of_passage(passage: Passage) -> str:
+    lines = []
+    for one in passage.entries:
+        about = one.context_data.get("title") or f"{one.author}, {one.said_at:%Y-%m-%d %H:%M} UTC"
+        lines.append(
+            _bullet("\n".join([f"#{one.id} {' '.join(about.split())}: {one.context_data['content']}", *one.caveats]))
+        )
+    end = passage.skipped + len(lines)
+    if len(lines) < passage.total:
+        lines.append(
+            f"\nThose are {passage.skipped + 1} to {end} of {passage.total}. Pass skip={end} for more, or skip=0."
+        )
+    return "\n".join(lines) or "No conversation is archived around that."
 
 
 def of_progress(progress: Progress) -> str:

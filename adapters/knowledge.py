@@ -2,11 +2,11 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from urllib.parse import urlsplit
 
-import aiohttp
-
+from adapters import outbound
 from adapters.api.client import RemoteKnowledge
-from adapters.settings import Settings
+from adapters.settings import Settings, is_loopback
 from memory.agents.local import LocalKnowledge
 from memory.agents.shapes import Knowledge
 from memory.errors import SetupError
@@ -14,9 +14,6 @@ from memory.settings import login_name
 from memory.store import Store
 from memory.values.audience import TERMINAL
 from memory.values.records import Ref
-
-# A start-up hook must not hold an agent up for long.
-_TIMEOUT = aiohttp.ClientTimeout(total=30, connect=3, sock_read=10)
 
 
 async def on_store(store: Store) -> LocalKnowledge:
@@ -40,5 +37,5 @@ async def on_server(settings: Settings, url: str) -> AsyncIterator[RemoteKnowled
         raise SetupError(
             "TEAMLORE_URL needs a key. Set CONTEXT_API_KEY to the shared one, or yours from `/teamlore key`."
         )
-    async with aiohttp.ClientSession(timeout=_TIMEOUT) as http:
+    async with outbound.session(30, is_local=is_loopback(urlsplit(url).hostname)) as http:
         yield RemoteKnowledge(http, url, settings.context_api_key.get_secret_value())

@@ -8,6 +8,7 @@ from aiohttp import web
 
 from adapters import monitoring
 from adapters.api import routes as api
+from adapters.mcp import route as mcp
 from adapters.settings import Settings
 from adapters.web import routes as pages
 from adapters.web.sessions import Page
@@ -61,6 +62,7 @@ async def run(
             recurring += teams.listening.chores
             await teams.listening.resumed()
         api.mount(app, bot)
+        mcp.mount(app, bot)
         pages.mount(app, bot, more_pages(bot))
         monitoring.mount(app, store, checks)
         worker = await stack.enter_async_context(Worker(bot).running())
@@ -81,6 +83,8 @@ async def _listening(app: web.Application, host: str, port: int) -> AsyncIterato
             await web.TCPSite(runner, host, port).start()
         except (OSError, OverflowError) as error:
             raise SetupError(f"Can't listen on {host}:{port} ({error}). Choose another --host or --port.") from error
-        yield f"http://{f'[{host}]' if ':' in host else host}:{runner.addresses[0][1]}"
+        # A browser can't open "every interface", which is what a container listens on.
+        named = "localhost" if host in ("", "0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+        yield f"http://{named}:{runner.addresses[0][1]}"
     finally:
         await runner.cleanup()

@@ -4,13 +4,17 @@ import asyncio
 import os
 import re
 import sys
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
 import aiohttp
 import asyncpg
+import httpx2
 import pytest
+from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
 
 from memory.access import people, places
 from memory.content import archive, write
@@ -171,6 +175,15 @@ class Api:
         status, body = await self.call("POST", "/context", key, names | {"context_data": {"content": content, **data}})
         assert (status, body["ok"]) == (200, True), body
         return body["id"]
+
+    @asynccontextmanager
+    async def mcp(self, key=KEY, **options):
+        """The official client, over HTTP."""
+        async with (
+            httpx2.AsyncClient(headers={"Authorization": f"Bearer {key}"}, timeout=60, verify=False) as http,
+            Client(streamable_http_client(f"{self.url}/mcp", http_client=http), **options) as client,
+        ):
+            yield client
 
     async def found(self, query, key=KEY, **more):
         return [result["snippet"] for result in (await self.get("/search", key, query=query, **more))["results"]]

@@ -1,5 +1,6 @@
 """`Knowledge` on a Teamlore server."""
 
+from contextlib import suppress
 from typing import Any
 
 import aiohttp
@@ -10,6 +11,8 @@ from bot.brief.page import TopicBrief
 from memory.agents import shapes
 from memory.errors import InputError, NotFoundError, SetupError, UnavailableError
 
+# A start-up hook must not hold an agent up for long.
+_BRIEFLY = aiohttp.ClientTimeout(total=30, connect=3, sock_read=10)
 _WITH_A_MODEL = aiohttp.ClientTimeout(total=300, connect=3)
 
 
@@ -31,6 +34,9 @@ class RemoteKnowledge:
     async def get(self, item_id: int) -> shapes.Item:
         return await self._call("get", shapes.Item, item_id)
 
+    async def read(self, where: shapes.Whereabouts) -> shapes.Passage:
+        return await self._call("read", shapes.Passage, where)
+
     async def history(self, item_id: int) -> shapes.History:
         return await self._call("history", shapes.History, item_id)
 
@@ -40,10 +46,17 @@ class RemoteKnowledge:
     async def brief(self, request: shapes.Topic) -> TopicBrief:
         return await self._call("brief", TopicBrief, request, timeout=_WITH_A_MODEL)
 
+    async def failing_checks(self) -> list[str]:
+        """Nothing if the route is kept off the public side."""
+        with suppress(aiohttp.ClientError, TimeoutError, ValueError):
+            async with self._http.get(f"{self._url}/readyz", timeout=_BRIEFLY) as response:
+                return [name for name, passes in (await response.json()).items() if passes is False and name != "ok"]
+        return []
+
     async def _call(
         self, name: str, response_shape: type[shapes.Shape], argument: BaseModel | int, **sent: Any
     ) -> shapes.Shape:
-        operation = OPERATIONS[name]
+        operation, sent = OPERATIONS[name], {"timeout": _BRIEFLY} | sent
         if isinstance(argument, BaseModel):
             sent["json" if operation.method == "POST" else "params"] = argument.model_dump(exclude_none=True)
         url = self._url + PREFIX + operation.path.format(id=argument)
@@ -63,5 +76,5 @@ class RemoteKnowledge:
         except ValueError:
             raise UnavailableError("What answers at TEAMLORE_URL is not a working Teamlore server. Check it.") from None
         if response.status == 404:
-            raise NotFoundError(argument if isinstance(argument, int) else "at that address")
+            raise NotFoundError(argument if isinstance(argument, int) else getattr(argument, "id", "at that address"))
         raise {401: SetupError, 403: SetupError, 503: UnavailableError}.get(response.status, InputError)(detail)

@@ -37,6 +37,7 @@ OPERATIONS = {
         Operation("search", "GET", "/search", "Search by words and meaning", shapes.Results, shapes.Search),
         Operation("at", "GET", "/context", "Get an item by its address", shapes.Item, shapes.Pointer),
         Operation("get", "GET", "/context/{id}", "Get an item or an archived message", shapes.Item),
+        Operation("read", "GET", "/read", "Read a conversation or a document", shapes.Passage, shapes.Whereabouts),
         Operation("history", "GET", "/context/{id}/history", "Get every version of an item", shapes.History),
         Operation("forget", "DELETE", "/context/{id}", "Forget an item. Chat can restore it", shapes.Done),
         Operation("boot", "GET", "/boot", "Get what an agent needs first", shapes.Boot, shapes.BootRequest),

@@ -12,7 +12,7 @@ import typer
 from adapters.cli.running import run
 from adapters.settings import Settings
 from memory.errors import InputError, TeamloreError
-from memory.settings import login_name
+from memory.settings import DEFAULT_BOOT_TOKENS, IS_POSIX, check_posix, login_name
 
 app = typer.Typer(
     help="A memory for your team's Slack and Microsoft Teams. With no command, it opens the terminal chat.",
@@ -22,6 +22,10 @@ app = typer.Typer(
 )
 
 
+# These can work through a server, or need no store.
+_CLIENTS = ("remember", "recall", "boot", "snapshot", "mcp", "import", "doctor", "manifest")
+
+
 class Platform(StrEnum):
     SLACK = "slack"
     TEAMS = "teams"
@@ -29,6 +33,8 @@ class Platform(StrEnum):
 
 @app.callback(invoke_without_command=True)
 def _default(context: typer.Context) -> None:
+    if context.invoked_subcommand not in _CLIENTS:
+        check_posix()
     if context.invoked_subcommand is None:
         chat()
 
@@ -92,7 +98,9 @@ def recall(
 @app.command()
 def boot(
     topic: Annotated[str | None, typer.Argument(metavar="[TOPIC]", help="Default: every topic.")] = None,
-    budget: Annotated[int, typer.Option(min=100, max=200_000, help="In tokens.")] = 4000,
+    budget: Annotated[
+        int, typer.Option(min=100, max=200_000, help="In tokens. The default fits a hook.")
+    ] = DEFAULT_BOOT_TOKENS,
     file: Annotated[Path | None, typer.Option("--from", help="A progress file to start from.")] = None,
 ) -> None:
     """Print what an agent with no context needs first."""
@@ -112,9 +120,9 @@ def snapshot(topic: Annotated[str, typer.Argument(metavar="TOPIC")]) -> None:
 @app.command()
 def mcp() -> None:
     """Serve the memory to a coding agent, over standard input and output."""
-    from adapters.mcp import server
+    from adapters.mcp import stdio
 
-    run(server.serve(Settings.load()), ends_by_signal=True)
+    run(stdio.serve(Settings.load()), ends_by_signal=True)
 
 
 @app.command()
@@ -131,6 +139,16 @@ def reindex() -> None:
     from adapters.cli import upkeep
 
     run(upkeep.reindex(Settings.load()))
+
+
+@app.command()
+def setup() -> None:
+    """Ask for a language model and the Slack or Teams app, check each answer, and write .env. Safe to repeat."""
+    from adapters.cli import doctor, guided
+
+    guided.set_up()
+    run(doctor.examine())
+    print("\nAll is well. Start it with `teamlore serve`, or try it here with `teamlore chat`.")
 
 
 @app.command()
@@ -184,7 +202,8 @@ def import_file(
     from adapters.cli import importing
 
     # Embedding takes every core, and a server on the same machine has only seconds to acknowledge an event.
-    os.nice(10)
+    if IS_POSIX:
+        os.nice(10)
     run(importing.import_file(Settings.load(), file, dry_run=dry_run))
 
 

@@ -4,18 +4,18 @@ import difflib
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
 
-import aiohttp
-
 from adapters import knowledge
 from adapters.settings import Settings
 from adapters.terminal import display
-from bot.llm.client import LanguageModel
-from bot.llm.completions import ModelError
+from bot.llm import checkup as model_checkup
+from bot.tracebacks import describe
 from memory.admin import health
 from memory.agents import shapes
+from memory.database.connection import Database, as_dsn
 from memory.errors import SetupError, TeamloreError
 from memory.settings import environment
 from memory.store import Store
+from memory.values import kinds
 
 
 def _say(verdict: str, name: str, detail: str) -> None:
@@ -25,6 +25,8 @@ def _say(verdict: str, name: str, detail: str) -> None:
 class Doctor:
     def __init__(self) -> None:
         self.faults = 0
+        # Of the check that is running.
+        self.warnings: list[str] = []
 
     async def check(self, name: str, finding: Callable[[], Awaitable[str]]) -> bool:
         try:
@@ -33,6 +35,8 @@ class Doctor:
             verdict, detail = "FAIL", str(error)
             self.faults += 1
         _say(verdict, name, detail)
+        while self.warnings:
+            _say("warn", name, self.warnings.pop(0))
         return verdict == "ok"
 
 
@@ -43,15 +47,12 @@ async def examine() -> None:
         settings = Settings.load()
     except SetupError:
         raise SetupError("Nothing else can be checked until the settings are right.") from None
-    if settings.url is not None:
-        await doctor.check("Server", lambda: _server(settings))
+    if (url := settings.url) is not None:
+        await doctor.check("Server", lambda: _server(settings, url))
     else:
         await _examine_store(doctor, settings)
-        await doctor.check("Language model", lambda: _model(settings))
-        warnings: list[str] = []
-        await doctor.check("Slack", lambda: _slack(settings, warnings.append))
-        for warning in warnings:
-            _say("warn", "Slack", warning)
+        await doctor.check("Language model", lambda: model_checkup.run(settings, doctor.warnings.append))
+        await doctor.check("Slack", lambda: _slack(settings, doctor.warnings.append))
         await doctor.check("Teams", lambda: _teams(settings))
     if doctor.faults:
         raise SetupError(f"{doctor.faults} of these failed.")
@@ -69,20 +70,14 @@ async def _settings() -> str:
     return "They are valid and agree with each other."
 
 
-async def _server(settings: Settings) -> str:
-    async with knowledge.connect(settings) as memory:
-        await memory.search(shapes.parse(shapes.Search, {"query": ""}))
-    if failing := await _not_ready(f"{(settings.url or '').rstrip('/')}/readyz"):
-        raise SetupError(f"It answers, but is not ready ({', '.join(failing)}). Run this where it runs, to see why.")
+async def _server(settings: Settings, url: str) -> str:
+    async with knowledge.on_server(settings, url) as server:
+        await server.search(shapes.parse(shapes.Search, {"query": ""}))
+        if failing := await server.failing_checks():
+            raise SetupError(
+                f"It answers, but is not ready ({', '.join(failing)}). Run this where it runs, to see why."
+            )
     return "It answers, and takes the key. Run this where it runs, without TEAMLORE_URL, to check the rest."
-
-
-async def _not_ready(url: str) -> list[str]:
-    """Nothing if the route is kept off the public side."""
-    with suppress(aiohttp.ClientError, TimeoutError, ValueError):
-        async with aiohttp.request("GET", url, timeout=aiohttp.ClientTimeout(total=10)) as response:
-            return [name for name, passes in (await response.json()).items() if passes is False and name != "ok"]
-    return []
 
 
 async def _examine_store(doctor: Doctor, settings: Settings) -> None:
@@ -90,14 +85,15 @@ async def _examine_store(doctor: Doctor, settings: Settings) -> None:
         opened: list[Store] = []
 
         async def database() -> str:
+            await _connections(settings, doctor.warnings.append)
             opened.append(await stack.enter_async_context(Store.open(settings, embed=False)))
             async with opened[0].reading() as session:
                 return f"{await health.versions(session)}, {'built in' if opened[0].server else 'external'}."
 
         if await doctor.check("Database", database):
             (store,) = opened
-            await doctor.check("Writing", lambda: _writing(store))
             await doctor.check("Embedding model", lambda: _embedder(store))
+            await doctor.check("Writing", lambda: _writing(store))
             await doctor.check("Stored data", lambda: _stored(store))
             await doctor.check("Queue", lambda: _queue(store))
             for name, warning in [*await _warnings(store), *await _teams_warnings(settings, store)]:
@@ -106,7 +102,30 @@ async def _examine_store(doctor: Doctor, settings: Settings) -> None:
 
 async def _writing(store: Store) -> str:
     await health.check_writable(store)
-    return "The database takes new data."
+    context = shapes.Context.of_text("The doctor called on the quokka.", kinds.FACT, "doctor", None, None)
+    try:
+        async with store.rehearsal() as rehearsed:
+            memory = await knowledge.on_store(rehearsed)
+            saved = await memory.put(context)
+            found = await memory.search(shapes.parse(shapes.Search, {"query": "Who called on the quokka?"}))
+    except TeamloreError:
+        raise
+    except Exception as error:  # whatever would make a real save crash
+        raise SetupError(f"A save and a search failed: {describe(error)}. Check the user in DATABASE_URL.") from error
+    if saved.id not in [result.id for result in found.results]:
+        raise SetupError("An item was saved, but a search did not find it. Run `teamlore reindex`.")
+    return "An item was saved, found by a search, and rolled back."
+
+
+async def _connections(settings: Settings, warn: Callable[[str], None]) -> None:
+    if settings.database_url is None:
+        return
+    database = Database(as_dsn(settings.database_url.get_secret_value()), settings.database_connections)
+    if await database.is_pooled() and (count := await database.to_be_had()) < settings.database_connections:
+        warn(
+            f"Its pooler gave {count} connections, and a server may want {settings.database_connections}. "
+            f"Unless one is running now, allow more there or set TEAMLORE_DATABASE_CONNECTIONS={count}."
+        )
 
 
 async def _warnings(store: Store) -> list[tuple[str, str]]:
@@ -164,23 +183,6 @@ async def _queue(store: Store) -> str:
     return f"{backlog.waiting:,} jobs are waiting. {backlog.unclear:,} replies may not have arrived."
 
 
-async def _model(settings: Settings) -> str:
-    async with LanguageModel.open(settings, None) as model:
-        if model is None:
-            return "None is set, so answers are the cited items. OPENAI_MODEL sets one."
-        try:
-            await model.complete("This is a test.", "Reply with the word ok.", model.deadline())
-        except ModelError as error:
-            raise SetupError(f"It {error}. Check OPENAI_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY.") from None
-        if model.reader is model:
-            return f"{settings.openai_model} answers."
-        try:
-            await model.reader.complete("This is a test.", "Reply with the word ok.", model.deadline())
-        except ModelError as error:
-            raise SetupError(f"The reading model {error}. Check TEAMLORE_READING_MODEL.") from None
-    return f"{settings.openai_model} answers, and so does {settings.reading_model}."
-
-
 async def _slack(settings: Settings, warn: Callable[[str], None]) -> str:
     if settings.slack_bot_token is None:
         return "Not set up."
@@ -190,12 +192,14 @@ async def _slack(settings: Settings, warn: Callable[[str], None]) -> str:
 
 
 async def _teams_warnings(settings: Settings, store: Store) -> list[tuple[str, str]]:
-    if not (settings.teams_tenant_id and settings.files):
+    if not settings.teams_tenant_id:
         return []
     from adapters.teams import checkup
 
-    warning = await checkup.outdated(store, settings.teams_tenant_id)
-    return [("Teams", warning)] if warning else []
+    # If the tenant is wrong, Teams' own check says so.
+    with suppress(TeamloreError):
+        return [("Teams", warning) for warning in await checkup.outdated(store, settings)]
+    return []
 
 
 async def _teams(settings: Settings) -> str:

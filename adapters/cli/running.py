@@ -7,6 +7,7 @@ from collections.abc import Coroutine
 from typing import Any, TypeVar
 
 from adapters import logs
+from memory.settings import IS_POSIX
 
 T = TypeVar("T")
 
@@ -23,7 +24,7 @@ def run(command: Coroutine[Any, Any, T], *, ends_by_signal: bool = False, json_l
                 task.cancel()
             received.append(number)
 
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if IS_POSIX else ():
             asyncio.get_running_loop().add_signal_handler(number, stop, number)
         return await task
 

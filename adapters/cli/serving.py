@@ -15,6 +15,7 @@ from adapters.demo import pane, story
 from adapters.demo.platform import Demo
 from adapters.settings import Settings
 from adapters.terminal.platform import sign_in_link
+from bot.llm.checkup import NO_MODEL
 
 # All else is left at its default, so that the demo touches no real store, Slack or Teams.
 _KEPT_FOR_DEMO = ("cache", "embedding_", "openai_")
@@ -27,6 +28,8 @@ async def serve(settings: Settings, host: str, port: int) -> None:
         gc.freeze()
         platforms = ", ".join(running.bot.platforms) or "none"
         logger.info("Teamlore is listening on %s. Chat platforms: %s.", running.url, platforms)
+        if settings.openai_model is None:
+            logger.info(NO_MODEL)
         # Never into a log, which others may read.
         if terminal := next((stream for stream in (sys.stderr, sys.stdout) if stream.isatty()), None):
             link = await sign_in_link(running.bot.store, settings.public_url or running.url)
@@ -47,6 +50,8 @@ async def demo(settings: Settings, port: int, *, browser: bool) -> None:
             assert isinstance(platform, Demo)
             await story.play(platform, running.worker)
             link = await platform.sign_in_link(running.url)
+            if settings.openai_model is None:
+                print(NO_MODEL, file=sys.stderr, flush=True)
             print(f"Open {link}\nCtrl-C ends the demo and deletes its store.", flush=True)
             # With no screen, a text browser would take the terminal over and use the link up.
             if browser and (sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & set(os.environ)):

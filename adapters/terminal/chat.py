@@ -12,6 +12,7 @@ from contextlib import asynccontextmanager, suppress
 
 from adapters.terminal import display
 from adapters.terminal.platform import Terminal
+from bot.llm.checkup import NO_MODEL
 from bot.llm.client import LanguageModel
 from bot.runtime import watchdog
 from bot.runtime.worker import Worker
@@ -35,6 +36,8 @@ async def chat(settings: BotSettings, user: str, channel: str) -> None:
                 f"Teamlore, in #{terminal.channel.id}, with {settings.openai_model or 'no language model'}.",
                 style="bold",
             )
+            if model is None:
+                output.print(NO_MODEL)
             output.print("Save with “remember: …”, or ask anything. /help shows more, and /quit leaves.\n", style="dim")
         async with Worker(bot).running() as worker, _keeping_time(bot, worker):
             async for line in _lines(f"{terminal.user.id}> "):

@@ -1,7 +1,9 @@
 """The command line, MCP and Python: on the store itself and through a server."""
 
+import asyncio
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -9,6 +11,8 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 import memory
+from adapters import briefing, knowledge
+from memory.agents import shapes
 from tests.support import teamlore
 
 PROGRESS = {
@@ -28,16 +32,21 @@ def settings(request, api, database_url):
     return api.settings if request.param == "server" else {"database_url": database_url}
 
 
-async def test_a_real_mcp_client_uses_every_tool_and_sees_nothing_private(settings, fake_slack):
+@pytest.mark.parametrize("way", ["store", "server", "http"])
+async def test_a_real_mcp_client_uses_every_tool_and_sees_nothing_private(way, api, database_url, fake_slack):
+    settings = {"database_url": database_url} if way == "store" else api.settings
     ana = fake_slack.user("Ana")
     await fake_slack.say(ana, fake_slack.channel("billing", ana), "remember decision: we use SQS for label jobs")
     board = fake_slack.channel("board", ana, private=True)
     secret = (await fake_slack.say(ana, board, "remember decision: billing/target = we are buying Initech")).item
     environment = os.environ | {f"TEAMLORE_{name.upper()}": value for name, value in settings.items()}
 
-    async with Client(
-        StdioServerParameters(command=sys.executable, args=["-m", "adapters.cli", "mcp"], env=environment)
-    ) as client:
+    root = await fake_slack.say(ana, ops := fake_slack.channel("ops", ana), "which port does the exporter use?")
+    await fake_slack.say(ana, ops, "9187", root.id)
+    await fake_slack.say(ana, board, "Initech has an exporter on another port")
+    stdio = StdioServerParameters(command=sys.executable, args=["-m", "adapters.cli", "mcp"], env=environment)
+
+    async with api.mcp() if way == "http" else Client(stdio) as client:
 
         async def call(tool, **arguments):
             result = await client.call_tool(tool, arguments)
@@ -52,8 +61,9 @@ async def test_a_real_mcp_client_uses_every_tool_and_sees_nothing_private(settin
             "get",
             "remember",
             "boot",
-            "brief",
             "save_progress",
+            "read",
+            "brief",
         ]
         saved = await call("remember", text="polling for label jobs got us banned", kind="failure", topic="billing")
         assert (await call("get", id=saved["id"]))["importance"] == 5
@@ -67,6 +77,10 @@ async def test_a_real_mcp_client_uses_every_tool_and_sees_nothing_private(settin
             == []
         )
         assert "no item" in await call("get", id=secret)
+        assert "no item" in await call("read", id=secret)
+        in_chat = await call("search", query="the exporter's port")
+        assert in_chat["results"] == []
+        assert re.search(r"Ana, .*exporter use\?\n.*9187", await call("read", id=in_chat["elsewhere"][0]["id"]))
         assert "no item" in await call(
             "get", feature_name="billing", context_type="technical_decision", context_key="target"
         )
@@ -75,6 +89,34 @@ async def test_a_real_mcp_client_uses_every_tool_and_sees_nothing_private(settin
         assert "## Decisions\n\n- we use SQS" in await call("brief", topic="billing")
         booted = await call("boot", topic="billing")
     assert booted.index("migrating invoices") < booted.index("SQS") < booted.index("banned")
+
+
+async def test_each_request_to_mcp_has_the_audience_of_its_own_key(api, fake_slack, http):
+    ana = fake_slack.user("Ana")
+    await fake_slack.say(ana, fake_slack.channel("board", ana, private=True), "remember: we are buying Initech")
+    told = (await fake_slack.say(ana, fake_slack.direct(ana), "key")).text
+    url, key = re.search(
+        r'claude mcp add --transport http teamlore (\S+) --header "Authorization: Bearer (\w+)"', told
+    ).groups()
+
+    async def sees(key, mode):
+        async with api.mcp(key, mode=mode) as client:
+            return "Initech" in (await client.call_tool("search", {"query": "buying"})).model_dump_json()
+
+    for mode in ("legacy", "auto"):
+        assert await asyncio.gather(*(sees(one, mode) for one in (key, api.KEY) * 2)) == [True, False] * 2
+    await fake_slack.say(ana, fake_slack.direct(ana), "key revoke")
+    for headers, status in (({}, 401), ({"Authorization": f"Bearer {key}"}, 403)):
+        async with http.post(url, json={}, headers=headers) as response:
+            assert response.status == status
+
+
+@pytest.mark.parametrize("text", ["word " * 150, "a\n" * 400])
+async def test_the_default_boot_fits_a_hook(seeds, text):
+    for number in range(40):
+        await seeds.item(await seeds.place(), f"{number} {text}", kind="failure")
+    printed = briefing.of_boot(await (await knowledge.on_store(seeds.store)).boot(shapes.BootRequest()))
+    assert 6000 < len(printed) < 10_000
 
 
 async def test_remember_recall_snapshot_and_boot(settings):

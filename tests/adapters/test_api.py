@@ -250,4 +250,4 @@ async def test_schemathesis_finds_no_fault(api):
     )
     report = (await process.communicate())[0].decode()
     assert process.returncode == 0, report
-    assert "Tested: 8" in report
+    assert "Tested: 9" in report

@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from mcp.server.mcpserver.exceptions import ToolError
 
-from adapters.mcp.server import Tools
+from adapters.mcp.stdio import tools_for
 from adapters.settings import Settings
 from tests.fakes.model import records
 from tests.support import Api, Browser
@@ -38,7 +38,7 @@ class Office:
         self.ops, self.dev = chat.channel("ops", *everyone), chat.channel("dev", *everyone)
         self.board = chat.channel("board", self.ana, self.cy, private=True)
         self.legal = chat.channel("legal", self.bo, private=True)
-        self.mcp = Tools(Settings(**api.settings), stack)
+        self.mcp = tools_for(Settings(**api.settings), stack)
         self._browsers = {}
 
     async def said_earlier(self, user, channel, text, days_ago):

@@ -6,10 +6,6 @@ import re
 from collections import Counter
 from unittest.mock import patch
 
-from mcp.server.mcpserver.exceptions import ToolError
-
-from adapters.mcp.server import Tools
-from adapters.settings import Settings
 from bot.chat.events import Reread
 from bot.remember import conflicts
 from bot.timed import ticking
@@ -218,13 +214,15 @@ class Readers:
                 assert status in (200, 404)
                 self.judge(way, text, places)
         elif way == "mcp":
-            tools = Tools(Settings(url=self.api.url, context_api_key=key), self.stack)
-            found = await tools.search(query, **{f"include_{one}": True for one in self.included})
-            self.judge(way, f"{found} {await tools.boot()} {await tools.brief(self._topic(fact))}", places)
-            try:
-                self.judge(way, str(await tools.get(item)), places)
-            except ToolError as error:
-                self.judge(way, str(error), places)
+            async with self.api.mcp(key) as client:
+                for tool, arguments in (
+                    ("search", {"query": query}),
+                    ("boot", {}),
+                    ("brief", {"topic": self._topic(fact)}),
+                    ("get", {"id": item}),
+                    ("read", {"id": item}),
+                ):
+                    self.judge(way, (await client.call_tool(tool, arguments)).model_dump_json(), places)
         else:
             for path in ("/search", f"/context/{item}", f"/context/{item}/history", "/boot"):
                 found = await self.api.call("GET", path, key, query=query, include=",".join(self.included))

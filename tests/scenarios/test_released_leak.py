@@ -27,7 +27,11 @@ class LifeOfEdits(Life):
 
     kinds, rewordings = ("fact", "decision", "task", "failure", "chat"), ("typo", "secret")
     steps = (
-        *(way for way in WAYS_OUT if way not in ("conflict", "tools", "catch-up")),
+        *(
+            way
+            for way in WAYS_OUT
+            if way not in ("conflict", "tools", "catch-up", "digest", "reminder", "mcp", "reading", "draft", "brief")
+        ),
         "write",
         "change",
         *["edit"] * 12,

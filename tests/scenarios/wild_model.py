@@ -68,6 +68,6 @@ class WildModel:
         if prompt.startswith("BEFORE\n"):
             return json.dumps({"stage": note, "open": []})
         item = [*re.findall(r"^(i\d+) (?:fact|decision)", prompt, re.MULTILINE), "i1"][0]
-        return json.dumps(
-            {"found": [note | {"kind": self.chance.choice(["lesson", "update", "update"]), "item": item}]}
-        )
+        # The checks refuse most notes that hold another item's words, so there is a plain one too.
+        plain = note | {"kind": "update", "item": item, "text": last}
+        return json.dumps({"found": [note | {"kind": self.chance.choice(["lesson", "update"]), "item": item}, plain]})

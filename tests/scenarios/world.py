@@ -123,11 +123,11 @@ class TeamsWorld:
         self.places = [
             chat.channel("open", *self.people[:2], team="one"),
             chat.channel("other", *self.people[:2], team="one"),
-            chat.channel("closed", self.people[0], team="one", private=True),
+            chat.channel("closed", *self.people[:2], team="one", private=True),
             chat.channel("far", *chance.sample(self.people, 2), team="two"),
             chat.group(*chance.sample(self.people, 2)),
             chat.channel("connect", *self.people[:2], team="one", shared=True),
-            *map(chat.direct, (self.people[0], self.people[3])),
+            *map(chat.direct, (self.people[1], self.people[3])),
         ]
 
     def inside(self, place):
@@ -138,7 +138,7 @@ class TeamsWorld:
         return self.fake.users[person]["userRole"] == "user"
 
     def for_person(self, person):
-        elsewhere = [one for one in self.fake.conversations.values() if one.type not in ("private", "shared")]
+        elsewhere = [one for one in self.fake.conversations.values() if one.type != "shared"]
         return {one.id for one in elsewhere if person in self.inside(one.id)} | (
             {ORGANISATION} if self.is_member(person) else set()
         )
@@ -156,8 +156,11 @@ class TeamsWorld:
 
     async def change(self):
         place = self.chance.choice([self.places[0], *self.places[3:5]])
-        # The private channel's member stays in its team, as Teams would have it.
-        await join_or_leave(self, self.chance.choice(self.people[1:]), place)
+        person = self.chance.choice(self.people[1:])
+        # The private channel's members stay in its team, as Teams would have it.
+        if person in self.inside(self.places[2]) and place == self.places[0]:
+            place = self.places[2]
+        await join_or_leave(self, person, place)
 
 
 async def join_or_leave(world, person, place):

@@ -168,8 +168,9 @@ class Writers(Readers):
 
     async def accept_offer(self):
         """Presses Share, however the words have changed since it was offered."""
-        offers = [fact for fact in self._offers if fact in self.facts.all]
-        if not offers:
+        if not self._offers.keys() & {*self.facts.all}:
+            await self.correct()
+        if not (offers := [fact for fact in self._offers if fact in self.facts.all]):
             return False
         (post, words), world = self._offers.pop(fact := self.chance.choice(offers)), fact.message.world
         person = self.chance.choice(world.inside(fact.home))
