@@ -30,12 +30,8 @@ class BotKnowledge(LocalKnowledge):
 
 
 async def write(bot: Bot, actor: Actor, topic: str) -> TopicBrief:
-    # A kept-alive connection's next request runs in the same task.
-    before = limits.on_behalf_of.set(limits.Asker(actor.person.id))
-    try:
+    with limits.counted_for(actor.person.id):
         return await writer.write(bot, Evidence(bot, actor.audience), topic)
-    finally:
-        limits.on_behalf_of.reset(before)
 
 
 @asynccontextmanager

@@ -1,6 +1,6 @@
 """The HTTP server that every adapter is mounted on."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
@@ -11,7 +11,6 @@ from adapters.api import routes as api
 from adapters.mcp import route as mcp
 from adapters.settings import Settings
 from adapters.web import routes as pages
-from adapters.web.sessions import Page
 from bot.llm.client import LanguageModel
 from bot.runtime import chores
 from bot.runtime.scheduler import Scheduler
@@ -33,7 +32,7 @@ class Server:
 
 @asynccontextmanager
 async def run(
-    settings: Settings, host: str, port: int, more_pages: Callable[[Bot], dict[tuple[str, str], Page]] = lambda _: {}
+    settings: Settings, host: str, port: int, extension: pages.Extension | None = None
 ) -> AsyncIterator[Server]:
     """On leaving, it stops accepting events first, and then lets the worker finish."""
     settings.check_slack()
@@ -63,7 +62,7 @@ async def run(
             await teams.listening.resumed()
         api.mount(app, bot)
         mcp.mount(app, bot)
-        pages.mount(app, bot, more_pages(bot))
+        pages.mount(app, bot, extension)
         monitoring.mount(app, store, checks)
         worker = await stack.enter_async_context(Worker(bot).running())
         for listener in listeners:

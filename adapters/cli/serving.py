@@ -12,7 +12,6 @@ from pathlib import Path
 
 from adapters import server
 from adapters.demo import pane, story
-from adapters.demo.platform import Demo
 from adapters.settings import Settings
 from adapters.terminal.platform import sign_in_link
 from bot.llm.checkup import NO_MODEL
@@ -45,15 +44,13 @@ async def demo(settings: Settings, port: int, *, browser: bool) -> None:
     print("Setting up a fictional team…", file=sys.stderr, flush=True)
     with tempfile.TemporaryDirectory(prefix="teamlore-demo-") as home:
         throwaway = Settings.load({}, **kept, home=Path(home), quiet_seconds=story.QUIET_SECONDS)
-        async with server.run(throwaway, "127.0.0.1", port, pane.pages) as running:
-            platform = running.bot.platforms[Demo.name]
-            assert isinstance(platform, Demo)
-            await story.play(platform, running.worker)
-            link = await platform.sign_in_link(running.url)
+        async with server.run(throwaway, "127.0.0.1", port, (shown := pane.Pane()).mount) as running:
+            await story.play(shown.demo, running.worker)
+            link = running.url + shown.entrance
             if settings.openai_model is None:
                 print(NO_MODEL, file=sys.stderr, flush=True)
             print(f"Open {link}\nCtrl-C ends the demo and deletes its store.", flush=True)
-            # With no screen, a text browser would take the terminal over and use the link up.
+            # With no screen, a text browser would take the terminal over.
             if browser and (sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & set(os.environ)):
                 threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
             await asyncio.Event().wait()

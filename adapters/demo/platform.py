@@ -1,13 +1,14 @@
 """The demo's chat, as the bot sees a platform. Every channel is open to everyone."""
 
 import itertools
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from adapters.plain import PlainPlatform, mentions
 from adapters.terminal.platform import local_zone
 from bot.chat import events
-from bot.chat.platform import Memberships, Part
+from bot.chat.platform import Download, Memberships, Part
 from bot.chat.replies import Envelope, Reply
 from bot.turn import actors
 from bot.turn.bot import Bot
@@ -27,10 +28,11 @@ class Bubble:
 class Demo(PlainPlatform):
     name = queue = "demo"
 
-    def __init__(self, bot: Bot) -> None:
+    def __init__(self, bot: Bot, files: Mapping[str, str]) -> None:
         super().__init__(bot.store, local_zone())
         self.bot = bot
-        # The one thread that the pane shows, once the story has begun it.
+        self._files = files
+        # The thread that the pane begins with, once the story has begun it.
         self.thread_id: str | None = None
         self.bubbles: list[Bubble] = []
         self._ids = itertools.count(1)
@@ -43,13 +45,14 @@ class Demo(PlainPlatform):
             author=Ref(self.name, "", author),
             text=text,
             mentions=mentions(text),
+            files=tuple(events.File(id=name, name=name) for name in self._files if f"Attached: {name}" in text),
             said_at=at or datetime.now(UTC),
             to_bot=events.BOT_MENTION.lower() in text.lower() or text.startswith("/"),
         )
 
-    async def say_in_pane(self, author: str, text: str, at: datetime | None = None) -> None:
-        message = self.written(CHANNEL, author, text, self.thread_id, at)
-        self.thread_id = message.thread
+    async def say_in_pane(self, author: str, text: str, at: datetime | None = None, *, in_thread: bool = True) -> None:
+        message = self.written(CHANNEL, author, text, self.thread_id if in_thread else None, at)
+        self.thread_id = self.thread_id or message.thread
         self.bubbles.append(Bubble(author, Reply(text=message.text)))
         await self.bot.receive(events.Said(message=message))
 
@@ -63,6 +66,9 @@ class Demo(PlainPlatform):
         async with self.store.writing() as session:
             return await web_tokens.link(session, url, person, place)
 
+    async def download(self, place: Place, file: events.File) -> Download:
+        return Download(file.name, self._files[file.name].encode())
+
     async def circles(self, place: Place | None) -> frozenset[str]:
         return frozenset({self.name})
 
@@ -71,6 +77,6 @@ class Demo(PlainPlatform):
             return Memberships(frozenset(one.id for one in await places.having(session, self.name, "", {})))
 
     async def post(self, place: Place, envelope: Envelope, part: Part) -> str | None:
-        if self.thread_id is not None and envelope.thread_id == self.thread_id:
+        if place.ref.id == CHANNEL:
             self.bubbles.append(Bubble("Teamlore", envelope.reply))
         return None

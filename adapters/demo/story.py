@@ -1,18 +1,54 @@
 """Moonpost, where animals deliver parcels to the Moon. Its past is played through the real bot."""
 
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
 from adapters.demo.platform import Demo
 from bot.chat import events
 from bot.runtime.worker import Worker
 
 QUIET_SECONDS = 1.5
-# What the visitor can say with one click, each under what it shows.
-SUGGESTIONS = {
-    "Ask a question": "@Teamlore which db do we use for pre-prod?",
-    "Settle a decision": "We decided to use Redis for tracking lookups, because nearly all of them are repeats.",
-    "Retry what failed": "Let's just raise the database connection limit to 500 to stop the timeouts.",
-    "Hand the thread off": "@Teamlore handoff to @Heron",
+
+
+class Step(NamedTuple):
+    """What the visitor can say with one click."""
+
+    text: str
+    in_thread: bool = False
+    # The bot notes a thing and warns of it once in a thread, so this is said afresh the next time.
+    again: str = ""
+
+
+_RETRY = "Let's just raise the database connection limit to 500 to stop the timeouts."
+STEPS = {
+    "Ask a question": Step("@Teamlore which db do we use for pre-prod?"),
+    "Ask a document": Step("@Teamlore what do I do if the lander's hatch is frozen shut?"),
+    "Catch up": Step("@Teamlore catch me up on #billing over the last 2 weeks"),
+    "Get a brief": Step("@Teamlore brief rockets"),
+    "Settle a decision": Step(
+        "We decided to use Redis for tracking lookups, because nearly all of them are repeats.",
+        in_thread=True,
+        again="decision: Tracking lookups are kept in Redis for ten minutes",
+    ),
+    "Retry what failed": Step(_RETRY, in_thread=True, again=_RETRY),
+    "Hand off": Step("@Teamlore handoff to @Heron", in_thread=True),
+    "Set a reminder": Step("@Teamlore remind me in 1 minute to check the tracking page"),
+}
+FILES = {
+    "lander-runbook.md": """# Lander runbook
+
+## Before a launch
+
+Weigh every parcel, strap the cheese into the insulated hold, and check that all four legs unfold.
+
+## A frozen hatch
+
+Never force it. Turn the hatch towards the Sun, run the seal heater for 20 minutes, and then open it from outside.
+
+## A lost signal
+
+Wait for one full orbit. If the lander is still silent, call the lunar port authority on channel 7.
+"""
 }
 # Days ago, the channel, and a thread's lines.
 _PAST = (
@@ -38,6 +74,7 @@ _PAST = (
         "Instead, use the lander.",
         "Marmot: Refunds are out.",
     ]),
+    (15, "rockets", ["Heron: I wrote up how we run the lander. Attached: lander-runbook.md", "Badger: At last!"]),
     (13, "platform", ["Otter: remember: staging-db = stg_crater2, the staging database in Dublin", "Heron: Thanks!"]),
     (12, "billing", [
         "Marmot: Invoices go out by hand and it takes me all Friday. Should we automate it?",
@@ -81,3 +118,4 @@ async def play(demo: Demo, worker: Worker) -> None:
         author, _, text = line.partition(": ")
         await demo.say_in_pane(author, text, now - timedelta(minutes=5 - minutes))
     await worker.until_idle()
+    await demo.store.embed_waiting()

@@ -1,5 +1,6 @@
 """Imports a Slack export. Each batch commits by itself, so it is safe to interrupt and to repeat."""
 
+import re
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -7,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import PurePosixPath
 
-from adapters.parsing import PayloadError
+from adapters.parsing import PayloadError, peek
 from adapters.slack import resolving, shapes
 from adapters.slack.export_file import Conversation, ExportFile, path_of
 from adapters.slack.payloads import PLATFORM, Workspace
@@ -22,6 +23,8 @@ from memory.store import Store
 from memory.values.audience import Audience
 from memory.values.records import Person, Place
 
+_INTEGRATION = re.compile(r"/services/(B\w+)\|([^<>|]{1,80})>")
+_UNNAMED_APP = "An app"
 _BATCH = 400
 
 
@@ -148,6 +151,9 @@ class SlackImport:
                     except PayloadError as error:
                         self.outcome.faults.append(f"{path_of(day)}: message {number} can't be read. {error}")
                         continue
+                    if peek(raw, "subtype") == "bot_add":
+                        # An integration's posts have no name, and this announcement of it does.
+                        team.names |= dict(_INTEGRATION.findall(str(peek(raw, "text"))[:500]))
                     if message := _message(team, conversation, said):
                         yield message
             except InputError as error:
@@ -182,8 +188,10 @@ async def _author(session: Session, team: _Team, message: Message) -> Person:
     key = message.author.id
     if key not in team.authors:
         profile = team.profiles.get(key)
-        name = profile.name if profile else message.author_name or ("An app" if message.from_bot else key)
-        person = await people.ensure(session, message.author, name)
+        given = profile.name if profile else message.author_name or team.names.get(key)
+        person = await people.ensure(session, message.author, given or (_UNNAMED_APP if message.from_bot else key))
+        if given and person.name == _UNNAMED_APP:
+            await people.rename(session, message.author, given, message.said_at)
         if profile:
             await people.fill_handles(session, message.author, profile.handles)
         team.authors[key] = replace(person, status=profile.status if profile else "guest", admin=False)

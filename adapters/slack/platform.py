@@ -8,6 +8,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from adapters import bodies, waiting
+from adapters.parsing import peek
 from adapters.slack import blocks, fetching, files, history, markup, resolving, shapes
 from adapters.slack.api import Json, SlackApi, next_cursor
 from adapters.slack.directory import Directory
@@ -51,12 +52,23 @@ class Slack:
     async def resolve(self, message: Message) -> Message:
         workspace = await self._directory.workspace()
         message = await fetching.without_stubs(self._api, message)
+        if message.from_bot and not message.author_name and message.author.id.startswith("B"):
+            message = message.model_copy(update={"author_name": await self._app_name(message.author)})
         names = await self._names(workspace, resolving.marked_up(message))
         is_human = await self._humans.among(resolving.in_doubt(message))
         return await offloading.by_size(
             bodies.size(message.text, message.attachments),
             lambda: resolving.resolved(message, names, workspace.bot_ids, is_human),
         )
+
+    async def _app_name(self, app: Ref) -> str:
+        """A webhook's posts carry only its id."""
+        async with self._store.reading() as session:
+            if known := await people.find(session, app):
+                return known.name
+        with suppress(RefusedError, UnavailableError):
+            return str(peek(await self._api.call("bots.info", bot=app.id), "bot", "name") or "An app")
+        return "An app"
 
     async def _names(self, workspace: Workspace, text: str) -> dict[str, str]:
         names = await self._groups.names(markup.unnamed_groups(text))

@@ -1,94 +1,66 @@
-"""An item's page, and the changes that any page's buttons make."""
+"""An entry's page: an item with its versions, a message among its neighbours, or a document at one of its parts."""
 
-import re
-from itertools import groupby, islice, zip_longest
+from itertools import groupby, zip_longest
 
 from aiohttp import web
 
-from adapters.web.visit import Visit, redirect
-from bot.remember import acceptance
+from adapters.web.visit import Visit
 from memory.access import audit
-from memory.content import corrections, curation, links, publishing, read, relations, tasks
-from memory.database.session import Session
-from memory.errors import InputError
-from memory.text import differences
-from memory.values.entries import Entry, Item
+from memory.content import read, relations
+from memory.values.entries import ArchivedMessage, DocumentPart, Item
+from memory.views import listing, surroundings
 
-_MOST_VERSIONS = 20
-_MOST_COMPARED = 2000
-
-
-def _marked(version: Entry, before: Entry | None) -> list[tuple[str, bool]]:
-    """Its text in runs, each with whether the version before lacked it."""
-    new, old = (re.findall(r"\s+|\S+", one.text) for one in (version, before or version))
-    if max(len(new), len(old)) > _MOST_COMPARED:
-        return [(version.text, False)]
-    runs = differences.Matcher(old, new).get_opcodes()
-    return [("".join(new[start:stop]), change != "equal") for change, _, _, start, stop in runs if start < stop]
+_VERSIONS, _CHANGES, _MESSAGES, _PARTS = 12, 20, 50, 10
 
 
 async def show(visit: Visit) -> web.Response:
-    audience, item_id = visit.audience, int(visit.request.match_info["id"])
     async with visit.bot.store.reading() as session:
-        item = await read.get(session, audience, item_id)
-        history = await read.history(session, audience, item_id)
-        past = (await relations.past(session, audience, [item])).get(item_id, relations.Past())
-        values = {
-            "replaced": [old for old in past.items if old.id != item_id],
-            "newer": await relations.newer(session, audience, item) if isinstance(item, Item) else [],
-            "evidence": await read.made_from(session, audience, item) if isinstance(item, Item) else [],
-            "changes": await audit.of_item(session, audience, item_id),
-        }
+        entry = await read.get(session, visit.audience, int(visit.request.match_info["id"]))
+    if isinstance(entry, DocumentPart):
+        return await _document(visit, entry)
+    return await (_conversation(visit, entry) if isinstance(entry, ArchivedMessage) else _item(visit, entry))
+
+
+async def show_source(visit: Visit) -> web.Response:
+    async with visit.bot.store.reading() as session:
+        item = await read.item(session, visit.audience, int(visit.request.match_info["id"]))
+    return await _conversation(visit, item)
+
+
+async def _item(visit: Visit, item: Item) -> web.Response:
+    audience = visit.audience
+    async with visit.bot.store.reading() as session:
+        history = await read.history(session, audience, item.id)
+        past = (await relations.past(session, audience, [item])).get(item.id, relations.Past())
+        newer, sources = await relations.newer(session, audience, item), await read.made_from(session, audience, item)
+        changes = (await audit.of_item(session, audience, item.id))[::-1]
     distinct = [next(run) for _, run in groupby(history, key=lambda version: version.text)]
-    versions = [
-        (one, _marked(one, before)) for one, before in islice(zip_longest(distinct, distinct[1:]), _MOST_VERSIONS)
-    ]
-    return visit.page("item.html", item=item, versions=versions, total=len(distinct), **values)
+    return visit.page(
+        "item.html",
+        item=item,
+        newer=newer,
+        replaced=[old for old in past.items if old.id != item.id],
+        versions=list(zip_longest(distinct, distinct[1:])),
+        sources=sources,
+        changes=changes,
+        version_paging=visit.paging(_VERSIONS, "versions").of(len(distinct)),
+        source_paging=visit.paging(_CHANGES, "sources").of(len(sources)),
+        change_paging=visit.paging(_CHANGES, "changes").of(len(changes)),
+    )
 
 
-def _number(visit: Visit, name: str) -> int:
-    if not re.fullmatch("[0-9]{1,18}", visit.form.get(name, "")):
-        raise InputError("That form is incomplete. Reload the page and try again.")
-    return int(visit.form[name])
+async def _conversation(visit: Visit, entry: Item | ArchivedMessage) -> web.Response:
+    async with visit.bot.store.reading() as session:
+        around = await surroundings.around(session, visit.audience, entry)
+    # A tag's words are in its item alone.
+    lines = sorted({one.id: one for one in (*around, entry)}.values(), key=lambda one: (one.said_at, one.id))
+    paging = visit.paging(_MESSAGES, default=[one.id for one in lines].index(entry.id) // _MESSAGES + 1).of(len(lines))
+    return visit.page("conversation.html", entry=entry, lines=lines[paging.span], paging=paging)
 
 
-async def _apply(visit: Visit, session: Session, action: str, item_id: int) -> tuple[int, str]:
-    """Returns the item to show next, and what to say there."""
-    actor = visit.actor
-    match action:
-        case "edit":
-            text, version_id = visit.form.get("text", ""), _number(visit, "version")
-            if (await corrections.correct(session, actor, item_id, text, of_version=version_id)).withdrawn:
-                return item_id, "withdrew"
-        case "forget":
-            await curation.forget(session, actor, item_id)
-        case "restore":
-            await curation.restore(session, actor, item_id)
-        case "share":
-            return (
-                await publishing.share(
-                    session, actor, item_id, seen=_number(visit, "seen") if "seen" in visit.form else None
-                )
-            ).item_id, action
-        case "confirm":
-            await curation.confirm(session, actor, item_id)
-        case "undate":
-            await curation.remove_deadline(session, actor, item_id)
-        case "close":
-            closing = await tasks.close(session, actor, item_id, handoff_version=_number(visit, "version"))
-            if closing.is_handoff and not closing.was_closed:
-                await acceptance.announce(visit.bot, session, actor.person, closing.item)
-        case "replace" | "both":
-            relation: links.Relation = "replaces" if action == "replace" else "coexists"
-            await links.choose(session, actor, item_id, _number(visit, "older"), relation)
-        case _:
-            raise InputError("There is no such action. Reload the page and try again.")
-    return item_id, action
-
-
-async def change(visit: Visit) -> web.Response:
-    action = visit.request.match_info["action"]
-    async with visit.bot.store.transaction() as session:
-        item_id, done = await _apply(visit, session, action, int(visit.request.match_info["id"]))
-    back = None if done == "withdrew" else visit.form.get("back")
-    return redirect(f"{back if back in ('/', '/review') else f'/items/{item_id}'}?done={done}")
+async def _document(visit: Visit, part: DocumentPart) -> web.Response:
+    async with visit.bot.store.reading() as session:
+        _, position = await listing.document(session, visit.audience, part, 0, None)
+        paging = visit.paging(_PARTS, default=position // _PARTS + 1)
+        parts, _ = await listing.document(session, visit.audience, part, paging.size, paging.skip)
+    return visit.page("document.html", entry=part, parts_shown=parts.entries, paging=paging.of(parts.total))

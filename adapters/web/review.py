@@ -1,17 +1,22 @@
 """The review page."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import suppress
 
 from aiohttp import web
 
+from adapters.web import notices
+from adapters.web.paging import Paging
 from adapters.web.visit import Visit, redirect
 from memory.content import feedback
 from memory.errors import NotAllowedError, NotFoundError, TeamloreError
+from memory.values.entries import Entry
 from memory.values.records import Person, Place
 from memory.views import review
+from memory.views.listing import Listing
 
-_SHOWN = 25
+_PREVIEW, _PAGE = 5, 25
 # Each visit asks the platforms about this many authors, and waits this long for them.
 _ASKED, _PATIENCE_SECONDS = 25, 2
 
@@ -32,16 +37,21 @@ async def _who_left(visit: Visit) -> list[int]:
 
 
 async def show(visit: Visit) -> web.Response:
-    left = await _who_left(visit)
+    """The start of every list, or with `list` one of them a page at a time."""
+    left, actor, chosen = await _who_left(visit), visit.actor, visit.asked("list")
+    paging = visit.paging(_PAGE) if chosen else Paging("page", 1, _PREVIEW)
+    span = paging.size, paging.skip
     async with visit.bot.store.reading() as session:
-        found = {
-            "conflicts": await review.conflicts(session, visit.audience, _SHOWN + 1),
-            "inferred": await review.unconfirmed(session, visit.audience, _SHOWN + 1),
-            "stale": await review.stale(session, visit.audience, left, _SHOWN + 1),
-            "unanswered": await review.questions(session, visit.audience, "unanswered", _SHOWN + 1),
-            "unhelpful": await review.questions(session, visit.audience, "unhelpful", _SHOWN + 1),
+        listings: dict[str, Listing[Entry]] = {
+            "inferred": await review.unconfirmed(session, actor, *span),
+            "stale": await review.stale(session, actor, left, *span),
+            "unanswered": await review.questions(session, visit.audience, "unanswered", *span),
+            "unhelpful": await review.questions(session, visit.audience, "unhelpful", *span),
+            "forgotten": await review.forgotten(session, visit.audience, *span),
         }
-    return visit.page("review.html", left=left, shown=_SHOWN, old_days=review.OLD.days, **found)
+        lists: dict[str, tuple[Sequence[object], int]] = {"conflicts": await review.conflicts(session, actor, *span)}
+    found = lists | {name: (one.entries, one.total) for name, one in listings.items()}
+    return visit.page("review.html", left=left, lists=found, chosen=chosen, paging=paging, old_days=review.OLD.days)
 
 
 async def dismiss(visit: Visit) -> web.Response:
@@ -52,4 +62,4 @@ async def dismiss(visit: Visit) -> web.Response:
         if not await review.sees_question(session, visit.audience, question_id):
             raise NotFoundError(question_id)
         await feedback.dismiss(session, question_id)
-    return redirect("/review?done=dismiss")
+    return redirect(notices.address(visit.form.get("back"), "/review", "dismiss", question_id))

@@ -1,7 +1,9 @@
 """Signing in by a link, and the guard in front of every page."""
 
+import asyncio
 import hmac
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -12,23 +14,39 @@ from adapters.web.visit import Visit, redirect, render
 from bot.turn import actors
 from bot.turn.bot import Bot
 from memory.access import web_tokens
-from memory.errors import NotAllowedError, TeamloreError
+from memory.errors import NotAllowedError, TeamloreError, UnavailableError
 from memory.text.strings import digest, storable
 from memory.values.audience import TERMINAL
 from memory.values.records import Actor
 
 Page = Callable[[Visit], Awaitable[web.Response]]
-_SESSION, _LINK = "teamlore_session", "teamlore_link"
+_LINK = "teamlore_link"
+_PATIENCE_SECONDS = 6
+
+
+def _cookie(request: web.Request) -> str:
+    """Browsers share cookies between a host's ports, so a demo would sign its visitor out of a server beside it."""
+    port = request.host.rpartition(":")[2]
+    return f"teamlore_session_{port}" if port.isascii() and port.isdigit() else "teamlore_session"
+
+
+def _token(request: web.Request) -> str:
+    return request.cookies.get(_cookie(request), "")
 
 
 class Sessions:
     def __init__(self, bot: Bot) -> None:
         self._bot = bot
+        # Said on the page for signing in, in place of the usual ways.
+        self.way_in: str | None = None
 
     def _with_cookie(self, response: web.Response, name: str, value: str, seconds: float) -> web.Response:
         secure = (self._bot.settings.public_url or "").startswith("https:")
         response.set_cookie(name, value, max_age=int(seconds), httponly=True, samesite="Lax", secure=secure)
         return response
+
+    def _signed_out(self, status: int, *, expired: bool) -> web.Response:
+        return render("signed_out.html", status, expired=expired, way_in=self.way_in)
 
     async def open_link(self, request: web.Request) -> web.Response:
         """The link is used up a step later, by a client that keeps cookies, so a mail scanner can't spend it."""
@@ -43,19 +61,25 @@ class Sessions:
             token = await web_tokens.redeem(session, request.cookies.get(_LINK, ""))
         if token is None:
             return await self._expired(request)
-        response = self._with_cookie(redirect("/"), _SESSION, token, web_tokens.SESSION_LASTS.total_seconds())
+        response = self._with_cookie(redirect("/"), _cookie(request), token, web_tokens.SESSION_LASTS.total_seconds())
         response.del_cookie(_LINK)
         return response
 
     async def _expired(self, request: web.Request) -> web.Response:
-        if await self._actor(request.cookies.get(_SESSION, "")):
-            return redirect("/")
-        return render("signed_out.html", 401, expired=True)
+        async with self._bot.store.reading() as session:
+            is_in = await web_tokens.holder(session, _token(request))
+        return redirect("/") if is_in else self._signed_out(401, expired=True)
 
-    async def sign_out(self, visit: Visit) -> web.Response:
-        async with self._bot.store.writing() as session:
-            await web_tokens.end(session, visit.request.cookies[_SESSION])
-        (response := redirect("/")).del_cookie(_SESSION)
+    async def sign_out(self, request: web.Request) -> web.Response:
+        """It asks no platform, so it works while one is failing."""
+        try:
+            if token := _token(request):
+                _check_origin(request, await _form(request), digest("csrf", token))
+                async with self._bot.store.writing() as session:
+                    await web_tokens.end(session, token)
+        except TeamloreError as error:
+            return render("problem.html", status_of(error), problem=str(error))
+        (response := redirect("/")).del_cookie(_cookie(request))
         return response
 
     async def _actor(self, token: str) -> Actor | None:
@@ -65,23 +89,31 @@ class Sessions:
                 return None
             if held[0].ref.platform == TERMINAL:
                 return await terminal_actor(session, held[0])
-        if (actor := await actors.away_from_chat(self._bot, *held)) is None:
+        try:
+            async with asyncio.timeout(_PATIENCE_SECONDS):
+                actor = await actors.away_from_chat(self._bot, *held)
+        except TimeoutError:
+            platform = held[0].ref.platform.capitalize()
+            raise UnavailableError(
+                f"{platform} is not answering, so what you may see is unknown. Try again shortly."
+            ) from None
+        if actor is None:
             async with self._bot.store.writing() as session:
                 await web_tokens.end_all(session, held[0].id)
         return actor
 
     def guard(self, page: Page) -> Handler:
         async def guarded(request: web.Request) -> web.Response:
-            visit, token = None, request.cookies.get(_SESSION, "")
+            visit, csrf = None, digest("csrf", token := _token(request))
             try:
                 if (actor := await self._actor(token)) is None:
-                    return render("signed_out.html", 200 if request.path == "/" else 401, expired=False)
-                visit = Visit(self._bot, request, actor, digest("csrf", token), await _form(request))
+                    return self._signed_out(200 if request.path == "/" else 401, expired=False)
+                visit = Visit(self._bot, request, actor, csrf, await _form(request), partial(self._actor, token))
                 if request.method == "POST":
-                    _check_origin(visit)
+                    _check_origin(request, visit.form, csrf)
                 return await page(visit)
             except TeamloreError as error:
-                return render("problem.html", status_of(error), visit=visit, problem=str(error))
+                return render("problem.html", status_of(error), visit=visit, csrf=csrf, problem=str(error))
 
         return guarded
 
@@ -94,7 +126,7 @@ async def _form(request: web.Request) -> dict[str, str]:
     return {name: storable(value) for name, value in fields.items() if isinstance(value, str)}
 
 
-def _check_origin(visit: Visit) -> None:
-    elsewhere = visit.request.headers.get("Sec-Fetch-Site", "same-origin") not in ("same-origin", "none")
-    if elsewhere or not hmac.compare_digest(visit.form.get("csrf", "").encode(), visit.csrf.encode()):
+def _check_origin(request: web.Request, form: dict[str, str], csrf: str) -> None:
+    elsewhere = request.headers.get("Sec-Fetch-Site", "same-origin") not in ("same-origin", "none")
+    if elsewhere or not hmac.compare_digest(form.get("csrf", "").encode(), csrf.encode()):
         raise NotAllowedError("That form is out of date, or came from another site. Reload the page and try again.")

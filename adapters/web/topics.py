@@ -1,20 +1,22 @@
 """Topics, and each one's brief."""
 
-import re
-
 from aiohttp import web
 
 from adapters import briefs, markdown_files
-from adapters.web.visit import Visit, redirect, respond
+from adapters.web.visit import Visit, as_file, redirect
+from memory.values.filters import Filters
 from memory.views import browsing
+
+_PAGE = 48
 
 
 async def listing(visit: Visit) -> web.Response:
     async with visit.bot.store.reading() as session:
-        topics = await browsing.topics(session, visit.audience, None)
+        topics = await browsing.topics(session, visit.audience, Filters())
         channels = await browsing.channels(session, visit.audience)
-    quiet = dict.fromkeys(sorted({name.casefold() for name in channels.values() if name} - {*topics}), 0)
-    return visit.page("topics.html", topics=topics | quiet)
+    quiet = dict.fromkeys(sorted({name.lower() for name in channels.values() if name} - {*topics}), 0)
+    paging = visit.paging(_PAGE).of(len(topics | quiet))
+    return visit.page("topics.html", topics=[*(topics | quiet).items()][paging.span], paging=paging)
 
 
 async def brief(visit: Visit) -> web.Response:
@@ -25,6 +27,4 @@ async def brief(visit: Visit) -> web.Response:
 
 async def download(visit: Visit) -> web.Response:
     written = await briefs.write(visit.bot, visit.actor, visit.asked("topic"))
-    name = "-".join(["brief", *re.findall("[a-z0-9]+", written.topic)[:8]])
-    saved_as = {"Content-Disposition": f'attachment; filename="{name}.md"'}
-    return respond(markdown_files.of_brief(written), 200, "text/markdown", **saved_as)
+    return as_file(markdown_files.of_brief(written), f"brief {written.topic} {visit.now.date()}")

@@ -20,7 +20,7 @@ from adapters.slack.payloads import Workspace
 from adapters.teams import card_text, cards, contents, payloads
 from adapters.teams import markup as teams
 from adapters.terminal import display
-from adapters.web import items
+from adapters.web import marking_up
 from benchmarks.linearity import hostile
 from benchmarks.linearity.hostile import Shape
 from benchmarks.linearity.patterns import patterns_in
@@ -181,7 +181,9 @@ def of_texts(general: list[Shape]) -> Iterator[Subject]:
     yield of(display, "show, as written", _ANSWER, _terminal)
     yield replace(of(display, "show, drawn", 11_000, _terminal), bounded=True)
     yield of(markdown_files, "literal", _ITEM)
-    yield of(items, "_marked", _ITEM, lambda text: items._marked(_stub(text=_changed(text)), _stub(text=text)))
+    yield of(marking_up, "changed", _ITEM, lambda text: marking_up.changed(_changed(text), text))
+    yield of(marking_up, "said", _ITEM, partial(marking_up.said, links=True))
+    yield of(marking_up, "answer", _ANSWER, lambda text: marking_up.answer(text, (), {1}))
     broken = inputs_of([Shape(row) for row in ('{"fact": "a"}\n', "{a\n", '{"a":\n', 'a,"b\n', 'a","\n', "a,b\n")])
     yield Subject("json_rows.read", lambda text: json_rows.read(text, Rows()), _ITEM, broken)
     yield Subject("csv_rows.read", lambda text: csv_rows.read(f"text,key\n{text}", Rows()), _ITEM, broken)

@@ -20,7 +20,7 @@ from bot.llm.client import LanguageModel
 from bot.llm.completions import Completion, ModelError
 from bot.remember import files
 from bot.turn import cards, delivery
-from bot.turn.evidence import Evidence
+from bot.turn.evidence import Evidence, Transcript
 from bot.turn.turn import PARTIAL, Turn
 from memory.content import archive, feedback
 from memory.errors import InputError
@@ -28,6 +28,7 @@ from memory.text import offloading
 from memory.text.strings import one_line
 from memory.values.entries import DocumentPart, Entry, Hit
 from memory.values.filters import Filters
+from memory.values.records import ORGANISATION_ID
 
 PURPOSE = "answer"
 _SHOWN_AS_RELATED, _SHOWN_WHOLE, _MOST_CITED, _MOST_UNREAD = 3, 5, 20, 3
@@ -75,6 +76,15 @@ async def answer(turn: Turn, question: str, *, may_act: bool = True) -> None:
         await _send(turn, evidence, around, found)
 
 
+async def answer_alone(turn: Turn, evidence: Evidence) -> Reply:
+    """A question that stands in no conversation, as on the web page. It changes nothing, and is not kept."""
+    question, around = turn.message.text, Setting(Transcript([]), [], [], [])
+    scope = await scopes.of(turn, evidence, question)
+    found = await _respond(_Asking(turn, evidence, question, scope, around, Acting(turn, evidence, "", around)))
+    assert found is not None
+    return found.reply
+
+
 async def _respond(asking: _Asking) -> _Answer | None:
     """None if there is nothing more to say."""
     turn, scope, request = asking.turn, asking.scope, requests.find(asking.acting.said)
@@ -118,7 +128,7 @@ async def _catch_up(asking: _Asking, filters: Filters, *, thread: bool, everywhe
     if thread:
         return await catch_up.of_thread(turn, evidence, asking.question, asking.setting.lines)
     place_ids = [filters.place_id] if filters.place_id else journal.covered(turn, evidence)
-    if everywhere and not filters.place_id:
+    if (everywhere or turn.place.id == ORGANISATION_ID) and not filters.place_id:
         async with turn.bot.store.reading() as session:
             place_ids = await evidence.channel_ids(session)
     return await catch_up.of_period(turn, evidence, asking.question, place_ids, filters.since, filters.until)

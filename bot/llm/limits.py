@@ -1,5 +1,7 @@
 """Limits on the language model: turns for each person in a minute, and tokens for everyone in a day."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
@@ -19,6 +21,16 @@ class Asker:
 
 # Whose message the present job is about. Each job is a task of its own. None for what the bot does unasked.
 on_behalf_of: ContextVar[Asker | None] = ContextVar("on_behalf_of", default=None)
+
+
+@contextmanager
+def counted_for(person_id: int) -> Iterator[None]:
+    """For a request over HTTP, whose task may go on to serve another."""
+    before = on_behalf_of.set(Asker(person_id))
+    try:
+        yield
+    finally:
+        on_behalf_of.reset(before)
 
 
 class Limits:

@@ -251,7 +251,7 @@ class Evidence:
 
     async def unanswered(self, session: Reader, limit: int) -> list[ArchivedMessage]:
         """The latest questions that the bot had no answer to."""
-        return self._record(await review.questions(session, self.audience, "unanswered", limit))
+        return self._listed(await review.questions(session, self.audience, "unanswered", limit)).entries
 
     async def journal(self, session: Reader, place_ids: list[int], period: Period, limit: int) -> list[Log]:
         logs = await journal.logs(session, self.audience, place_ids, period, limit)

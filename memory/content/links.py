@@ -96,7 +96,7 @@ async def choose(session: Session, actor: Actor, new_id: int, old_version_id: in
         permissions.check_change(actor, new)
     if not await session.run(_CHOOSE, relation=relation, item_id=new_id, new=new.version_id, old=old_version_id):
         raise InputError(f"#{new_id} has changed since, so there is nothing to choose.")
-    action = "replaced it" if relation == "replaces" else "kept it beside another"
+    action = {"replaces": "replaced it", "contradicts": "took a choice back"}.get(relation, "kept it beside another")
     # Recorded in the newer one's place, since it tells that the newer one exists.
     await audit.record(session, actor.person.id, action, new.place_id, old.id)
     return old.id

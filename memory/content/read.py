@@ -76,8 +76,8 @@ async def version(session: Reader, audience: Audience, version_id: int) -> Item 
 
 
 async def made_from(session: Reader, audience: Audience, inferred: Item) -> list[ArchivedMessage]:
-    """The first archived messages that an inferred item was made from."""
-    return await _MADE_FROM.all(session, audience, version_id=inferred.version_id, limit=50, skip=0)
+    """The archived messages that an inferred item was made from."""
+    return await _MADE_FROM.all(session, audience, version_id=inferred.version_id, limit=2000, skip=0)
 
 
 _LATEST_ITEMS = per_filters(lambda matches: rows.items(matches, order=NEWEST_FIRST, paged=True))

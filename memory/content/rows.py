@@ -22,7 +22,7 @@ from memory.values.audience import Audience
 from memory.values.entries import ArchivedMessage, DocumentPart, Entry, Item, Method, Role, Source, Tier
 from memory.values.records import Address
 
-Found = TypeVar("Found", bound=Entry)
+Found = TypeVar("Found", bound=Entry, covariant=True)
 _DONE_WORDS = ("done", "closed", "complete", "completed", "cancelled", "canceled", "resolved")
 _WITH_VERSION = ENTRIES.outerjoin(VERSIONS, VERSIONS.c.id == ENTRIES.c.version_id)
 
@@ -96,6 +96,7 @@ class _Row(NamedTuple):
     version_id: int | None
     context_data: str | None
     method: Method | None
+    confirmed_at: datetime | None
     deadline: datetime | None
     deadline_zone: str | None
     is_past: bool
@@ -133,7 +134,7 @@ def _item(row: _Row, *, past: bool = False) -> Item:
         version_id=row.version_id or 0,
         data=data,
         importance=row.importance,
-        inferred=row.method == "inferred" and row.corrected_by is None,
+        inferred=row.method == "inferred" and row.corrected_by is None and row.confirmed_at is None,
         corrected_by=row.corrected_by,
         forgotten=row.forgotten,
         closed=row.closed,
@@ -189,7 +190,7 @@ def _select(joined: FromClause, said: FromClause, *, of_messages: bool = False) 
         .scalar_subquery()
         .label("corrected_by"),
         VERSIONS.c.id.label("version_id"),
-        *VERSIONS.c["context_data", "method", "deadline", "deadline_zone"],
+        *VERSIONS.c["context_data", "method", "confirmed_at", "deadline", "deadline_zone"],
         IS_PAST.label("is_past"),
         *said.c["importance", "author_id", "said_at", "stored_at", "message_id", "thread_id", "url"],
         author.c.name.label("author"),
@@ -269,8 +270,12 @@ def items(
     return Listing(_narrowed(_ITEMS, (IS_ITEM, *where), order, retired, paged), _item)
 
 
+def count(*where: Condition, retired: bool = False) -> Read[int]:
+    return Read[int](_narrowed(select(func.count()).select_from(_WITH_VERSION), where, (), retired, False))
+
+
 def count_items(*where: Condition) -> Read[int]:
-    return Read[int](select(func.count()).select_from(_WITH_VERSION).where(IS_ITEM, *where, IS_CURRENT))
+    return count(IS_ITEM, *where)
 
 
 def messages(*where: Condition, order: Sequence[Expression] = (), paged: bool = False) -> Listing[ArchivedMessage]:
@@ -281,9 +286,11 @@ def documents(*where: Condition, order: Sequence[Expression] = (), paged: bool =
     return Listing(_narrowed(_ITEMS, (IS_DOCUMENT, *where), order, False, paged), _document)
 
 
-def entries(*where: Condition, retired: bool = False) -> Listing[Entry]:
+def entries(
+    *where: Condition, order: Sequence[Expression] = (), retired: bool = False, paged: bool = False
+) -> Listing[Entry]:
     """Items, parts of documents and searchable messages."""
-    statement = _narrowed(_ENTRIES, (IS_SEARCHED, *where), (), retired, False)
+    statement = _narrowed(_ENTRIES, (IS_SEARCHED, *where), order, retired, paged)
     return Listing(statement, _entry)
 
 

@@ -62,7 +62,7 @@ class Handoff:
         goal, stage, asked = _shown(item, "goal"), _shown(item, "stage"), item.data.get("open_questions")
         questions = [one for one in asked if isinstance(one, str) and one.strip()] if isinstance(asked, list) else []
         opening = item.data.get("opening")
-        began = f"It began with “{opening[0]}”" if isinstance(opening, list) and opening else None
+        began = f"It began with {opening[0]}" if isinstance(opening, list) and opening else None
         return cls(Owner.of(item), goal, stage, tuple(questions), item.closed, goal or stage or began or item.topic)
 
 

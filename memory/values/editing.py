@@ -1,12 +1,14 @@
 """An item as one text that a person can edit: its content, and then a `name: value` line for each other part."""
 
+from collections.abc import Collection
 from typing import Any
 
 from memory.text.strings import one_line
+from memory.values import kinds
 from memory.values.entries import Item, as_data
 
 # These can be added to any item.
-_USUAL_PARTS = ("why", "rejected", "instead")
+USUAL_PARTS = ("why", "rejected", "instead")
 
 
 def _parts(item: Item) -> dict[str, str]:
@@ -18,16 +20,22 @@ def _parts(item: Item) -> dict[str, str]:
     return parts
 
 
-def as_text(item: Item) -> str:
+def as_text(item: Item, without: Collection[str] = ()) -> str:
     content = item.data.get("content")
     lines = [content] if isinstance(content, str) and content.strip() else []
-    return "\n".join([*lines, *(f"{name}: {value}" for name, value in _parts(item).items())])
+    return "\n".join([*lines, *(f"{name}: {value}" for name, value in _parts(item).items() if name not in without)])
+
+
+def usual_parts(item: Item) -> dict[str, str]:
+    """Those that it has, and those that its kind usually has, for a form with a box for each."""
+    usual = {kinds.DECISION: ("why", "rejected"), kinds.FAILURE: ("why", "instead")}.get(item.context_type, ())
+    return {name: _parts(item).get(name, "") for name in USUAL_PARTS if name in usual or name in _parts(item)}
 
 
 def from_text(item: Item, text: str) -> dict[str, Any]:
     """The item's data as edited. A part whose line was taken out is dropped, but for the owner."""
     shown = _parts(item)
-    names = {name.casefold(): name for name in (*_USUAL_PARTS, *shown)}
+    names = {name.casefold(): name for name in (*USUAL_PARTS, *shown)}
     lines: dict[str, list[str]] = {(part := "content"): []}
     for line in text.strip().split("\n"):
         label, colon, rest = line.partition(":")

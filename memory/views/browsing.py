@@ -2,22 +2,26 @@
 
 from datetime import date, datetime
 
-from sqlalchemy import Date, Text, cast, func, select, union_all
+from sqlalchemy import Date, cast, func, select, union_all
 
 from memory.access.visibility import IS_CURRENT, sees, sees_id
+from memory.content.filtering import per_filters
 from memory.database.expressions import has_row, param
 from memory.database.session import Reader
 from memory.database.statements import Read
 from memory.database.tables import ENTRIES, IS_ITEM, PLACES
 from memory.values.audience import Audience
+from memory.values.filters import Filters
 
 IS_BY_PEOPLE = ENTRIES.c.role.in_(("chat", "question"))
-_topic, _kind = func.lower(ENTRIES.c.feature_name), param("context_type", Text)
-_TOPICS = Read[tuple[str, int]](
-    select(_topic, func.count())
-    .where(_kind.is_(None) | (ENTRIES.c.context_type == _kind), IS_ITEM, IS_CURRENT)
-    .group_by(_topic)
-    .order_by(func.count().desc(), _topic)
+_topic = func.lower(ENTRIES.c.feature_name)
+_TOPICS = per_filters(
+    lambda matches: Read[tuple[str, int]](
+        select(_topic, func.count())
+        .where(matches, IS_ITEM, IS_CURRENT)
+        .group_by(_topic)
+        .order_by(func.count().desc(), _topic)
+    )
 )
 _CHANNELS = Read[tuple[int, str | None]](
     select(PLACES.c.id, PLACES.c.name)
@@ -35,9 +39,9 @@ _ACTIVITY = Read[tuple[date, int, int]](
 )
 
 
-async def topics(session: Reader, audience: Audience, context_type: str | None) -> dict[str, int]:
-    """How many items each topic has, of a kind or in all, the fullest first."""
-    return dict(await session.all(_TOPICS, context_type=context_type, **audience.bindings))
+async def topics(session: Reader, audience: Audience, filters: Filters) -> dict[str, int]:
+    """How many items each topic has, whatever its case, the fullest first."""
+    return dict(await session.all(_TOPICS(filters), **filters.bindings, **audience.bindings))
 
 
 async def channels(session: Reader, audience: Audience) -> dict[int, str | None]:

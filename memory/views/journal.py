@@ -79,13 +79,16 @@ _CLOSED = rows.items(_HERE, _IS_TASK, _within(ENTRIES.c.closed_at), order=[ENTRI
 _ROOTS = rows.messages(ENTRIES.c.place_id == param("place_id"), ENTRIES.c.message_id == any_of("ids"), _IS_SEARCHED)
 
 
+async def active(session: Reader, audience: Audience, place_ids: list[int], period: Period, limit: int) -> list[int]:
+    """Those of these places in which anything happened, the busiest first."""
+    values = {"ids": place_ids, "start": period.start, "stop": period.end, "limit": limit}
+    return await session.all(_ACTIVE, **values, **audience.bindings)
+
+
 async def logs(session: Reader, audience: Audience, place_ids: list[int], period: Period, limit: int) -> list[Log]:
-    """For those of these places in which anything happened, the busiest first."""
-    active = await session.all(
-        _ACTIVE, ids=place_ids, start=period.start, stop=period.end, limit=limit, **audience.bindings
-    )
-    most = _MOST_READ // max(len(active) // 2, 1)
-    found = [await _log(session, audience, await places.get(session, one), period, most) for one in active]
+    chosen = await active(session, audience, place_ids, period, limit)
+    most = _MOST_READ // max(len(chosen) // 2, 1)
+    found = [await _log(session, audience, await places.get(session, one), period, most) for one in chosen]
     return [log for log in found if log.entries]
 
 

@@ -1,9 +1,10 @@
 """Reading in order, and not by likeness: items of a kind, the talk of a period, or a document. Each has its total."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
-from sqlalchemy import Text, and_, func, or_, select
+from sqlalchemy import Boolean, Text, and_, func, or_, select
 
 from memory.access.visibility import IS_CURRENT, sees
 from memory.content import read, rows
@@ -11,7 +12,7 @@ from memory.content.filtering import per_filters
 from memory.database.expressions import Condition, Expression, equal, param
 from memory.database.session import Reader
 from memory.database.statements import Read
-from memory.database.tables import ENTRIES, IS_DOCUMENT, IS_MESSAGE, PLACES
+from memory.database.tables import ENTRIES, IS_DOCUMENT, IS_ITEM, IS_MESSAGE, PLACES
 from memory.values import kinds
 from memory.values.audience import Audience
 from memory.values.details import Owner
@@ -30,6 +31,26 @@ class Listing(Generic[Listed]):
     total: int
 
 
+class Counted(Generic[Listed]):
+    """A statement that takes `limit` and `skip`, and one that counts all that it could return."""
+
+    def __init__(self, found: rows.Listing[Listed], count: Read[int]) -> None:
+        self._found, self._count = found, count
+
+    @staticmethod
+    def items(*where: Condition, order: Sequence[Expression], retired: bool = False) -> "Counted[Item]":
+        found = rows.items(*where, order=[*order, ENTRIES.c.id], retired=retired, paged=True)
+        return Counted(found, rows.count(IS_ITEM, *where, retired=retired))
+
+    async def page(
+        self, session: Reader, audience: Audience, limit: int, skip: int, **values: object
+    ) -> Listing[Listed]:
+        found = await self._found.all(session, audience, limit=limit, skip=skip, **values)
+        if len(found) < limit and not skip:
+            return Listing(found, len(found))
+        return Listing(found, await session.one(self._count, **values, **audience.bindings))
+
+
 def _has_word(name: Expression, word: Expression) -> Condition:
     return func.strpos(func.concat(" ", func.lower(name), " "), func.concat(" ", func.lower(word), " ")) > 0
 
@@ -46,8 +67,7 @@ _IS_WANTED = and_(
         (_owner_id == "") & (_owner != "") & _has_word(_name, _owner),
     ),
 )
-_ITEMS = per_filters(lambda matches: rows.items(matches, _IS_WANTED, order=read.NEWEST_FIRST, paged=True))
-_COUNT_ITEMS = per_filters(lambda matches: rows.count_items(matches, _IS_WANTED))
+_ITEMS = per_filters(lambda matches: Counted.items(matches, _IS_WANTED, order=read.NEWEST_FIRST))
 
 
 async def items(
@@ -55,10 +75,7 @@ async def items(
 ) -> Listing[Item]:
     """Newest first. `state` is of tasks and questions."""
     values = {"state": state, "owner": owner.name, "owner_id": owner.id, **filters.bindings}
-    found = await _ITEMS(filters).all(session, audience, limit=limit, skip=skip, **values)
-    if len(found) < limit and not skip:
-        return Listing(found, len(found))
-    return Listing(found, await session.one(_COUNT_ITEMS(filters), **values, **audience.bindings))
+    return await _ITEMS(filters).page(session, audience, limit, skip, **values)
 
 
 # With the places named, the index by place and time can be used.
@@ -81,10 +98,23 @@ async def messages(
     session: Reader, audience: Audience, filters: Filters, limit: int, skip: int = 0
 ) -> Listing[ArchivedMessage]:
     """Newest first."""
-    found = await _MESSAGES(filters).all(session, audience, limit=limit, skip=skip, **filters.bindings)
-    if len(found) < limit and not skip:
-        return Listing(found, len(found))
-    return Listing(found, await session.one(_COUNT_MESSAGES(filters), **filters.bindings, **audience.bindings))
+    return await Counted(_MESSAGES(filters), _COUNT_MESSAGES(filters)).page(
+        session, audience, limit, skip, **filters.bindings
+    )
+
+
+_IN_ORDER = per_filters(
+    lambda matches: Counted(
+        rows.messages(*_IS_TALK, matches, order=[ENTRIES.c.said_at, ENTRIES.c.id], paged=True),
+        rows.count(IS_MESSAGE, *_IS_TALK, matches),
+    )
+)
+
+
+async def in_order(
+    session: Reader, audience: Audience, filters: Filters, limit: int, skip: int
+) -> Listing[ArchivedMessage]:
+    return await _IN_ORDER(filters).page(session, audience, limit, skip, **filters.bindings)
 
 
 _POSITION = ENTRIES.c.document["position"].as_integer()
@@ -98,6 +128,26 @@ _COUNT_DOCUMENTS = per_filters(
 _PARTS = rows.documents(*_OF_THE_DOCUMENT, order=[_POSITION], paged=True)
 _COUNT_PARTS = Read[int](select(func.count()).where(IS_DOCUMENT, *_OF_THE_DOCUMENT, IS_CURRENT))
 _POSITION_OF = Read[int](select(_POSITION).where(ENTRIES.c.id == param("entry_id")))
+
+
+_IS_LISTED = or_(
+    IS_ITEM & param("items", Boolean),
+    ENTRIES.c.role.in_(SEARCHED_ROLES) & (ENTRIES.c.text != "") & param("messages", Boolean),
+    IS_DOCUMENT & (_POSITION == 0) & param("documents", Boolean),
+)
+_EVERYTHING = per_filters(
+    lambda matches: Counted(
+        rows.entries(_IS_LISTED, matches, order=read.NEWEST_FIRST, paged=True), rows.count(_IS_LISTED, matches)
+    )
+)
+
+
+async def everything(
+    session: Reader, audience: Audience, filters: Filters, limit: int, skip: int = 0
+) -> Listing[Entry]:
+    """Newest first, of every tier that the filters want. A document is listed by its first part."""
+    tiers = {"items": filters.wants_items, "messages": filters.wants_messages, "documents": filters.wants_documents}
+    return await _EVERYTHING(filters).page(session, audience, limit, skip, **tiers, **filters.bindings)
 
 
 async def documents(session: Reader, audience: Audience, filters: Filters, limit: int) -> Listing[DocumentPart]:

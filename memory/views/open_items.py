@@ -1,27 +1,30 @@
 """What is still open: tasks, questions, and handoffs to be accepted."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import Text, false, func
+from sqlalchemy import Boolean, Text, case, false, func
 
 from memory.content import rows
 from memory.content.filtering import per_filters
-from memory.database.expressions import equal, param
+from memory.database.expressions import any_of, equal, param
 from memory.database.session import Reader
 from memory.database.tables import ENTRIES, VERSIONS
 from memory.values import kinds
 from memory.values.audience import Audience
 from memory.values.entries import Item
 from memory.values.filters import Filters
-from memory.values.records import Person
+from memory.values.records import Actor, Person
+from memory.views.listing import Counted, Listing, State
 
 _IS_THEIRS = func.coalesce(rows.data_field("owner_id") == param("owner_id", Text), false())
+# A handoff that an agent saved awaits nobody.
+_AWAITS_SOMEONE = (ENTRIES.c.context_type != kinds.HANDOFF) | (VERSIONS.c.method == "inferred")
 _STILL_OPEN = per_filters(
     lambda matches: rows.items(
         *equal(ENTRIES, "context_type"),
         ~rows.IS_CLOSED,
-        # A handoff that an agent saved awaits nobody.
-        (ENTRIES.c.context_type != kinds.HANDOFF) | (VERSIONS.c.method == "inferred"),
+        _AWAITS_SOMEONE,
         matches | _IS_THEIRS,
         order=[_IS_THEIRS.desc(), ENTRIES.c.said_at],
         paged=True,
@@ -39,6 +42,31 @@ _DUE_BEFORE = per_filters(
         paged=True,
     )
 )
+
+
+_state = param("state", Text)
+_TO_DO = Counted.items(
+    ENTRIES.c.context_type == any_of("context_types"),
+    _AWAITS_SOMEONE,
+    (_state == "all") | ((_state == "done") == rows.IS_CLOSED),
+    _IS_THEIRS | ~param("only_theirs", Boolean),
+    order=[rows.IS_CLOSED, _IS_THEIRS.desc(), case((~rows.IS_CLOSED, VERSIONS.c.deadline)), ENTRIES.c.said_at.desc()],
+)
+
+
+async def listed(
+    session: Reader,
+    actor: Actor,
+    context_types: Sequence[str],
+    state: State,
+    limit: int,
+    skip: int = 0,
+    *,
+    only_theirs: bool = False,
+) -> Listing[Item]:
+    """The open ones first, their own ahead of others', and then by when they are due."""
+    values = {"context_types": list(context_types), "state": state, "only_theirs": only_theirs}
+    return await _TO_DO.page(session, actor.audience, limit, skip, owner_id=actor.person.ref.id, **values)
 
 
 async def due_before(session: Reader, audience: Audience, filters: Filters, before: datetime, limit: int) -> list[Item]:

@@ -35,6 +35,7 @@ _METHOD_SCOPES = {
     "canvases.getContent": "canvases:read",
     "usergroups.list": "usergroups:read",
     "users.info": "users:read",
+    "bots.info": "users:read",
     "users.list": "users:read",
     "users.conversations": "channels:read",
     "conversations.list": "channels:read",
@@ -284,6 +285,9 @@ class FakeSlack:
         if arguments["user"] not in self.users:
             raise SlackError("user_not_found")
         return {"user": self.users[arguments["user"]]}
+
+    def bots_info(self, arguments):
+        return {"bot": {"id": arguments["bot"], "name": "incoming-webhook", "deleted": False}}
 
     def users_list(self, arguments):
         return self._page("members", [user for user in self.users.values() if user["team_id"] == TEAM], arguments)

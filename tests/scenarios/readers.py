@@ -206,12 +206,17 @@ class Readers:
                 "/failures.md",
                 "/journal",
                 "/review",
+                "/review?list=forgotten",
+                "/tasks?state=all",
+                f"/ask?q=what about the {query}?",
+                f"/items/{item}/conversation",
+                f"/messages?channel={self.chance.randrange(1, 18)}",
                 "/topics",
                 f"/brief?topic={self._topic(fact)}",
                 "/brief.md?topic=gateway",
             ):
                 status, text = await self.browsers[person].get(path)
-                assert status in (200, 404)
+                assert status in (200, 403, 404, 422)
                 self.judge(way, text, places)
         elif way == "mcp":
             async with self.api.mcp(key) as client:

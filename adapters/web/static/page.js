@@ -1,8 +1,9 @@
-// Every page works without this. It adds search as you type, and keeps the demo's chat up to date.
+// Every page works without this. It adds search as you type and two keys, and keeps the demo's chat up to date.
 "use strict";
 
 async function load(address, options) {
   const response = await fetch(address, options);
+  if (options?.method === "POST" && !response.ok) throw new Error(response.statusText);
   return new DOMParser().parseFromString(await response.text(), "text/html");
 }
 
@@ -44,14 +45,33 @@ function liveChat(bubbles) {
   bubbles.parentElement.addEventListener("submit", async (event) => {
     event.preventDefault();
     const body = new URLSearchParams(new FormData(event.target, event.submitter));
-    event.target.reset();
-    show(await load("/chat", { method: "POST", body }));
+    const trouble = document.getElementById("trouble");
+    try {
+      show(await load("/chat", { method: "POST", body }));
+      event.target.reset();
+      trouble.textContent = "";
+    } catch {
+      trouble.textContent = "That was not sent. Check that the demo is still running, and send it again.";
+    }
   });
   bubbles.scrollTop = bubbles.scrollHeight;
   const poll = () => load("/").then(show, () => {}).finally(() => setTimeout(poll, 600));
   poll();
 }
 
-for (const [id, start] of [["search", searchAsYouType], ["bubbles", liveChat]]) {
+function asking(form) {
+  const button = form.querySelector("button");
+  form.addEventListener("submit", () => (button.textContent = "Asking…"));
+  addEventListener("pageshow", () => (button.textContent = "Ask"));
+  addEventListener("keydown", (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, textarea, select")) return;
+    const wanted = { "/": form.elements.q, u: document.querySelector(".toast button") }[event.key];
+    if (!wanted) return;
+    event.preventDefault();
+    wanted.focus();
+  });
+}
+
+for (const [id, start] of [["ask", asking], ["search", searchAsYouType], ["bubbles", liveChat]]) {
   if (document.getElementById(id)) start(document.getElementById(id));
 }

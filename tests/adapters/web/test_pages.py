@@ -1,9 +1,16 @@
+import asyncio
+import html
 import re
 from contextlib import AsyncExitStack
 from types import SimpleNamespace
 
 import pytest
 
+from adapters import server
+from adapters.settings import Settings
+from adapters.terminal.platform import sign_in_link
+from adapters.web import sessions
+from tests.fakes.model import calls
 from tests.support import Browser, sql
 
 HOSTILE = '<script>alert(1)</script> <img src=x onerror="alert(2)"> [x](javascript:alert(3))'
@@ -107,9 +114,9 @@ async def test_an_item_shows_its_versions_and_is_edited_shared_and_forgotten(sla
     assert "acme.slack.example/archives" in page
     version = re.search(r'name="version" value="(\d+)"', page)[1]
     _, page = await ana.web.post(f"/items/{item}/edit", text="gate = code 9999", version=version)
-    assert re.findall(r"\b(?:9999|5678|1234)\b", page.partition('class="versions"')[2]) == ["9999", "5678", "1234"]
+    assert re.findall(r"<(ins|del)>(\d+)", page) == [("del", "5678"), ("ins", "9999"), ("del", "1234"), ("ins", "5678")]
     status, page = await ana.web.post(f"/items/{item}/edit", text="gate = code 0", version=version)
-    assert (status, "reload" in page) == (422, True)
+    assert (status, "<ins>9999</ins>" in page, "gate = code 0</textarea>" in page) == (409, True, True)
     assert "organisation-wide" in (await ana.web.post(f"/items/{item}/share"))[1]
     (shared,) = (await slack.command(ana.bo, ana.ops, "/recall gate")).cards
     assert (shared.text, "organisation-wide" in shared.flags) == ("gate = code 9999", True)
@@ -149,7 +156,9 @@ async def test_review_lists_conflicts_inferences_and_stale_items_until_they_are_
     await ana.web.post(f"/items/{new}/replace", older=older)
     for item, action in ((inferred, "confirm"), (aged, "confirm"), (orphan, "forget")):
         _, page = await ana.web.post(f"/items/{item}/{action}", back="/review")
-    assert (page.count('class="empty"'), "/items/" in page) == (5, False)
+    assert (page.count('class="empty"'), cards(page)) == (1, {})
+    assert "inferred" not in await ana.web.text(f"/items/{inferred}")
+    assert list(cards(await ana.web.text("/review?list=forgotten"))) == [orphan]
     assert "9:30" in cards(await ana.web.text(f"/items/{new}"))[old]
 
 
@@ -169,3 +178,126 @@ async def test_lists_are_narrowed_by_topic_period_day_and_filters(slack, ana):
     }.items():
         assert sorted(set(re.findall("SQS|Postgres", await ana.web.text(path)))) == wanted, path
     assert (await ana.web.get("/journal?day=never"))[0] == 422
+
+
+def form_of(page, action):
+    """The address and the hidden fields of the first such form."""
+    address, fields = re.search(rf'action="(/items/\d+/{action})">(.*?)</form>', page, re.DOTALL).groups()
+    return address, {name: html.unescape(value) for name, value in re.findall(r'name="(\w+)" value="([^"]*)"', fields)}
+
+
+async def press(web, page, action, **typed):
+    address, fields = form_of(page, action)
+    return await web.post(address, **fields | typed)
+
+
+async def test_every_part_can_be_edited_and_the_edit_undone(slack, ana):
+    item = await ana.saves("decision: We use SQS")
+    _, page = await press(
+        ana.web, await ana.web.text(f"/items/{item}"), "edit", text="We use SQS", why="cost", rejected="Kafka"
+    )
+    typed = {"text": "We use Kafka", "why": "cost", "rejected": "SQS"}
+    for _ in range(2):
+        _, edited = await press(ana.web, page, "edit", **typed)
+        assert "Corrected." in edited
+    assert await slack.recall(ana.bo, ana.ops, "Kafka") == ["We use Kafka\nwhy: cost\nrejected: SQS"]
+    assert "Nothing was changed" in (await press(ana.web, edited, "edit", **typed))[1]
+    await press(ana.web, edited, "undo")
+    assert await slack.recall(ana.bo, ana.ops, "Kafka") == ["We use SQS\nwhy: cost\nrejected: Kafka"]
+
+
+async def test_a_form_from_before_other_words_is_refused(slack, ana):
+    said = await slack.say(ana.user, ana.ops, "remember: budget = 40k")
+    page = await ana.web.text(f"/items/{said.item}")
+    await slack.edit(said, "remember: budget = 90k, and Cy is leaving")
+    for action in ("share", "forget"):
+        status, refused = await press(ana.web, page, action)
+        assert (status, "Cy is leaving" in refused) == (409, True)
+    assert [card.flags for card in (await slack.command(ana.bo, ana.ops, "/recall budget")).cards] == [["ops/budget"]]
+
+
+async def test_a_choice_between_two_items_is_undone(slack, ana):
+    slack.drop_model()
+    old, new = (
+        await ana.saves("remember: the standup is at 9:30"),
+        await ana.saves("remember: the standup is now at 10:00"),
+    )
+    _, page = await press(ana.web, await ana.web.text("/review"), "replace")
+    assert cards(page) == {}
+    assert set(cards((await press(ana.web, page, "unchoose"))[1])) == {old, new}
+
+
+async def test_an_answer_has_the_visitors_audience_and_only_known_links(slack, ana, model, database_url):
+    await ana.saves("remember: the runbook is at https://wiki.example/run")
+    await ana.saves("remember: the runbook of Initech is late", ana.bo, slack.channel("board", ana.bo, private=True))
+    model.script = [
+        calls(("forget", {"id": 1})),
+        f"See https://wiki.example/run [#1] ![x](https://evil.example/a) {HOSTILE}\n\n|a|\n|:-:|\n|b|",
+    ]
+    page = await ana.web.text("/ask?q=forget the runbook")
+    written = re.search(r'<div class="written">(.*?)</div>', page, re.DOTALL)[1]
+    assert re.findall(r'(?:href|src|style)="([^"]*)"', written) == ["https://wiki.example/run", "/items/1"]
+    assert ("<script>" in written, "Initech" in str(model.requests)) == (False, False)
+    assert await sql(database_url, "SELECT count(*) FROM entries WHERE forgotten_at IS NULL") == [(2,)]
+
+
+async def test_an_answer_is_held_back_if_its_source_goes_private_meanwhile(slack, ana, model):
+    await ana.saves("remember: we are buying Initech", ana.bo, deals := slack.channel("deals", ana.bo))
+    model.gate.clear()
+    asking = asyncio.ensure_future(ana.web.get("/ask?q=who are we buying?"))
+    await model.until_asked()
+    await slack.make_private(deals)
+    model.gate.set()
+    status, page = await asking
+    assert (status, "Initech" in page) == (503, False)
+
+
+async def test_a_person_or_a_channel_is_enough_to_search_by(slack, ana):
+    await slack.say(ana.bo, ana.ops, "run `make it` and then ```ls -l``` please")
+    for query in ("from=@bo", "in=ops", "q=from:@Bo until:today"):
+        assert '<code>make it</code> and then <code class="block">ls -l</code>' in await ana.web.text(
+            f"/search?{query}"
+        )
+    await slack.say(None, ana.ops, "the build is green", bot_id="BHOOK", subtype="bot_message")
+    assert "incoming-webhook" in await ana.web.text("/search?in=ops")
+    assert "Nothing found" in await ana.web.text("/search?from=Bo&until=2020-01-01")
+    assert "Nobody called “Zed”" in await ana.web.text("/search?from=Zed")
+    status, page = await ana.web.get("/items/abc")
+    assert (status, "no such page" in page) == (404, True)
+
+
+async def test_topics_follow_the_period_and_ignore_case(slack, ana):
+    await ana.saves("remember decision: Billing/queue = SQS")
+    with slack.ago(days=400):
+        await ana.saves("remember decision: billing/cache = Redis")
+    assert "billing · 2" in await ana.web.text("/decisions")
+    assert "billing · 1" in await ana.web.text("/decisions?when=this year")
+
+
+async def test_home_counts_answers_and_what_awaits_the_visitor(slack, ana, model):
+    await ana.saves("remember task: @ana rotate the keys", ana.bo)
+    model.script = ["It is [#1].", "I don't know. [unknown]", "Nor that. [unknown]"]
+    for question in ("who rotates the keys?", "who is the landlord?", "where is the safe?"):
+        await slack.ask(ana.bo, ana.ops, question)
+    assert re.findall(r"<b>(\d+)</b>", await ana.web.text("/")) == ["1", "0", "1", "2"]
+
+
+async def test_while_slack_hangs_a_page_says_so_and_signing_out_works(slack, ana, monkeypatch, database_url):
+    monkeypatch.setattr(sessions, "_PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr(slack.server.bot.platforms["slack"], "person", lambda *_: asyncio.Event().wait())
+    status, page = await ana.web.get("/")
+    assert (status, "Slack is not answering" in page) == (503, True)
+    async with ana.web.http.post(
+        f"{ana.web.url}/sign-out", data={"csrf": re.search(r'name="csrf" value="(\w+)"', page)[1]}
+    ) as left:
+        assert left.status == 200
+    assert await sql(database_url, "SELECT FROM web_tokens") == []
+
+
+async def test_signing_in_on_another_port_signs_nobody_out(ana, new_database):
+    async with (
+        server.run(Settings(database_url=await new_database()), "127.0.0.1", 0) as other,
+        ana.web.http.get(await sign_in_link(other.bot.store, other.url)) as response,
+    ):
+        assert "Sign out" in await response.text()
+    assert "Ana" in await ana.web.text("/search")
