@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from memory.agents.boot import SECTIONS
+from memory.agents.layout import SECTIONS
 from memory.agents.shapes import Boot, Brief, Passage, Progress
 
 _HEADINGS = {

@@ -20,7 +20,6 @@ from memory.errors import SetupError
 from memory.store import Store
 
 LARGEST_BODY = 2**20
-_LONGEST_ADDRESS = 2**17
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ async def run(
 @asynccontextmanager
 async def _listening(app: web.Application, host: str, port: int) -> AsyncIterator[str]:
     # No access log: an address can hold a search's words.
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=5, max_line_size=_LONGEST_ADDRESS)
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=5, max_line_size=api.LONGEST_ADDRESS)
     await runner.setup()
     try:
         try:

@@ -24,7 +24,7 @@ from memory.database.embedded import EmbeddedServer
 from memory.settings import StoreSettings
 
 KEY = "benchmark"
-_SETTINGS = ("TEAMLORE_", "OPENAI_", "SLACK_", "TEAMS_", "DATABASE_URL", "CONTEXT_API_KEY")
+_SETTINGS = ("TEAMLORE_", "OPENAI_", "SLACK_", "TEAMS_", "DATABASE_URL", "CONTEXT_API_KEY", "PYTHONDONTWRITEBYTECODE")
 _ROOT = Path(__file__).parents[1]
 
 
@@ -76,7 +76,8 @@ class Bench:
     async def spawn(self, dsn: str, *arguments: str, **settings: object) -> tuple[asyncio.subprocess.Process, Path]:
         """With none of the developer's settings, but for where PostgreSQL's programs are."""
         kept = {name: value for name, value in os.environ.items() if not name.startswith(_SETTINGS)}
-        values = {"cache": StoreSettings.load(os.environ).cache, "database_url": dsn, "context_api_key": KEY} | settings
+        values = {"cache": StoreSettings.load(os.environ).cache, "database_url": dsn, "context_api_key": KEY}
+        values |= {"home": self.folder / "home", **settings}
         environment = kept | {f"TEAMLORE_{name.upper()}": str(value) for name, value in values.items()}
         with (log := self.folder / f"{next(self._numbers)}.log").open("wb") as output:
             process = await asyncio.create_subprocess_exec(

@@ -103,7 +103,7 @@ def _with_channels(name: str, written: str, binding: Binding) -> str:
 
 
 class StoreSettings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
     # The variables in which `#name` is a channel, and not a comment.
     channel_lists: ClassVar[tuple[str, ...]] = ()
 

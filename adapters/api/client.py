@@ -17,7 +17,10 @@ _WITH_A_MODEL = aiohttp.ClientTimeout(total=300, connect=3)
 
 
 class RemoteKnowledge:
-    def __init__(self, http: aiohttp.ClientSession, url: str, key: str) -> None:
+    def __init__(
+        self, http: aiohttp.ClientSession, url: str, key: str, cure: str = "Check that it runs, and TEAMLORE_URL."
+    ) -> None:
+        self._cure = cure
         self._http = http
         self._url = url.rstrip("/").removesuffix(PREFIX)
         self._key = key
@@ -70,9 +73,7 @@ class RemoteKnowledge:
                 return response_shape.model_validate_json(content)
             detail = shapes.Failure.model_validate_json(content).detail
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise UnavailableError(
-                f"Can't reach the Teamlore server ({type(error).__name__}). Check that it runs, and TEAMLORE_URL."
-            ) from None
+            raise UnavailableError(f"Can't reach the Teamlore server ({type(error).__name__}). {self._cure}") from None
         except ValueError:
             raise UnavailableError("What answers at TEAMLORE_URL is not a working Teamlore server. Check it.") from None
         if response.status == 404:

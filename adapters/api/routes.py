@@ -2,27 +2,72 @@
 
 import functools
 import json
+import logging
 import re
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from contextlib import asynccontextmanager
 from typing import Any
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from adapters.api import access, openapi
+from adapters import knowledge
+from adapters.api import access, beside, openapi
 from adapters.api.operations import KEY_HEADER, OPERATIONS, PREFIX, Operation, status_of
+from adapters.briefs import BotKnowledge
 from bot.turn.bot import Bot
 from memory.agents import shapes
 from memory.errors import InputError, TeamloreError
+
+# A search is in the address.
+LONGEST_ADDRESS = 2**17
+_Grant = Callable[[web.Request], Awaitable[BotKnowledge]]
+logger = logging.getLogger(__name__)
+
+
+class _NoKeyError(Exception):
+    pass
 
 
 def mount(app: web.Application, bot: Bot) -> None:
     async def document(_: web.Request) -> web.Response:
         return web.json_response(openapi.document())
 
-    app.middlewares.append(_errors_as_json)
+    async def by_key(request: web.Request) -> BotKnowledge:
+        if not (key := request.headers.get(KEY_HEADER, "").strip()):
+            raise _NoKeyError
+        return await access.grant(bot, key)
+
     app.router.add_get("/openapi.json", document)
-    for operation in OPERATIONS.values():
-        app.router.add_route(operation.method, PREFIX + operation.path, functools.partial(_serve, bot, operation))
+    _add(app, by_key, OPERATIONS.values())
+
+
+def _add(app: web.Application, grant: _Grant, operations: Iterable[Operation]) -> None:
+    app.middlewares.append(_errors_as_json)
+    for operation in operations:
+        app.router.add_route(operation.method, PREFIX + operation.path, functools.partial(_serve, grant, operation))
+
+
+@asynccontextmanager
+async def on_socket(bot: Bot) -> AsyncIterator[None]:
+    """Reading only, and with no key: whoever can reach the socket could open the store."""
+
+    async def as_operator(_: web.Request) -> BotKnowledge:
+        return BotKnowledge(bot, (await knowledge.on_store(bot.store)).actor)
+
+    _add(app := web.Application(), as_operator, [OPERATIONS[name] for name in ("search", "at", "get", "boot")])
+    await (runner := web.AppRunner(app, access_log=None, shutdown_timeout=5, max_line_size=LONGEST_ADDRESS)).setup()
+    try:
+        try:
+            (folder := beside.path(bot.settings).parent).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            folder.mkdir(mode=0o700, exist_ok=True)
+            folder.chmod(0o700)
+            await web.UnixSite(runner, beside.path(bot.settings)).start()
+        except OSError as error:
+            logger.info("`teamlore boot` and `recall` will open the store themselves, which is slower (%s).", error)
+        yield
+    finally:
+        await runner.cleanup()
 
 
 def _failure(status: int, detail: str, **headers: str) -> web.Response:
@@ -43,12 +88,11 @@ async def _errors_as_json(request: web.Request, handler: Handler) -> web.StreamR
         return _failure(400, "The body is cut short, or is not encoded as its headers say.")
 
 
-async def _serve(bot: Bot, operation: Operation, request: web.Request) -> web.Response:
-    if not (key := request.headers.get(KEY_HEADER, "").strip()):
-        return _failure(401, f"Send your key in the {KEY_HEADER} header.")
+async def _serve(grant: _Grant, operation: Operation, request: web.Request) -> web.Response:
     try:
-        knowledge = await access.grant(bot, key)
-        result = await getattr(knowledge, operation.name)(await _argument(operation, request))
+        result = await getattr(await grant(request), operation.name)(await _argument(operation, request))
+    except _NoKeyError:
+        return _failure(401, f"Send your key in the {KEY_HEADER} header.")
     except TeamloreError as error:
         return _failure(status_of(error), str(error))
     return web.Response(

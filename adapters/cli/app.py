@@ -79,9 +79,9 @@ def demo(
 @app.command(context_settings={"ignore_unknown_options": True})
 def remember(text: Annotated[list[str], typer.Argument(metavar="TEXT", help="[kind:] [[topic/]key = ]text")]) -> None:
     """Save an item, organisation-wide. It takes --importance N, as in chat. With - as TEXT, it reads standard input."""
-    from adapters.cli import agents
+    from adapters.cli import remembering
 
-    run(agents.remember(Settings.load(), agents.with_standard_input(text)))
+    run(remembering.remember(Settings.load(), remembering.with_standard_input(text)))
 
 
 @app.command()
@@ -90,9 +90,9 @@ def recall(
     as_json: Annotated[bool, typer.Option("--json", help="Print what the API's search returns.")] = False,
 ) -> None:
     """Search items, documents and archived messages. With no words, list the latest items."""
-    from adapters.cli import agents
+    from adapters.cli import recalling
 
-    run(agents.recall(Settings.load(), " ".join(words or ()), as_json=as_json))
+    run(recalling.recall(Settings.load(), " ".join(words or ()), as_json=as_json))
 
 
 @app.command()
@@ -104,17 +104,17 @@ def boot(
     file: Annotated[Path | None, typer.Option("--from", help="A progress file to start from.")] = None,
 ) -> None:
     """Print what an agent with no context needs first."""
-    from adapters.cli import agents
+    from adapters.cli import booting
 
-    run(agents.boot(Settings.load(), topic, budget) if file is None else agents.boot_from(file, topic, budget))
+    run(booting.boot(Settings.load(), topic, budget) if file is None else booting.boot_from(file, topic, budget))
 
 
 @app.command()
 def snapshot(topic: Annotated[str, typer.Argument(metavar="TOPIC")]) -> None:
     """Print a topic's progress file."""
-    from adapters.cli import agents
+    from adapters.cli import booting
 
-    run(agents.snapshot(Settings.load(), topic))
+    run(booting.snapshot(Settings.load(), topic))
 
 
 @app.command()

@@ -6,7 +6,6 @@ from contextlib import AsyncExitStack, suppress
 
 from adapters import knowledge
 from adapters.settings import Settings
-from adapters.terminal import display
 from bot.llm import checkup as model_checkup
 from bot.tracebacks import describe
 from memory.admin import health
@@ -15,11 +14,12 @@ from memory.database.connection import Database, as_dsn
 from memory.errors import SetupError, TeamloreError
 from memory.settings import environment
 from memory.store import Store
+from memory.text.strings import printable
 from memory.values import kinds
 
 
 def _say(verdict: str, name: str, detail: str) -> None:
-    print(display.printable(f"{verdict:4}  {name}: {detail}"), flush=True)
+    print(printable(f"{verdict:4}  {name}: {detail}"), flush=True)
 
 
 class Doctor:

@@ -4,7 +4,6 @@ from datetime import UTC, datetime
 
 from adapters.cli import progress
 from adapters.settings import Settings
-from adapters.terminal import display
 from bot.capture import learning
 from bot.capture.learning import Estimate, Learner
 from bot.commands.learn import NO_MODEL
@@ -16,7 +15,7 @@ from memory.access import places
 from memory.errors import InputError, UnavailableError
 from memory.store import Store
 from memory.text import periods
-from memory.text.strings import counted
+from memory.text.strings import counted, printable
 from memory.values.records import Place
 
 
@@ -41,7 +40,7 @@ async def _places(bot: Bot, channel: str | None) -> list[Place]:
         cause = (
             f"That could be any of {', '.join(one.ref.id for one in found)}" if found else "No channel has that name"
         )
-        raise InputError(display.printable(f"{cause}. Give its id instead."))
+        raise InputError(printable(f"{cause}. Give its id instead."))
     usable = [place for place in found if bot.settings.allows(place) and not (place.paused or place.removed)]
     if channel and not usable:
         raise InputError("That channel is paused, is not in TEAMLORE_CHANNELS, or no longer has the bot in it.")

@@ -5,7 +5,6 @@ import sys
 from datetime import UTC, datetime
 
 from adapters.settings import Settings
-from adapters.terminal import display
 from memory.access import audit, people, places
 from memory.admin import purges
 from memory.errors import InputError
@@ -13,6 +12,7 @@ from memory.queue import inbox
 from memory.settings import login_name
 from memory.store import Store
 from memory.text import periods
+from memory.text.strings import printable
 from memory.values.audience import TERMINAL
 from memory.values.records import Person, Place, Ref
 
@@ -39,9 +39,9 @@ async def erase(settings: Settings, person: str | None, channel: str | None, *, 
         if len(found) != 1:
             choices = ", ".join(str(one.ref) if person else one.ref.id for one in found)
             cause = f"That could be any of {choices}" if found else "The store knows nobody and no channel by that name"
-            raise InputError(display.printable(f"{cause}. Give the id instead."))
+            raise InputError(printable(f"{cause}. Give the id instead."))
         target = found[0]
-        what = display.printable(f"all {'that was written by' if person else 'of'} {target.name} ({target.ref})")
+        what = printable(f"all {'that was written by' if person else 'of'} {target.name} ({target.ref})")
         if not sure:
             raise InputError(f"This would erase {what}, for good. Add --yes to do it.")
         if isinstance(target, Person):

@@ -1,7 +1,6 @@
 """Draws replies in a terminal."""
 
 import os
-import re
 from collections.abc import Callable, Sequence
 
 from rich.console import Console
@@ -10,15 +9,10 @@ from rich.text import Text
 
 from adapters import markdown
 from bot.chat.replies import Button, Card, Reply
+from memory.text.strings import printable
 
-# Stored text must not be able to move the cursor or retitle the window.
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # Markdown takes more than linear time to parse, so a longer answer is shown as it was written.
 _LONGEST_DRAWN = 12_000
-
-
-def printable(text: str) -> str:
-    return _CONTROL.sub("\ufffd", text)
 
 
 class _Console(Console):

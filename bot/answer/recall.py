@@ -108,19 +108,23 @@ async def ordered(
 async def recall(turn: Turn, evidence: Evidence, question: str, scope: Scope, around: Setting) -> Recalled:
     tokens = turn.bot.settings.context_tokens
     wanted = _searches(question, scope, around)
-    searches = await asyncio.gather(
-        *(
-            evidence.search_widely(text, filters, limit=most_hits(tokens // weight), now=turn.now)
-            for text, filters, weight in wanted
-        )
+
+    async def by_name() -> tuple[list[Item], list[Item], Listing[Entry] | None, Listing[ArchivedMessage] | None]:
+        async with turn.bot.store.reading() as session:
+            rules = await evidence.rules(session, turn.place)
+            at_hand = await evidence.named_in(session, question, _NAMED_KEYS)
+            at_hand += await evidence.saved_in_thread(session, turn.place, turn.message.thread)
+            items = await listed(session, evidence, scope, most_hits(tokens))
+            talk = await ordered(turn, session, evidence, scope, most_lines(tokens)) if scope.names_talk else None
+        return rules, at_hand, items, talk
+
+    searching = (
+        evidence.search_widely(text, filters, limit=most_hits(tokens // weight), now=turn.now)
+        for text, filters, weight in wanted
     )
+    searches, (rules, at_hand, items, talk) = await asyncio.gather(asyncio.gather(*searching), by_name())
     found = Found.merged([(one, weight) for one, (_, _, weight) in zip(searches, wanted, strict=True)])
     async with turn.bot.store.reading() as session:
-        rules = await evidence.rules(session, turn.place)
-        at_hand = await evidence.named_in(session, question, _NAMED_KEYS)
-        at_hand += await evidence.saved_in_thread(session, turn.place, turn.message.thread)
-        items = await listed(session, evidence, scope, most_hits(tokens))
-        talk = await ordered(turn, session, evidence, scope, most_lines(tokens)) if scope.names_talk else None
         shown = [*at_hand, *around.cited, *(items.entries if items else ()), *(hit.entry for hit in found.hits)]
         pasts = await evidence.pasts(session, [one for one in shown if isinstance(one, Item)])
     return Recalled(scope, around, rules, at_hand, items, talk, found, pasts)

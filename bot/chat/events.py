@@ -20,7 +20,7 @@ Text = Annotated[str, AfterValidator(storable), AfterValidator(mask), PlainSeria
 
 
 class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
 
 class Mention(Frozen):
@@ -374,7 +374,9 @@ Event = (
     | Remind
     | Post
 )
-EVENTS: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+EVENTS: TypeAdapter[Event] = TypeAdapter(
+    Annotated[Event, Field(discriminator="type")], config=ConfigDict(defer_build=True)
+)
 
 
 def place_of(event: Event) -> Ref:

@@ -3,11 +3,12 @@
 All that people wrote is inside a JSON string on one line, so no text can pose as another line or as a heading.
 """
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 from itertools import pairwise
 
 from bot.llm import excerpts, prompts
@@ -18,6 +19,7 @@ from memory.views import budget
 
 _SHORTEST_LINE, _SHORTEST_USEFUL = 8, 40
 _GAP = "…"
+_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class _Line:
     body: str
 
 
+@functools.lru_cache(maxsize=4096)
 def _name(name: str) -> str:
     """A label is outside the quotes, so a name there keeps only what names are made of."""
     return one_line(re.sub(r"[^\w .'’@-]", " ", name[:200]), 40) or "Someone"
@@ -65,6 +68,7 @@ class Sheet:
     _skipped: set[object] = field(default_factory=set)
     _lines: dict[object, _Line] = field(default_factory=dict)
     _paid: set[object] = field(default_factory=set)
+    _times: dict[datetime, tuple[str, str]] = field(default_factory=dict)
 
     @property
     def entries(self) -> list[Entry]:
@@ -72,7 +76,7 @@ class Sheet:
 
     def __contains__(self, entry: Entry) -> bool:
         key = self._key(entry)
-        return any(key in sheet._lines or key in sheet._skipped for sheet in (self, *self.elsewhere))
+        return key in self._lines or any(key in one._lines or key in one._skipped for one in (self, *self.elsewhere))
 
     def skip(self, place_id: int, message_id: str) -> None:
         self._skipped.add((place_id, message_id))
@@ -184,10 +188,19 @@ class Sheet:
         return line.place_id, line.thread_id or self._day(line)
 
     def _day(self, entry: Entry) -> str:
-        return f"{entry.said_at.astimezone(self.zone):%a %Y-%m-%d}"
+        return self._when(entry)[0]
 
     def _minute(self, entry: Entry) -> str:
-        return f"{entry.said_at.astimezone(self.zone):%H:%M} "
+        return self._when(entry)[1]
+
+    def _when(self, entry: Entry) -> tuple[str, str]:
+        if (known := self._times.get(entry.said_at)) is None:
+            at = entry.said_at.astimezone(self.zone)
+            known = self._times[entry.said_at] = (
+                f"{_WEEKDAYS[at.weekday()]} {at.date()}",
+                f"{at.hour:02}:{at.minute:02} ",
+            )
+        return known
 
     @staticmethod
     def _key(entry: Entry) -> object:

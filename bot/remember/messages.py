@@ -23,7 +23,7 @@ async def said(turn: Turn, tagged: tags.Tagged, *, late: bool) -> bool:
     bot, message, place = turn.bot, turn.message, turn.place
     wanted = drafts.of_tags(tagged.tags, place, turn.person, message)
     confirmation = await Confirmation.prepare(turn, wanted)
-    async with bot.store.transaction() as session:
+    async with bot.store.transaction(embed=bool(wanted)) as session:
         await session.lock(place.id)
         fate = await tombstones.on_message(session, place.id, message.id)
         if fate.outdates(message.edited_at):
@@ -33,12 +33,15 @@ async def said(turn: Turn, tagged: tags.Tagged, *, late: bool) -> bool:
         )
         written.faults += [fault for fault in tagged.faults if message.to_bot or fault != tags.USAGE]
         if drafts.is_archived(bot.settings, message):
-            await archive.add(session, place, [await drafts.line(session, place, message, turn.person.id, tagged)])
+            line = await drafts.line(session, place, message, turn.person.id, tagged)
+            await archive.add(session, place, [line], None if wanted else {message.id: fate})
         if message.files:
             await files.follow(bot, session, place, message, turn.person.id, late=late)
         if tagged.rest and not (message.to_bot or message.from_bot):
             await bot.read_later(session, place, message)
         await confirmation.send(turn, session, written)
+    if not wanted:
+        await bot.store.vectors.embed_soon(session.new_passages)
     return True
 
 

@@ -1,5 +1,6 @@
 """The store's recurring work. Only `serve` runs it."""
 
+import asyncio
 from datetime import timedelta
 
 from bot.remember import conflicts
@@ -7,7 +8,7 @@ from bot.runtime.scheduler import Chore
 from bot.timed import ticking
 from bot.turn.bot import Bot
 from memory.content import archive
-from memory.index import hnsw, stale
+from memory.index import hnsw, stale, vectors
 from memory.queue import briefs, inbox, offers, readings
 
 
@@ -15,7 +16,11 @@ def of_store(bot: Bot) -> list[Chore]:
     store = bot.store
 
     async def embed() -> None:
-        while await store.vectors.catch_up(batch=32):
+        async with store.reading() as session:
+            newest = await vectors.newest_waiting(session)
+        # Whoever wrote the latest ones is probably embedding them.
+        await asyncio.sleep(1 if newest else 0)
+        while newest and await store.vectors.catch_up(batch=32, up_to=newest):
             pass
 
     def can_embed() -> bool:

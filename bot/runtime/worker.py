@@ -55,12 +55,13 @@ class Worker:
             await asyncio.gather(*left, return_exceptions=True)
 
     async def until_idle(self) -> None:
-        """Returns when no event and no reply is waiting."""
+        """Returns when no event and no reply is waiting, and what was said has been embedded."""
         while True:
             async with self._bot.store.reading() as session:
                 if not await inbox.waiting(session, self._bot.queues):
-                    return
+                    break
             await asyncio.sleep(0.01)
+        await self._bot.store.vectors.settle()
 
     async def _claim_jobs(self) -> None:
         stopped_at = None

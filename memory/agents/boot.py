@@ -4,32 +4,20 @@ import functools
 
 from sqlalchemy import func
 
+from memory.agents.layout import SECTIONS, cost, fitted
 from memory.agents.shapes import Boot, BootRequest, Brief
 from memory.content import read, rows
 from memory.database.expressions import Condition, param
 from memory.database.session import Reader
 from memory.database.statements import Read
 from memory.database.tables import ENTRIES
-from memory.values import caveats, kinds
+from memory.values import caveats
 from memory.values.audience import Audience
 from memory.values.entries import Item
 from memory.values.records import ORGANISATION_ID
-from memory.views import budget
 
-# In the order that the budget is spent.
-SECTIONS = {
-    "rules": (kinds.RULE,),
-    "tasks": (kinds.TASK, kinds.QUESTION),
-    "handoff": (kinds.HANDOFF,),
-    "plan": (kinds.PLAN,),
-    "decisions": (kinds.DECISION,),
-    "failures": (kinds.FAILURE,),
-    "patterns": (kinds.PATTERN, kinds.LESSON),
-    "feedback": (kinds.FEEDBACK,),
-}
 _LATEST_ONLY = ("handoff", "plan")
 _ENVELOPE_TOKENS = 70
-_SHORTEST_CUT = 30
 
 
 def brief(entry: Item) -> Brief:
@@ -45,20 +33,6 @@ def brief(entry: Item) -> Brief:
         inferred=entry.inferred,
         caveats=caveats.of(entry),
     )
-
-
-def cost(item: Brief) -> int:
-    """As JSON or as Markdown, in which each line is indented."""
-    return budget.tokens(item.model_dump_json()) + 6 + len(item.text.splitlines()) // 2
-
-
-def fitted(item: Brief, room: int) -> Brief | None:
-    """The item, cut if need be. None if too little of it would be left."""
-    while (excess := cost(item) - room) > 0:
-        if (allowed := budget.tokens(item.text) - excess) < _SHORTEST_CUT:
-            return None
-        item = item.model_copy(update={"text": budget.shorten(item.text, allowed)})
-    return item
 
 
 async def gather(session: Reader, audience: Audience, request: BootRequest) -> Boot:

@@ -4,7 +4,7 @@ import math
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Protocol, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, Field, ValidationError, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from memory.errors import InputError
 from memory.settings import DEFAULT_BOOT_TOKENS
@@ -91,7 +91,12 @@ def parse(shape: type[Shape], value: Any) -> Shape:
         raise InputError(storable("; ".join(faults)).replace("Value error, ", "") + ".") from None
 
 
-class Pointer(BaseModel):
+class _Shape(BaseModel):
+    # A command uses a few of these, and building them all would slow its start.
+    model_config = ConfigDict(defer_build=True)
+
+
+class Pointer(_Shape):
     feature_name: Name = Field(description="The topic.")
     context_type: Name = Field(description="`reference`, `rule`, `technical_decision`, `failure`, `task`, or your own.")
     context_key: Name = Field(description="Writing to the same three names makes a new version.")
@@ -143,7 +148,7 @@ class Context(Pointer):
         return parse(cls, names | data)
 
 
-class Progress(BaseModel):
+class Progress(_Shape):
     """A progress file."""
 
     feature: Name
@@ -167,7 +172,7 @@ class Progress(BaseModel):
         )
 
 
-class Search(BaseModel):
+class Search(_Shape):
     query: Text = Field(max_length=10_000, description="Empty: the latest items.")
     feature_name: Name | None = None
     context_type: Name | None = None
@@ -182,21 +187,21 @@ class Search(BaseModel):
     )
 
 
-class Whereabouts(BaseModel):
+class Whereabouts(_Shape):
     id: int = Field(ge=0, lt=2**63, description="Of a message, an item or a part of a document.")
     skip: int | None = Field(None, ge=0, le=10**6, description="Default: from a little before it.")
 
 
-class Topic(BaseModel):
+class Topic(_Shape):
     feature_name: Name = Field(description="A channel's name, or a subject in a few words.")
 
 
-class BootRequest(BaseModel):
+class BootRequest(_Shape):
     feature_name: Name | None = Field(None, description="Default: every topic.")
     budget: int = Field(DEFAULT_BOOT_TOKENS, ge=SMALLEST_BUDGET, le=LARGEST_BUDGET, description="In tokens.")
 
 
-class Done(BaseModel):
+class Done(_Shape):
     ok: bool = True
     id: int
     warning: str | None = Field(
@@ -204,11 +209,11 @@ class Done(BaseModel):
     )
 
 
-class Failure(BaseModel):
+class Failure(_Shape):
     detail: str
 
 
-class Source(BaseModel):
+class Source(_Shape):
     platform: str
     channel: str
     message_id: str | None
@@ -216,13 +221,13 @@ class Source(BaseModel):
     url: str | None
 
 
-class Document(BaseModel):
+class Document(_Shape):
     name: str
     heading: str | None
     page: str | None
 
 
-class Described(BaseModel):
+class Described(_Shape):
     id: int
     feature_name: str
     context_type: str
@@ -250,7 +255,7 @@ class Result(Described):
     snippet: str = Field(max_length=LONGEST_SNIPPET)
 
 
-class Results(BaseModel):
+class Results(_Shape):
     query: str
     count: int
     results: list[Result]
@@ -261,20 +266,20 @@ class Item(Described):
     importance: int
 
 
-class Passage(BaseModel):
+class Passage(_Shape):
     total: int = Field(description="How many messages the conversation has, or how many parts the document.")
     skipped: int
     entries: list[Item]
 
 
-class History(BaseModel):
+class History(_Shape):
     id: int
     forgotten: bool
     count: int
     versions: list[Item] = Field(description="Newest first.")
 
 
-class Brief(BaseModel):
+class Brief(_Shape):
     id: int
     feature_name: str
     context_type: str
@@ -287,7 +292,7 @@ class Brief(BaseModel):
     caveats: list[str] = Field(default=[], exclude_if=lambda caveats: not caveats, description=_CAVEATS)
 
 
-class Boot(BaseModel):
+class Boot(_Shape):
     feature_name: str | None
     budget: int
     tokens: int = Field(description="An estimate of this whole response, on the high side.")

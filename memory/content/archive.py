@@ -1,6 +1,6 @@
 """Writing the archive: messages of the places that the bot was invited to."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -26,6 +26,7 @@ from memory.database.tables import (
 )
 from memory.index import passages
 from memory.provenance import gaps, origins, tombstones
+from memory.provenance.tombstones import MessageFate
 from memory.text import offloading
 from memory.text.masking import mask
 from memory.text.strings import digest
@@ -75,10 +76,15 @@ _ADD = Write[tuple[str, int]](
 )
 
 
-async def add(session: Session, place: Place, lines: Sequence[Line]) -> list[int]:
-    """Archives those that are neither here already nor barred by a tombstone or a gap, and returns their ids."""
+async def add(
+    session: Session, place: Place, lines: Sequence[Line], fates: Mapping[str, MessageFate] | None = None
+) -> list[int]:
+    """Archives those that are neither here already nor barred by a tombstone or a gap, and returns their ids.
+
+    `fates` are their tombstones, if those were read under the place's lock and none has been left since.
+    """
     await session.lock(place.id)
-    fates = await tombstones.on_messages(session, place.id, [line.message_id for line in lines])
+    fates = fates or await tombstones.on_messages(session, place.id, [line.message_id for line in lines])
     lines = [line for line in lines if line.text and not fates[line.message_id].bars(line.edited_at)]
     if not lines:
         return []

@@ -146,7 +146,12 @@ class Database:
 
     async def open(self) -> None:
         pool = functools.partial(
-            asyncpg.create_pool, min_size=0, connect=self.connect, reset=_keep_as_is, statement_cache_size=400
+            asyncpg.create_pool,
+            min_size=0,
+            connect=self.connect,
+            reset=_keep_as_is,
+            statement_cache_size=400,
+            max_cached_statement_lifetime=0,
         )
         # One more is for migrating, and for building an index.
         for_queue = self._most // 4

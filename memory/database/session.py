@@ -1,7 +1,7 @@
 """One connection, through which statements run. Code outside `memory` only passes a session along."""
 
 from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager
+from contextlib import asynccontextmanager
 from typing import Any
 
 from sqlalchemy import func, select
@@ -45,6 +45,7 @@ class Session(Reader):
         super().__init__(connection)
         # Passages written in this transaction, to be embedded once it has committed.
         self.new_passages: list[int] = []
+        self._locked: set[int] = set()
 
     async def run(self, statement: Write[Any], /, **values: object) -> int:
         """Returns how many rows it touched."""
@@ -57,13 +58,21 @@ class Session(Reader):
     async def returning_first(self, statement: Write[Row], /, **values: object) -> Row | None:
         return next(iter(await self._fetch(statement, values)), None)
 
-    def savepoint(self) -> AbstractAsyncContextManager[object]:
-        nested: AbstractAsyncContextManager[object] = self._connection.transaction()
-        return nested
+    @asynccontextmanager
+    async def savepoint(self) -> AsyncIterator[None]:
+        try:
+            async with self._connection.transaction():
+                yield
+        finally:
+            # Rolling back to it lets go of the locks that were taken since.
+            self._locked.clear()
 
     async def lock(self, place_id: int) -> None:
         """Writes to one place take turns, so a save can't race another save, an edit or an erasure."""
-        await self.run(_LOCK_PLACE, place_id=place_id)
+        if place_id not in self._locked:
+            await self.run(_LOCK_PLACE, place_id=place_id)
+            if self._connection.is_in_transaction():
+                self._locked.add(place_id)
 
 
 def _only_read(statement: Read[Row]) -> Read[Row]:

@@ -34,6 +34,7 @@ from memory.index.embedders import Embedder, LocalEmbedder, Matrix, RefusedTextE
 # A save or a question waits no longer than this for a vector.
 PATIENCE_SECONDS = 5
 _CALLS_AT_ONCE = 2
+_GATHERING_SECONDS, _LARGEST_BATCH = 0.5, 32
 _RETRY_REFUSED = timedelta(hours=1)
 logger = logging.getLogger(__name__)
 
@@ -72,11 +73,13 @@ _IS_DUE = UNEMBEDDED.c.refused_at.is_(None) | (UNEMBEDDED.c.refused_at < NOW - _
 _share = (
     select(UNEMBEDDED.c.passage_id)
     .where(UNEMBEDDED.c.passage_id % param("shares") == param("share"), _IS_DUE)
+    .where(UNEMBEDDED.c.passage_id <= param("up_to"))
     .order_by(UNEMBEDDED.c.passage_id.desc())
     .limit(param("batch"))
 )
 _WAITING = Read(PASSAGE_TEXT.where(PASSAGES.c.id.in_(_share)), Passage)
 _COUNT_WAITING = Read[int](select(count_of(UNEMBEDDED, _IS_DUE)))
+_NEWEST_WAITING = Read[int](select(func.coalesce(func.max(UNEMBEDDED.c.passage_id), 0)))
 _SET_REFUSED = Write[None](update(UNEMBEDDED).where(*equal(UNEMBEDDED, "passage_id")).values(refused_at=NOW))
 # The model's row is held meanwhile, so that a move to another model misses none of these passages.
 _held = (
@@ -153,6 +156,8 @@ class Vectors:
         self._turns = asyncio.Semaphore(_CALLS_AT_ONCE)
         self._next_ids: list[int] = []
         self._next: asyncio.Task[None] | None = None
+        self._gathered: list[int] = []
+        self._calls: set[asyncio.Task[None]] = set()
         self._tasks: set[asyncio.Task[None]] = set()
 
     async def connect(self) -> None:
@@ -245,8 +250,35 @@ class Vectors:
         if not self._is_usable():
             return
         self._next_ids += passage_ids
-        self._next = self._next or self._spawn(self._embed_next())
+        if self._next is None:
+            self._next = self._spawn(self._embed_next())
+            self._calls.add(self._next)
+            self._next.add_done_callback(self._calls.discard)
         await asyncio.shield(self._next)
+
+    async def embed_soon(self, passage_ids: list[int]) -> None:
+        """For chat, which is found by its words meanwhile. Only a writer who fills the batch waits for it."""
+        if passage_ids and not self._gathered:
+            self._spawn(self._embed_after_a_while(self._gathered))
+        self._gathered += passage_ids
+        if len(self._gathered) >= _LARGEST_BATCH:
+            await self._embed_gathered()
+
+    async def _embed_after_a_while(self, batch: list[int]) -> None:
+        await asyncio.sleep(_GATHERING_SECONDS)
+        if batch is self._gathered:
+            await self._embed_gathered()
+
+    async def _embed_gathered(self) -> None:
+        ids, self._gathered = self._gathered, []
+        if ids:
+            await self.embed_new(ids)
+
+    async def settle(self) -> None:
+        """Returns when all that was handed over has been embedded, or given up on."""
+        await self._embed_gathered()
+        if self._calls:
+            await asyncio.wait(self._calls)
 
     async def _embed_next(self) -> None:
         async with self._turns:
@@ -258,12 +290,12 @@ class Vectors:
                     rows = await session.all(_BY_ID, ids=ids)
                 await self.embed_rows(self.model, rows)
 
-    async def catch_up(self, batch: int = 128, *, share: tuple[int, int] = (0, 1)) -> int:
+    async def catch_up(self, batch: int = 128, *, share: tuple[int, int] = (0, 1), up_to: int = 2**63 - 1) -> int:
         """Embeds one batch of what is waiting, and returns its size. Callers that run together take a share each."""
         if self.model is None or not self.model.active:
             return 0
         async with self._database.reading() as session:
-            rows = await session.all(_WAITING, batch=batch, share=share[0], shares=share[1])
+            rows = await session.all(_WAITING, batch=batch, share=share[0], shares=share[1], up_to=up_to)
         return len(rows) if rows and await self.embed_rows(self.model, rows) else 0
 
     async def embed_rows(self, model: Model, rows: Sequence[Passage]) -> bool:
@@ -306,3 +338,7 @@ async def models(session: Reader) -> list[Model]:
 
 async def waiting(session: Reader) -> int:
     return await session.one(_COUNT_WAITING)
+
+
+async def newest_waiting(session: Reader) -> int:
+    return await session.one(_NEWEST_WAITING)

@@ -36,7 +36,7 @@ _ANY_FORGOTTEN = Read[bool](
     select(has_row(_given.join(ENTRIES, ENTRIES.c.id == _given.c.item_id), ENTRIES.c.forgotten_at.is_not(None)))
 )
 _HOLD_ITEMS = Write[None](
-    select(ENTRIES.c.id).where(ENTRIES.c.id.in_(select(_given.c.item_id))).with_for_update(read=True, key_share=True)
+    select(ENTRIES.c.id).where(ENTRIES.c.id == any_of("ids")).with_for_update(read=True, key_share=True)
 )
 _read_at = param("read_at")
 _ANY_CHANGED = Read[bool](
@@ -88,7 +88,8 @@ async def record(session: Session, entry_id: int, version_id: int | None, origin
 
 
 async def visible(session: Reader, audience: Audience, origins: Iterable[Origin]) -> bool:
-    return not await session.one(_ANY_HIDDEN, origins=as_records(origins), **audience.bindings)
+    places = {Origin(origin.place_id) for origin in origins}
+    return not await session.one(_ANY_HIDDEN, origins=as_records(places), **audience.bindings)
 
 
 async def any_forgotten(session: Reader, origins: Iterable[Origin]) -> bool:
@@ -97,6 +98,7 @@ async def any_forgotten(session: Reader, origins: Iterable[Origin]) -> bool:
 
 async def intact(session: Session, origins: Iterable[Origin], read_at: datetime) -> bool:
     """Whether none of them has been erased or rewritten since it was read. Locks the items against that."""
-    records = as_records(origins)
-    await session.run(_HOLD_ITEMS, origins=records)
-    return not await session.one(_ANY_CHANGED, origins=records, read_at=read_at)
+    origins = list(origins)
+    if items := [origin.item_id for origin in origins if origin.item_id is not None]:
+        await session.run(_HOLD_ITEMS, ids=items)
+    return not await session.one(_ANY_CHANGED, origins=as_records(origins), read_at=read_at)

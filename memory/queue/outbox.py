@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Any, Literal
 from uuid import UUID
 
@@ -33,7 +34,7 @@ class Unsent:
     sending_since: datetime | None
     first_post_id: str | None
 
-    @property
+    @cached_property
     def made_from(self) -> list[Origin]:
         return [Origin(**origin) for origin in self.origins]
 

@@ -23,6 +23,8 @@ _WALKING_COST = 200
 # The word search reads about this many passages, however large the store.
 _WORD_BUDGET = 900
 _NEIGHBOURS = 2
+# The larger the index, the more of the nearest it misses, so it is walked this much further for each so many passages.
+_REACH, _PER_REACH, _MOST_REACHES = 50, 100_000, 10
 # Behind a subquery the planner can't see the values, so it plans each statement once.
 _ANY_ID = "ANY(CAST((SELECT CAST(:ids AS bigint[])) AS bigint[]))"
 _ANY_PLACE = "ANY(CAST((SELECT CAST(:places AS integer[])) AS integer[]))"
@@ -117,24 +119,38 @@ class Finder:
         return {found for tier in self._tiers for found in await self._by_words(tier)}
 
     async def with_meaning(self, by_words: set[int]) -> list[Candidate]:
-        found = set(by_words)
+        found, walks = set(by_words), []
         for tier, size in self._tiers.items():
-            found.update(await self._by_meaning(tier, size), await self._by_period(tier))
-        return await self._describe(f"p.id = {_ANY_ID}", ids=list(found)) if found else []
-
-    async def _by_meaning(self, tier: str, size: int) -> list[int]:
-        if self.model is None or self.vector is None:
+            found.update(await self._by_period(tier))
+            if self.model is None or self.vector is None:
+                continue
+            if reads_all(size, self.query.stored) or self.model.dimensions > LARGEST_INDEXED:
+                found.update(await self._ids(self._nearest_of_all(tier, "ANY(:places)")))
+            else:
+                walks.append(self._nearest_by_index(tier, size))
+        if not (found or walks):
             return []
+        ids = " || ".join(["CAST(:ids AS bigint[])", *walks])
+        return await self._describe(f"p.id = ANY(CAST((SELECT {ids}) AS bigint[]))", ids=list(found))
+
+    def _vectors(self, tier: str) -> str:
+        assert self.model is not None
         narrowing = self._narrowing("(SELECT entry_id FROM passages WHERE id = v.passage_id)")
-        select = f"SELECT passage_id FROM vectors v WHERE model_id = {self.model.id} AND {tier} AND {narrowing}"
-        if not reads_all(size, self.query.stored) and self.model.dimensions <= LARGEST_INDEXED:
-            nearest = f"{select} AND place_id + 0 = {_ANY_PLACE} ORDER BY {self._distance(tier)} LIMIT {self.depth}"
-            found = await self._ids(nearest)
-            # The index gives up when nearly all that it finds is filtered out.
-            if len(found) == self.depth:
-                return found
-        exact = f"{select} AND place_id = ANY(:places) ORDER BY ({self._distance(tier)}) + 0 LIMIT {self.depth}"
-        return await self._ids(exact)
+        return f"FROM vectors v WHERE model_id = {self.model.id} AND {tier} AND {narrowing}"
+
+    def _nearest_of_all(self, tier: str, places: str) -> str:
+        return f"""SELECT passage_id {self._vectors(tier)} AND place_id = {places}
+                   ORDER BY ({self._distance(tier)}) + 0 LIMIT {self.depth}"""
+
+    def _nearest_by_index(self, tier: str, size: int) -> str:
+        """As an array. The index gives up when nearly all that it finds is filtered out, and then all are read."""
+        reach = max(self.depth, _REACH * min(size // _PER_REACH, _MOST_REACHES))
+        walk = f"""SELECT passage_id, {self._distance(tier)} AS distance {self._vectors(tier)}
+                   AND place_id + 0 = {_ANY_PLACE} ORDER BY distance LIMIT {reach}"""
+        return f"""(SELECT CASE WHEN cardinality(ids) = {self.depth} THEN ids
+                                ELSE ARRAY({self._nearest_of_all(tier, _ANY_PLACE)}) END
+                    FROM (SELECT ARRAY(SELECT passage_id FROM ({walk}) walked ORDER BY distance + 0 LIMIT {self.depth})
+                          AS ids OFFSET 0) near)"""
 
     async def _by_words(self, tier: str) -> list[int]:
         terms = sorted((term for term in self.query.terms if term.passages), key=lambda term: term.passages)
@@ -232,14 +248,15 @@ def _beside(thread: str, side: str, within: str = "true") -> str:
               LIMIT {_NEIGHBOURS})"""
 
 
-_NEARBY = "n.said_at BETWEEN e.said_at - interval '30 minutes' AND e.said_at + interval '30 minutes'"
+# Each has one bound only. With both, the index is entered at the far one and walked from there.
+_JUST_BEFORE, _JUST_AFTER = "n.said_at >= e.said_at - interval '30 min'", "n.said_at <= e.said_at + interval '30 min'"
 _ROOT = """ARRAY(SELECT id FROM entries
                  WHERE tier = 'message' AND place_id = e.place_id AND message_id = e.thread_id)"""
 # A reply's neighbours are in its thread. Other talk has those in the channel, if they were said at about that time.
 _AROUND = f"""
     SELECT e.id,
-        CASE WHEN e.thread_id IS NULL THEN {_beside("''", "<", _NEARBY)}
+        CASE WHEN e.thread_id IS NULL THEN {_beside("''", "<", _JUST_BEFORE)}
              ELSE ({_beside("e.thread_id", "<")} || {_ROOT})[1:{_NEIGHBOURS}] END AS before,
         coalesce(nullif({_beside("coalesce(e.thread_id, e.message_id)", ">")}, '{{}}'),
-                 CASE WHEN e.thread_id IS NULL THEN {_beside("''", ">", _NEARBY)} END, '{{}}') AS after
+                 CASE WHEN e.thread_id IS NULL THEN {_beside("''", ">", _JUST_AFTER)} END, '{{}}') AS after
     FROM entries e WHERE e.id = {_ANY_ID}"""

@@ -79,7 +79,7 @@ class Query:
         return frozenset(term.code for term in self.terms if term.identifier)
 
     def weight_of(self, codes: frozenset[int]) -> float:
-        return sum(map(self.weights.__getitem__, codes))
+        return sum(map(self.weights.__getitem__, codes)) if codes else 0.0
 
 
 def keys(text: str) -> list[str]:

@@ -90,11 +90,13 @@ def _manner(candidate: Candidate, query: Query) -> float:
 
 
 def _is_by_author(candidate: Candidate, query: Query) -> bool:
-    return any(code in candidate.words for code in query.authors)
+    return not set(query.authors).isdisjoint(candidate.words)
 
 
 def _circumstances(candidate: Candidate, query: Query, bearing: float) -> float:
     """An author or a period favours what bears on the subject, and nothing else. `bearing` is how well it matches."""
+    if not (query.authors or query.period):
+        return -_BOT * candidate.from_bot
     score = _AUTHOR if _is_by_author(candidate, query) else 0.0
     if period := query.period:
         if period.start <= candidate.said_at < period.end:

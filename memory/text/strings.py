@@ -91,3 +91,8 @@ def split(text: str, limit: int) -> list[tuple[int, int]]:
         spans.append((start, stop))
         start = stop
     return [*spans, (start, len(text))]
+
+
+def printable(text: str) -> str:
+    """For a terminal, where stored text must not be able to move the cursor or retitle the window."""
+    return re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)

@@ -10,6 +10,8 @@ _LABEL_TOKENS = 30
 
 def tokens(text: str) -> int:
     """An estimate on the high side, since the model's own tokenizer is not known."""
+    if text.isascii():
+        return len(text) * 2 // 7 + 1
     plain = len(text.encode("ascii", "ignore"))
     return plain * 2 // 7 + (len(text.encode(errors="replace")) - plain) // 2 + 1
 

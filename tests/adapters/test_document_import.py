@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from adapters.cli import agents, upkeep
+from adapters.cli import recalling, remembering, upkeep
 from adapters.cli.importing import import_file
 from adapters.files import folders
 from adapters.files.row_files import rows_in
@@ -145,7 +145,7 @@ async def test_real_files_are_recalled_and_survive_an_export(load, documents, da
     restored = await new_database()
     assert "Restored 0 items and messages, 5 documents," in await load("backup", into=restored)
     assert "0 added, 0 updated, 0 renamed, 0 removed, 4 unchanged, 3 skipped" in await load("d", into=restored)
-    await agents.recall(Settings(database_url=restored), LAST_QUESTION, as_json=False)
+    await recalling.recall(Settings(database_url=restored), LAST_QUESTION, as_json=False)
     found = " ".join(capsys.readouterr().out.split())
     for cited in (
         "pdf · Emergencies · page 3",
@@ -155,7 +155,7 @@ async def test_real_files_are_recalled_and_survive_an_export(load, documents, da
     ):
         assert f"document · handbook.{cited}" in found
     assert LAST_ANSWER in found
-    await agents.recall(Settings(database_url=restored), "encrypted.pdf", as_json=False)
+    await recalling.recall(Settings(database_url=restored), "encrypted.pdf", as_json=False)
     assert "This file was not read. It is encrypted." in " ".join(capsys.readouterr().out.split())
 
 
@@ -224,4 +224,4 @@ async def test_remember_reads_standard_input(database_url):
     assert ran.out.startswith("Saved #1 (rule)")
     assert await sql(database_url, "SELECT text FROM entries") == [("No café\n- on Fridays",)]
     assert "Standard input is empty" in (await teamlore("remember", "-", database_url=database_url)).err
-    assert agents.with_standard_input(["9", "-", "5"]) == "9 - 5"
+    assert remembering.with_standard_input(["9", "-", "5"]) == "9 - 5"

@@ -1,7 +1,7 @@
 """What an import prints."""
 
-from adapters.terminal import display
 from memory.errors import InputError
+from memory.text.strings import printable
 
 _MOST_SHOWN = 200
 
@@ -12,7 +12,7 @@ def counted(count: int, noun: str) -> str:
 
 def _shown(lines: list[str]) -> str:
     more = [f"…and {len(lines) - _MOST_SHOWN:,} more."] if len(lines) > _MOST_SHOWN else []
-    return display.printable("\n".join([*lines[:_MOST_SHOWN], *more]))
+    return printable("\n".join([*lines[:_MOST_SHOWN], *more]))
 
 
 def report(lines: list[str], faults: list[str]) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from importlib import resources
 from typing import Any
 
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
@@ -16,7 +17,8 @@ def load(name: str) -> str:
 
 def quoted(value: object) -> str:
     """As JSON, with none of the characters that may be read as the end of a line."""
-    return json.dumps(value, ensure_ascii=False).translate(_LINE_BREAKS)
+    text = _as_json(value)
+    return text if text.isascii() else text.translate(_LINE_BREAKS)
 
 
 def titled(title: str, lines: Sequence[str]) -> str:
