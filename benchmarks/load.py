@@ -27,7 +27,7 @@ _CHANNELS = 40
 _SLOW_CALLS = 50
 # Slack's ceiling of 30,000 events an hour, five times over.
 _TARGET = 42
-_LEADS = {"": 90, "remember: ": 5, "@bot ": 5}
+LEADS = {"": 90, "remember: ": 5, "@bot ": 5}
 # A rate is sustained if this share of it is handled. The next one tried is that many times as high.
 _KEEPING_UP = 0.9
 _STEP = 1.4
@@ -54,7 +54,7 @@ class Load:
     async def offer(self, rate: int, seconds: int, send: Callable[[str], Coroutine[None, None, float]]) -> list[float]:
         """Events leave on schedule, whether or not earlier ones have been answered."""
         started, sending = time.perf_counter(), []
-        for number, lead in enumerate(self._chance.choices(list(_LEADS), list(_LEADS.values()), k=rate * seconds)):
+        for number, lead in enumerate(self._chance.choices(list(LEADS), list(LEADS.values()), k=rate * seconds)):
             await asyncio.sleep(started + number / rate - time.perf_counter())
             sending.append(asyncio.create_task(send(lead)))
         return await asyncio.gather(*sending)

@@ -21,7 +21,7 @@ _PARTS: dict[str, Callable[[Bench, Path, bool], Awaitable[Table]]] = {
 def as_markdown(table: Table) -> str:
     columns = list(dict.fromkeys(column for row in table.values() for column in row))
     rows = [[name, *(f"{row[one]:,}" if one in row else "" for one in columns)] for name, row in table.items()]
-    return "\n".join(f"| {' | '.join(row)} |" for row in [["", *columns], ["---"] * (len(columns) + 1), *rows])
+    return "\n".join(f"| {' | '.join(row)} |" for row in [["Measured", *columns], ["---"] * (len(columns) + 1), *rows])
 
 
 async def run(options: argparse.Namespace) -> None:

@@ -11,7 +11,7 @@ from benchmarks.recall import corpus as corpora
 from benchmarks.recall import systems
 from benchmarks.recall.corpus import Question
 from benchmarks.recall.quality import Table
-from benchmarks.workspace import workspace
+from benchmarks.workspace import Workspace, workspace
 from memory.access import places
 from memory.search import candidates
 from memory.settings import StoreSettings
@@ -75,16 +75,22 @@ async def _searches(bench: Bench, dsn: str, questions: list[Question], size: int
     return table
 
 
+def with_channels(space: Workspace, names: set[str]) -> tuple[str, str]:
+    """Makes them public channels. Returns someone who is in them all, and one of them."""
+    members = {asker := space.slack.user("Asker"), BOT_USER}
+    for name in names:
+        channel = Channel(corpora.channel_id(name), name, "public_channel", members)
+        space.slack.fake.channels[channel.id] = channel
+    return asker, corpora.channel_id(min(names))
+
+
 async def _replies(bench: Bench, dsn: str, channels: set[str], questions: list[Question]) -> dict[str, Any]:
     """With Slack, Teams and a language model all loaded."""
     async with workspace(bench.folder) as space:
-        members = {asker := space.slack.user("Asker"), BOT_USER}
-        for name in channels:
-            channel = Channel(corpora.channel_id(name), name, "public_channel", members)
-            space.slack.fake.channels[channel.id] = channel
+        asker, channel = with_channels(space, channels)
         async with bench.serve(dsn, **space.settings) as served:
             space.slack.server = served
-            seconds = [(await space.ask(asker, channel.id, one.text))[1] for one in questions[:_REPLIES]]
+            seconds = [(await space.ask(asker, channel, one.text))[1] for one in questions[:_REPLIES]]
             return percentiles(seconds[3:]) | {"resident MB": resident_mb(served.process.pid)}
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import Integer, Text, case, delete, func, literal, or_, select, union, update
+from sqlalchemy import FromClause, Integer, Text, case, delete, func, literal, or_, select, union, update
 from sqlalchemy.dialects.postgresql import insert
 
 from memory.content import quotations
@@ -51,29 +51,32 @@ class Line:
 
 
 _GIVEN = ("message_id", "thread_id", "author_id", "text", "said_at", "role", "url")
-_line, _place_id = given_arrays(*ENTRIES.c[_GIVEN]), param("place_id", Integer)
-_new = {
-    "tier": literal("message"),
-    "place_id": _place_id,
-    "source_place_id": _place_id,
-    "feature_name": param("topic", Text),
-    "context_type": literal(kinds.MESSAGE),
-    "context_key": _line.c.message_id,
-    **{name: _line.c[name] for name in _GIVEN},
-}
-_ADD = Write[tuple[str, int]](
-    insert(ENTRIES)
-    .from_select(
-        list(_new),
-        select(*(value.label(name) for name, value in _new.items())).where(
-            # Looked for first, as a conflict would use up an id.
-            ~has_row(ENTRIES, ENTRIES.c.place_id == _place_id, ENTRIES.c.message_id == _line.c.message_id, IS_MESSAGE),
-            ~gaps.bars(_place_id, _line.c.author_id, _line.c.said_at),
-        ),
+_place_id = param("place_id", Integer)
+
+
+def _adding(given: FromClause) -> Write[tuple[str, int]]:
+    line = given.c
+    new = {
+        "tier": literal("message"),
+        "place_id": _place_id,
+        "source_place_id": _place_id,
+        "feature_name": param("topic", Text),
+        "context_type": literal(kinds.MESSAGE),
+        "context_key": line.message_id,
+        **{name: line[name] for name in _GIVEN},
+    }
+    wanted = select(*(value.label(name) for name, value in new.items())).where(
+        # Looked for first, as a conflict would use up an id.
+        ~has_row(ENTRIES, ENTRIES.c.place_id == _place_id, ENTRIES.c.message_id == line.message_id, IS_MESSAGE),
+        ~gaps.bars(_place_id, line.author_id, line.said_at),
     )
-    .on_conflict_do_nothing()
-    .returning(ENTRIES.c.message_id, ENTRIES.c.id)
-)
+    adding = insert(ENTRIES).from_select(list(new), wanted).on_conflict_do_nothing()
+    return Write(adding.returning(ENTRIES.c.message_id, ENTRIES.c.id))
+
+
+_ADD_MANY = _adding(given_arrays(*ENTRIES.c[_GIVEN]))
+# PostgreSQL would plan the other anew for each short array, which takes longer than running it.
+_ADD_ONE = _adding(select(*(param(name, ENTRIES.c[name].type).label(name) for name in _GIVEN)).subquery("given"))
 
 
 async def add(
@@ -91,7 +94,8 @@ async def add(
     columns = {name: [getattr(line, name) for line in lines] for name in _GIVEN}
     texts = [line.text for line in lines]
     columns["text"] = await offloading.by_size(sum(map(len, texts)), lambda: list(map(mask, texts)))
-    added = dict(await session.returning(_ADD, place_id=place.id, topic=place.topic, **columns))
+    adding, given = (_ADD_MANY, columns) if len(lines) > 1 else (_ADD_ONE, {name: columns[name][0] for name in _GIVEN})
+    added = dict(await session.returning(adding, place_id=place.id, topic=place.topic, **given))
     await passages.add(session, list(added.values()))
     for line in lines:
         if line.message_id in added:

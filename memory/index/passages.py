@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import and_, delete, func, insert, select
 
-from memory.database.expressions import any_of, equal, given_records, has_row, param
+from memory.database.expressions import any_of_opaque, equal, given_records, has_row, param
 from memory.database.session import Session
 from memory.database.statements import Read, Write
 from memory.database.tables import ENTRIES, IS_ITEM, PASSAGES, PEOPLE, PLACES, UNEMBEDDED, VERSIONS
@@ -55,7 +55,7 @@ _INDEXABLE = Read(
         func.nullif(ENTRIES.c.feature_name, func.coalesce(PLACES.c.topic, DEFAULT_TOPIC)).label("topic"),
     )
     .where(PEOPLE.c.id == ENTRIES.c.author_id, PLACES.c.id == ENTRIES.c.place_id)
-    .where(ENTRIES.c.id == any_of("ids"), IS_SEARCHED)
+    .where(ENTRIES.c.id == any_of_opaque("ids", ENTRIES.c.id.type), IS_SEARCHED)
     .order_by(ENTRIES.c.id),
     _Indexable,
 )

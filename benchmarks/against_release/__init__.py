@@ -1,0 +1,1 @@
+"""This checkout beside a release. The two take turns, so that the machine's drift cancels."""
