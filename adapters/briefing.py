@@ -59,10 +59,11 @@ def of_passage(passage: Passage) -> str:
             _bullet("\n".join([f"#{one.id} {' '.join(about.split())}: {one.context_data['content']}", *one.caveats]))
         )
     end = passage.skipped + len(lines)
+    if passage.total and not lines:
+        return f"It has only {passage.total}. Pass skip=0."
     if len(lines) < passage.total:
-        lines.append(
-            f"\nThose are {passage.skipped + 1} to {end} of {passage.total}. Pass skip={end} for more, or skip=0."
-        )
+        more = f"skip={end} for more, or skip=0" if end < passage.total else "skip=0 for the beginning"
+        lines.append(f"\nThose are {passage.skipped + 1} to {end} of {passage.total}. Pass {more}.")
     return "\n".join(lines) or "No conversation is archived around that."
 
 

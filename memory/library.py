@@ -7,12 +7,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from memory.agents import shapes
-from memory.agents.local import LocalKnowledge
-from memory.settings import StoreSettings, login_name
+from memory.agents.local import LocalKnowledge, trusted_actor
+from memory.settings import StoreSettings
 from memory.store import Store
 from memory.values import caveats, kinds
-from memory.values.audience import TERMINAL
-from memory.values.records import Ref
 
 
 @dataclass(frozen=True)
@@ -68,4 +66,4 @@ async def open_store(
         {"home": home, "database_url": database_url} if home else {"database_url": database_url} if database_url else {}
     )
     async with Store.open(StoreSettings.load(**overrides)) as store:
-        yield Memory(await LocalKnowledge.trusted(store, Ref(TERMINAL, "", login_name())))
+        yield Memory(LocalKnowledge(store, await trusted_actor(store)))

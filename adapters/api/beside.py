@@ -1,10 +1,19 @@
 """The API on a Unix socket, so that a command beside a running server needn't open the store and load the model."""
 
+import asyncio
 import socket
+from contextlib import closing
+from functools import partial
+from http.client import HTTPConnection, HTTPException
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
 
+from adapters.api.client import RemoteKnowledge
 from memory.settings import IS_POSIX, StoreSettings
 from memory.text.strings import digest
+
+_PATIENCE_SECONDS = 30
 
 
 def path(settings: StoreSettings) -> Path:
@@ -23,3 +32,20 @@ def is_served(settings: StoreSettings) -> bool:
         except OSError:
             return False
     return True
+
+
+def connect(settings: StoreSettings) -> RemoteKnowledge:
+    """With the standard library, as importing aiohttp would be a third of such a command's time."""
+
+    def exchange(method: str, route: str, fields: dict[str, Any]) -> tuple[int, bytes]:
+        with closing(HTTPConnection("localhost")) as http:
+            http.sock = socket.socket(socket.AF_UNIX)
+            http.sock.settimeout(_PATIENCE_SECONDS)
+            http.sock.connect(str(path(settings)))
+            try:
+                http.request(method, f"{route}?{urlencode(fields)}")
+                return (response := http.getresponse()).status, response.read()
+            except HTTPException as error:
+                raise ConnectionError from error
+
+    return RemoteKnowledge(partial(asyncio.to_thread, exchange), "Check the log of `teamlore serve`.")

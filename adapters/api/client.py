@@ -1,29 +1,26 @@
 """`Knowledge` on a Teamlore server."""
 
+import json
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
-import aiohttp
 from pydantic import BaseModel
 
-from adapters.api.operations import KEY_HEADER, OPERATIONS, PREFIX
+from adapters.api.operations import OPERATIONS, PREFIX
 from bot.brief.page import TopicBrief
 from memory.agents import shapes
 from memory.errors import InputError, NotFoundError, SetupError, UnavailableError
 
-# A start-up hook must not hold an agent up for long.
-_BRIEFLY = aiohttp.ClientTimeout(total=30, connect=3, sock_read=10)
-_WITH_A_MODEL = aiohttp.ClientTimeout(total=300, connect=3)
+# Makes a request of a method and a path, with the fields of its body or query. Returns the status and the body.
+Send = Callable[[str, str, dict[str, Any]], Awaitable[tuple[int, bytes]]]
 
 
 class RemoteKnowledge:
-    def __init__(
-        self, http: aiohttp.ClientSession, url: str, key: str, cure: str = "Check that it runs, and TEAMLORE_URL."
-    ) -> None:
+    def __init__(self, send: Send, cure: str) -> None:
+        """`send` raises OSError if the server can't be reached, and `cure` says what to do about that."""
+        self._send = send
         self._cure = cure
-        self._http = http
-        self._url = url.rstrip("/").removesuffix(PREFIX)
-        self._key = key
 
     async def put(self, context: shapes.Context) -> shapes.Done:
         return await self._call("put", shapes.Done, context)
@@ -40,42 +37,32 @@ class RemoteKnowledge:
     async def read(self, where: shapes.Whereabouts) -> shapes.Passage:
         return await self._call("read", shapes.Passage, where)
 
-    async def history(self, item_id: int) -> shapes.History:
-        return await self._call("history", shapes.History, item_id)
-
     async def boot(self, request: shapes.BootRequest) -> shapes.Boot:
         return await self._call("boot", shapes.Boot, request)
 
     async def brief(self, request: shapes.Topic) -> TopicBrief:
-        return await self._call("brief", TopicBrief, request, timeout=_WITH_A_MODEL)
+        return await self._call("brief", TopicBrief, request)
 
     async def failing_checks(self) -> list[str]:
         """Nothing if the route is kept off the public side."""
-        with suppress(aiohttp.ClientError, TimeoutError, ValueError):
-            async with self._http.get(f"{self._url}/readyz", timeout=_BRIEFLY) as response:
-                return [name for name, passes in (await response.json()).items() if passes is False and name != "ok"]
+        with suppress(OSError, ValueError):
+            _, content = await self._send("GET", "/readyz", {})
+            return [name for name, passes in json.loads(content).items() if passes is False and name != "ok"]
         return []
 
-    async def _call(
-        self, name: str, response_shape: type[shapes.Shape], argument: BaseModel | int, **sent: Any
-    ) -> shapes.Shape:
-        operation, sent = OPERATIONS[name], {"timeout": _BRIEFLY} | sent
-        if isinstance(argument, BaseModel):
-            sent["json" if operation.method == "POST" else "params"] = argument.model_dump(exclude_none=True)
-        url = self._url + PREFIX + operation.path.format(id=argument)
+    async def _call(self, name: str, response_shape: type[shapes.Shape], argument: BaseModel | int) -> shapes.Shape:
+        operation = OPERATIONS[name]
+        fields = argument.model_dump(exclude_none=True) if isinstance(argument, BaseModel) else {}
         try:
-            # A redirect would take the key along to wherever it points.
-            async with self._http.request(
-                operation.method, url, headers={KEY_HEADER: self._key}, allow_redirects=False, **sent
-            ) as response:
-                content = await response.read()
-            if response.status == 200:
+            status, content = await self._send(operation.method, PREFIX + operation.path.format(id=argument), fields)
+            if status == 200:
                 return response_shape.model_validate_json(content)
             detail = shapes.Failure.model_validate_json(content).detail
-        except (aiohttp.ClientError, TimeoutError) as error:
-            raise UnavailableError(f"Can't reach the Teamlore server ({type(error).__name__}). {self._cure}") from None
+        except OSError as error:
+            cause = type(error if isinstance(error, TimeoutError) else error.__cause__ or error).__name__
+            raise UnavailableError(f"Can't reach the Teamlore server ({cause}). {self._cure}") from None
         except ValueError:
-            raise UnavailableError("What answers at TEAMLORE_URL is not a working Teamlore server. Check it.") from None
-        if response.status == 404:
+            raise UnavailableError(f"What answers is not a working Teamlore server. {self._cure}") from None
+        if status == 404:
             raise NotFoundError(argument if isinstance(argument, int) else getattr(argument, "id", "at that address"))
-        raise {401: SetupError, 403: SetupError, 503: UnavailableError}.get(response.status, InputError)(detail)
+        raise {401: SetupError, 403: SetupError, 503: UnavailableError}.get(status, InputError)(detail)

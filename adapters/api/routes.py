@@ -2,17 +2,14 @@
 
 import functools
 import json
-import logging
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Any
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from adapters import knowledge
-from adapters.api import access, beside, openapi
+from adapters.api import access, openapi
 from adapters.api.operations import KEY_HEADER, OPERATIONS, PREFIX, Operation, status_of
 from adapters.briefs import BotKnowledge
 from bot.turn.bot import Bot
@@ -22,7 +19,6 @@ from memory.errors import InputError, TeamloreError
 # A search is in the address.
 LONGEST_ADDRESS = 2**17
 _Grant = Callable[[web.Request], Awaitable[BotKnowledge]]
-logger = logging.getLogger(__name__)
 
 
 class _NoKeyError(Exception):
@@ -39,35 +35,13 @@ def mount(app: web.Application, bot: Bot) -> None:
         return await access.grant(bot, key)
 
     app.router.add_get("/openapi.json", document)
-    _add(app, by_key, OPERATIONS.values())
+    add(app, by_key, OPERATIONS.values())
 
 
-def _add(app: web.Application, grant: _Grant, operations: Iterable[Operation]) -> None:
+def add(app: web.Application, grant: _Grant, operations: Iterable[Operation]) -> None:
     app.middlewares.append(_errors_as_json)
     for operation in operations:
         app.router.add_route(operation.method, PREFIX + operation.path, functools.partial(_serve, grant, operation))
-
-
-@asynccontextmanager
-async def on_socket(bot: Bot) -> AsyncIterator[None]:
-    """Reading only, and with no key: whoever can reach the socket could open the store."""
-
-    async def as_operator(_: web.Request) -> BotKnowledge:
-        return BotKnowledge(bot, (await knowledge.on_store(bot.store)).actor)
-
-    _add(app := web.Application(), as_operator, [OPERATIONS[name] for name in ("search", "at", "get", "boot")])
-    await (runner := web.AppRunner(app, access_log=None, shutdown_timeout=5, max_line_size=LONGEST_ADDRESS)).setup()
-    try:
-        try:
-            (folder := beside.path(bot.settings).parent).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            folder.mkdir(mode=0o700, exist_ok=True)
-            folder.chmod(0o700)
-            await web.UnixSite(runner, beside.path(bot.settings)).start()
-        except OSError as error:
-            logger.info("`teamlore boot` and `recall` will open the store themselves, which is slower (%s).", error)
-        yield
-    finally:
-        await runner.cleanup()
 
 
 def _failure(status: int, detail: str, **headers: str) -> web.Response:

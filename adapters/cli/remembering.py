@@ -8,6 +8,7 @@ from bot.chat import tags
 from memory.agents import shapes
 from memory.errors import InputError
 from memory.formats import decoding
+from memory.text.strings import printable
 from memory.values import kinds
 
 _LARGEST_INPUT = 2**20
@@ -32,4 +33,5 @@ async def remember(settings: Settings, text: str) -> None:
     async with knowledge.connect(settings) as memory:
         for context in contexts:
             done = await memory.put(context)
-            print(f"Saved #{done.id} ({kinds.name(context.context_type)}). {done.warning or ''}".rstrip(), flush=True)
+            said = f"Saved #{done.id} ({kinds.name(context.context_type)}). {done.warning or ''}"
+            print(printable(said.rstrip()), flush=True)

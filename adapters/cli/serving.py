@@ -11,7 +11,7 @@ import webbrowser
 from pathlib import Path
 
 from adapters import server
-from adapters.api import routes as api
+from adapters.api import socket_server
 from adapters.demo import pane, story
 from adapters.settings import Settings
 from adapters.terminal.platform import sign_in_link
@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 
 async def serve(settings: Settings, host: str, port: int) -> None:
-    async with server.run(settings, host, port) as running, api.on_socket(running.bot):
+    async with server.run(settings, host, port) as running, socket_server.on_socket(running.bot):
         # What starting up has built lasts, and walking it in each full collection would stall the event loop.
         gc.freeze()
         platforms = ", ".join(running.bot.platforms) or "none"

@@ -8,8 +8,9 @@ from aiohttp import web
 from adapters.demo import story
 from adapters.demo.platform import CHANNEL, VISITOR, Demo
 from adapters.web import overview
+from adapters.web.drawing import redirect
 from adapters.web.sessions import Sessions
-from adapters.web.visit import Visit, redirect
+from adapters.web.visit import Visit
 from bot.chat.replies import read_button
 from bot.turn.bot import Bot
 

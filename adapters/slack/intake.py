@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from adapters.parsing import size_of
 from adapters.slack import changes, emoji, markup, membership, shapes
-from adapters.slack.payloads import HOME, PLATFORM, Workspace, moment, place_kind
+from adapters.slack.payloads import EPHEMERAL, HOME, PLATFORM, Workspace, moment, place_kind
 from bot.chat import events
 from bot.chat.replies import read_button
 from bot.turn.bot import Bot
@@ -172,6 +172,8 @@ def _from_interaction(workspace: Workspace, done: shapes.Interaction) -> events.
     )
     match done:
         case shapes.Click() if button := read_button(done.action.value or ""):
+            if done.is_ephemeral:
+                click = click.model_copy(update={"route": click.route | {EPHEMERAL: "yes"}})
             if button[0] == "accept":
                 # Accepting a handoff that began a thread is announced in that thread.
                 click = click.model_copy(update={"thread_id": thread_ts or done.message_ts})

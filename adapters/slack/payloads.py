@@ -25,6 +25,8 @@ HOME = "home/"
 POST_TYPE = "teamlore_reply"
 # In the route of an app's post that names a user, until it is resolved: that may be a person who posts through the app.
 THROUGH_APP = "through_app"
+# In a route: only the person who clicked can see the post that they clicked in.
+EPHEMERAL = "ephemeral"
 logger = logging.getLogger(__name__)
 
 

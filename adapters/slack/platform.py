@@ -14,7 +14,7 @@ from adapters.slack.api import Json, SlackApi, next_cursor
 from adapters.slack.directory import Directory
 from adapters.slack.groups import Groups
 from adapters.slack.humans import Humans
-from adapters.slack.payloads import HOME, PLATFORM, POST_TYPE, Workspace
+from adapters.slack.payloads import EPHEMERAL, HOME, PLATFORM, POST_TYPE, Workspace
 from bot.chat.events import CatchUp, File, Message, ReadBack
 from bot.chat.platform import Changes, Download, Memberships, Page, Part, Presence, RefusedError, Roster
 from bot.chat.replies import Envelope
@@ -264,9 +264,11 @@ class Slack:
         assert envelope.asker is not None
         if url := envelope.route.get("response_url"):
             thread = {"thread_ts": part.thread_id} if part.thread_id else {}
+            # A replaced post keeps its readers.
+            is_theirs_alone = EPHEMERAL in envelope.route or place.kind == "direct"
             how = (
                 {"replace_original": True}
-                if envelope.amends
+                if envelope.amends and (is_theirs_alone or envelope.reply.is_bare)
                 else {"response_type": "ephemeral", "replace_original": False, **thread}
             )
             with suppress(RefusedError):

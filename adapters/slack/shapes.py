@@ -317,6 +317,7 @@ class Action(Shape):
 class Click(Interaction):
     action: Action = at("actions", 0, required=True)
     message_ts: Loose[Key] = at("message", "ts")
+    is_ephemeral: Loose[bool] = at("container", "is_ephemeral")
 
 
 class HandoffShortcut(Interaction):

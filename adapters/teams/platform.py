@@ -16,7 +16,7 @@ from bot.chat.events import CatchUp, File, Mention, Message, ReadBack
 from bot.chat.platform import Changes, Download, Memberships, Page, Part, Presence, RefusedError, Roster
 from bot.chat.replies import Envelope
 from memory.access import people, places
-from memory.content import archive
+from memory.content import traces
 from memory.errors import TeamloreError, UnavailableError
 from memory.store import Store
 from memory.values.records import Person, Place, Ref
@@ -98,7 +98,7 @@ class Teams:
         if self._graph is None or place.kind != "channel":
             return None
         async with self._store.reading() as session:
-            archived = self._store.settings.archive_days != 0 and await archive.has_seen(session, place.id, thread_id)
+            archived = self._store.settings.archive_days != 0 and await traces.has_seen(session, place.id, thread_id)
         if not (archived and self.hears_all(place)):
             with suppress(RefusedError, UnavailableError):
                 return await self._credited(place, await self._graph.thread(place, thread_id))
@@ -190,8 +190,7 @@ class Teams:
 
     async def post(self, place: Place, envelope: Envelope, part: Part) -> str | None:
         # A card that all can see takes only a reply that shows nothing from memory.
-        is_bare = not (envelope.reply.cards or envelope.reply.sections)
-        if envelope.amends and "card" in envelope.route and (is_bare or not envelope.private):
+        if envelope.amends and "card" in envelope.route and (envelope.reply.is_bare or not envelope.private):
             with suppress(RefusedError):
                 return await self._send(
                     place, envelope.route["conversation"], part.body, replacing=envelope.route["card"]

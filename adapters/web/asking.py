@@ -6,6 +6,7 @@ from uuid import uuid4
 
 from aiohttp import web
 
+from adapters import rechecking
 from adapters.plain import PlainPlatform
 from adapters.web.visit import Visit
 from bot.answer import question
@@ -16,8 +17,6 @@ from bot.llm import limits
 from bot.turn.evidence import Evidence
 from bot.turn.turn import Turn
 from memory.access import places
-from memory.errors import UnavailableError
-from memory.provenance import origins
 from memory.queue.inbox import Job
 from memory.values.records import ORGANISATION_ID, Place
 
@@ -32,18 +31,11 @@ async def _answer(visit: Visit, text: str) -> Reply:
         # It is like a direct chat, in no channel.
         place, now = replace(await places.get(session, ORGANISATION_ID), kind="direct"), await places.now(session)
     message = Message(place=place.ref, id="", author=person.ref, text=text, said_at=now, to_bot=True, unseen=True)
-    job = Job(0, "web", uuid4(), "", attempts=1, lapses=0, started_at=now, held_up_for=timedelta())
+    job = Job(0, uuid4(), "", attempts=1, lapses=0, started_at=now, held_up_for=timedelta())
     turn = Turn(bot, _Page(bot.store), message, place, person, job, paused=False)
     with limits.counted_for(person.id):
-        reply = await question.answer_alone(turn, evidence := Evidence(bot, visit.audience))
-    # As before a post, since the model can take a minute.
-    actor = await visit.actor_now()
-    async with bot.store.writing() as session:
-        used = await evidence.origins(session)
-        if not (
-            actor and await origins.visible(session, actor.audience, used) and await origins.intact(session, used, now)
-        ):
-            raise UnavailableError("Something in that answer, or who can see it, changed just now. Ask again.")
+        reply = await question.answer_alone(turn, evidence := Evidence(bot, visit.audience, read_at=now))
+    await rechecking.check(bot, evidence, visit.actor_now)
     return reply
 
 

@@ -3,7 +3,8 @@
 from aiohttp import web
 
 from adapters.web import notices
-from adapters.web.visit import Visit, redirect
+from adapters.web.drawing import redirect
+from adapters.web.visit import Visit
 from bot.remember import acceptance
 from memory.content import corrections, curation, links, publishing, read, tasks
 from memory.database.session import Session

@@ -7,7 +7,8 @@ from itertools import groupby
 from aiohttp import web
 
 from adapters.markdown_files import literal, source_link
-from adapters.web.visit import Visit, as_file
+from adapters.web.drawing import as_file
+from adapters.web.visit import Visit
 from memory.content import read
 from memory.text import periods
 from memory.values import caveats, kinds

@@ -7,8 +7,9 @@ from contextlib import suppress
 from aiohttp import web
 
 from adapters.web import notices
+from adapters.web.drawing import redirect
 from adapters.web.paging import Paging
-from adapters.web.visit import Visit, redirect
+from adapters.web.visit import Visit
 from memory.content import feedback
 from memory.errors import NotAllowedError, NotFoundError, TeamloreError
 from memory.values.entries import Entry

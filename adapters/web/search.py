@@ -1,5 +1,6 @@
 """Search, with the filters of `/recall`, typed among the words or chosen from the form."""
 
+from collections import Counter
 from typing import Any
 
 from aiohttp import web
@@ -8,6 +9,7 @@ from adapters.web.paging import Paging
 from adapters.web.visit import Visit
 from bot.chat.filters import FILTERS, split_filters
 from bot.turn.narrowing import as_filters
+from memory.access import places
 from memory.errors import InputError
 from memory.values.entries import Hit
 from memory.values.filters import Filters
@@ -35,7 +37,13 @@ async def search(visit: Visit) -> web.Response:
         problem = str(error)
     async with visit.bot.store.reading() as session:
         channels = await browsing.channels(session, visit.audience)
-    named = [(name, f"#{name}") for name in sorted({name for name in channels.values() if name})]
+        # Every team in Teams has a General.
+        times = Counter(name.lower() for name in channels.values() if name)
+        named = [
+            (name if times[name.lower()] == 1 else (await places.get(session, place_id)).ref.id, f"#{name}")
+            for place_id, name in channels.items()
+            if name
+        ]
     choices: dict[str, Any] = {"channels": named, "kind_names": _KINDS, "most": _MOST_RANKED}
     return visit.page("search.html", words=words, hits=hits, paging=paging, problem=problem, **choices)
 

@@ -10,7 +10,8 @@ from aiohttp.typedefs import Handler
 
 from adapters.api.operations import status_of
 from adapters.terminal.platform import terminal_actor
-from adapters.web.visit import Visit, redirect, render
+from adapters.web.drawing import redirect, render
+from adapters.web.visit import Visit
 from bot.turn import actors
 from bot.turn.bot import Bot
 from memory.access import web_tokens

@@ -3,7 +3,10 @@
 from aiohttp import web
 
 from adapters import briefs, markdown_files
-from adapters.web.visit import Visit, as_file, redirect
+from adapters.web.drawing import as_file, redirect
+from adapters.web.visit import Visit
+from bot.brief.page import TopicBrief
+from memory.agents import shapes
 from memory.values.filters import Filters
 from memory.views import browsing
 
@@ -19,12 +22,18 @@ async def listing(visit: Visit) -> web.Response:
     return visit.page("topics.html", topics=[*(topics | quiet).items()][paging.span], paging=paging)
 
 
+async def _written(visit: Visit) -> TopicBrief:
+    # The brief itself says what is wrong with a topic.
+    topic = shapes.Topic.model_construct(feature_name=visit.asked("topic"))
+    return await briefs.BotKnowledge(visit.bot, visit.actor, visit.actor_now).brief(topic)
+
+
 async def brief(visit: Visit) -> web.Response:
-    if not (topic := visit.asked("topic")):
+    if not visit.asked("topic"):
         return redirect("/topics")
-    return visit.page("brief.html", brief=await briefs.write(visit.bot, visit.actor, topic))
+    return visit.page("brief.html", brief=await _written(visit))
 
 
 async def download(visit: Visit) -> web.Response:
-    written = await briefs.write(visit.bot, visit.actor, visit.asked("topic"))
+    written = await _written(visit)
     return as_file(markdown_files.of_brief(written), f"brief {written.topic} {visit.now.date()}")

@@ -117,7 +117,7 @@ class Acting:
             buttons = (Button(label="Save", action="correct", arguments=(item.id,)),)
             card = cards.card(item, self.turn.zone)
             return Reply(
-                text=f"What should #{item.id} say?", cards=(card,), form=text[: cards.LONGEST_FORM], buttons=buttons
+                text=f"What should #{item.id} say?", cards=(card,), form=cards.form(item, text), buttons=buttons
             )
         return self.choice(tools.name_of(wanted), [item])
 
@@ -159,6 +159,8 @@ class Acting:
 
 
 def _edited(item: Item, text: str) -> str:
-    """A text of one line replaces the content alone, and `why` and the like stay."""
-    whole = editing.as_text(item)
-    return whole.replace(item.content, text, 1) if "\n" not in text and item.content in whole else text
+    """`why` and the like stay, unless the text gives them anew."""
+    if item.content not in editing.as_text(item):
+        return text
+    labels = {line.partition(":")[0].strip().casefold() for line in text.split("\n") if ":" in line}
+    return "\n".join([text, *editing.part_lines(item, without=labels)])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.answer import first_prompt, journal, recall, tools
+from bot.answer import filling, journal, recall, tools
 from bot.answer.acting import Acting
 from bot.answer.recall import Setting
 from bot.answer.scope import NO_SUCH_CHANNEL, Scope
@@ -61,7 +61,7 @@ async def cited_cards(turn: Turn, evidence: Evidence, hits: Sequence[Hit]) -> li
             hit.entry,
             turn.zone,
             passage=hit.passage,
-            notes=first_prompt.history(hit.entry, pasts, turn.zone),
+            notes=filling.history(hit.entry, pasts, turn.zone),
             buttons=_buttons(hit.entry),
         )
         for hit in hits

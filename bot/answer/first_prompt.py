@@ -2,22 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import tzinfo
 
+from bot.answer.filling import LEADING_LINES, LONGEST_LINE, add_found, add_hits, add_talk, history, is_anothers_rule
 from bot.answer.recall import Recalled
 from bot.answer.scope import NO_SUCH_CHANNEL
 from bot.llm import prompts
 from bot.llm.sheet import Sheet
-from bot.turn import cards
-from bot.turn.evidence import Found, Listing, Past
+from bot.turn.evidence import Listing, Past
 from bot.turn.turn import Turn
 from memory.values import kinds
 from memory.values.entries import ArchivedMessage, Entry, Hit, Item
 from memory.views import budget
 
-# In tokens: of a line that matters, and of one among many.
-LONGEST_LINE, _SHORT_LINE = 300, 120
-_LEADING_LINES = 15
+# In tokens: of one line among many.
+_SHORT_LINE = 120
 _FAINT_ITEMS = 8
 
 
@@ -39,15 +37,6 @@ class FirstPrompt:
             parts.append(prompts.titled("COVERAGE", self.coverage))
         parts.append(prompts.titled("MEMORY", self.memory.render()))
         return "\n\n".join([*parts, prompts.titled(self.thread_title, self.thread.render_as_one()), self.question])
-
-
-def history(entry: Entry, pasts: Mapping[int, Past], zone: tzinfo) -> list[str]:
-    if not isinstance(entry, Item) or (past := pasts.get(entry.id)) is None:
-        return []
-    notes = [f"Replaces {cards.quote(old, zone)}" for old in past.replaced[:2]]
-    if past.times > 1 and entry.context_type == kinds.FAILURE:
-        notes.append(f"Failed {past.times} times.")
-    return notes
 
 
 def fit(turn: Turn, question: str, recalled: Recalled, tokens: int) -> FirstPrompt:
@@ -93,7 +82,7 @@ def _add_thread(prompt: FirstPrompt, lines: Sequence[ArchivedMessage], room: int
 
 def _add_above(prompt: FirstPrompt, recalled: Recalled) -> None:
     if above := recalled.setting.above:
-        _add_hits(prompt.memory, recalled.found, _LEADING_LINES)
+        add_hits(prompt.memory, recalled.found, LEADING_LINES)
         prompt.memory.link(above)
         prompt.memory.add_in_turn(reversed(above), _SHORT_LINE, spare=prompt.memory.left * 2 // 3)
         if ids := " ".join(f"#{line.id}" for line in above if line in prompt.memory):
@@ -122,7 +111,7 @@ def _add_in_order(prompt: FirstPrompt, recalled: Recalled, listing: Listing[Arch
     if not scope.person.name:
         memory.link(listing.entries[::-1])
     if scope.subject or scope.reading.kind:
-        _add_hits(memory, recalled.found, _LEADING_LINES)
+        add_hits(memory, recalled.found, LEADING_LINES)
     spare = memory.left // 4 if scope.subject or scope.lists_by_owner else memory.left // 10
     trial = memory.copy()
     shown = add_talk(trial, listing.entries, spare)
@@ -135,14 +124,6 @@ def _add_in_order(prompt: FirstPrompt, recalled: Recalled, listing: Listing[Arch
         prompt.left_out.append(
             f"I read the latest {shown} of {listing.total:,} messages in order, and searched the rest."
         )
-
-
-def add_talk(sheet: Sheet, lines: Sequence[ArchivedMessage], spare: int = 0) -> int:
-    """Returns how many of them it got through. One whose item was taken back is passed over."""
-    for count, line in enumerate(lines):
-        if not (line.superseded or sheet.add(line, LONGEST_LINE, spare=spare)):
-            return count
-    return len(lines)
 
 
 def _named(recalled: Recalled) -> str:
@@ -171,7 +152,7 @@ def _add_files(memory: Sheet, recalled: Recalled, most: int) -> None:
 
 def _add_items(sheet: Sheet, hits: Sequence[Hit], pasts: Mapping[int, Past], most: int) -> None:
     """Those that match, and the best few others whatever their score: a preference seldom shares a word with a task."""
-    items = [hit for hit in hits if isinstance(hit.entry, Item) and not _is_anothers_rule(hit)]
+    items = [hit for hit in hits if isinstance(hit.entry, Item) and not is_anothers_rule(hit)]
     for chosen, longest, share in (
         ([hit for hit in items if hit.is_a_leading_item], most, 2),
         ([hit for hit in items if not hit.is_a_leading_item][:_FAINT_ITEMS], _SHORT_LINE, 6),
@@ -179,27 +160,3 @@ def _add_items(sheet: Sheet, hits: Sequence[Hit], pasts: Mapping[int, Past], mos
         spare = sheet.left - max(sheet.left // share, min(sheet.left, longest))
         for hit in chosen:
             sheet.add(hit.entry, longest, notes=history(hit.entry, pasts, sheet.zone), passage=hit.passage, spare=spare)
-
-
-def add_found(sheet: Sheet, found: Found, pasts: Mapping[int, Past]) -> None:
-    """Best first, until the sheet is full."""
-    for hit in found.hits:
-        if hit.is_a_leading_item:
-            notes = history(hit.entry, pasts, sheet.zone)
-            sheet.add(hit.entry, LONGEST_LINE, notes=notes, passage=hit.passage, spare=sheet.left * 2 // 3)
-    _add_hits(sheet, found)
-    for hit in found.hits:
-        if not _is_anothers_rule(hit):
-            sheet.add(hit.entry, LONGEST_LINE, notes=history(hit.entry, pasts, sheet.zone), passage=hit.passage)
-
-
-def _is_anothers_rule(hit: Hit) -> bool:
-    """This place's rules are in already. Another's is given only when it is asked about."""
-    return isinstance(hit.entry, Item) and hit.entry.context_type == kinds.RULE and not hit.is_a_leading_item
-
-
-def _add_hits(sheet: Sheet, found: Found, count: int | None = None) -> None:
-    sheet.before.update(found.before)
-    for rank, hit in enumerate(found.in_context[:count]):
-        most = LONGEST_LINE if isinstance(hit.entry, ArchivedMessage) else 2 * LONGEST_LINE
-        sheet.add(hit.entry, most if rank < _LEADING_LINES else most // 2, passage=hit.passage)

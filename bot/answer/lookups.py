@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import assert_never
 
-from bot.answer import first_prompt, recall, tools
-from bot.answer.first_prompt import LONGEST_LINE
+from bot.answer import filling, recall, tools
+from bot.answer.filling import LONGEST_LINE
 from bot.answer.scope import NO_SUCH_CHANNEL
 from bot.llm.sheet import Sheet
 from bot.turn.evidence import Evidence, Past
@@ -81,7 +81,7 @@ class Lookups:
         async with self.turn.bot.store.reading() as session:
             await self._learn_pasts(session, [hit.entry for hit in found.hits])
         sheet.elsewhere = list(self.sheets)
-        first_prompt.add_found(sheet, found, self.pasts)
+        filling.add_found(sheet, found, self.pasts)
         return "The best matches that you have not seen, relevant or not:" if sheet.entries else "Nothing more."
 
     async def _read_channel(self, tool: tools.ReadChannel, sheet: Sheet) -> str:
@@ -93,7 +93,7 @@ class Lookups:
         sheet.add_in_turn(saved.entries, LONGEST_LINE, spare=sheet.left * 3 // 4)
         if not tool.person:
             sheet.link(listing.entries[::-1])
-        return _counted(first_prompt.add_talk(sheet, listing.entries), listing.total, tool.skip, "messages", "earlier")
+        return _counted(filling.add_talk(sheet, listing.entries), listing.total, tool.skip, "messages", "earlier")
 
     async def _list_items(self, tool: tools.ListItems, sheet: Sheet) -> str:
         kind = kinds.context_type(tool.kind) if tool.kind else None
@@ -115,9 +115,9 @@ class Lookups:
             lines = await self.evidence.around(session, entry)
             await self._learn_pasts(session, [entry])
         if isinstance(entry, Item) or (entry.is_citable and not entry.superseded):
-            sheet.add(entry, sheet.left // 2, notes=first_prompt.history(entry, self.pasts, sheet.zone))
+            sheet.add(entry, sheet.left // 2, notes=filling.history(entry, self.pasts, sheet.zone))
         sheet.link(lines)
-        return _counted(first_prompt.add_talk(sheet, lines[tool.skip :]), len(lines), tool.skip, "messages", "later")
+        return _counted(filling.add_talk(sheet, lines[tool.skip :]), len(lines), tool.skip, "messages", "later")
 
 
 def _counted(shown: int, total: int, skipped: int, what: str, direction: str) -> str:

@@ -10,7 +10,7 @@ from bot.remember import files
 from bot.turn import cards, delivery
 from bot.turn.turn import Turn, begin
 from memory.access import people
-from memory.content import archive
+from memory.content import traces
 from memory.queue import outbox
 from memory.values import caveats
 
@@ -40,7 +40,7 @@ async def follow_up(turn: Turn, text: str) -> None:
     """It is for the bot if its author is whom the bot has just answered in that thread, and it calls nobody else."""
     place_id, message = turn.place.id, turn.message
     async with turn.bot.store.reading() as session:
-        before = await archive.said_before(session, place_id, message.thread, message.said_at)
+        before = await traces.said_before(session, place_id, message.thread, message.said_at)
         if before is None or before[1] != turn.person.id:
             return
         if not any([await outbox.has(session, place_id, before[0], one) for one in (question.PURPOSE, acting.PURPOSE)]):

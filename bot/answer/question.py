@@ -22,7 +22,7 @@ from bot.remember import files
 from bot.turn import cards, delivery
 from bot.turn.evidence import Evidence, Transcript
 from bot.turn.turn import PARTIAL, Turn
-from memory.content import archive, feedback
+from memory.content import feedback, traces
 from memory.errors import InputError
 from memory.text import offloading
 from memory.text.strings import one_line
@@ -219,7 +219,7 @@ async def _send(turn: Turn, evidence: Evidence, around: Setting, found: _Answer)
     shown = (*reply.cards, *_unread(turn, around.shared, reply.cards))
     reply = reply.model_copy(update={"cards": shown, "notes": (*reply.notes, *_shortcomings(turn, evidence, around))})
     async with turn.bot.store.transaction() as session:
-        if (question_id := await archive.number_of(session, turn.place.id, message.id)) is not None:
+        if (question_id := await traces.number_of(session, turn.place.id, message.id)) is not None:
             if found.is_unknown:
                 await feedback.give(session, turn.place.id, question_id, turn.person.id, "unanswered")
             else:

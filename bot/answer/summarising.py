@@ -9,7 +9,7 @@ from functools import cached_property, partial
 
 from pydantic import BaseModel
 
-from bot.answer.first_prompt import LONGEST_LINE
+from bot.answer.filling import LONGEST_LINE
 from bot.llm import prompts
 from bot.llm.client import LanguageModel
 from bot.llm.sheet import Sheet

@@ -65,6 +65,11 @@ class Reply(Frozen):
     cites: tuple[int, ...] = ()
 
     @property
+    def is_bare(self) -> bool:
+        """It shows nothing from memory."""
+        return not (self.cards or self.sections or self.markdown or self.form)
+
+    @property
     def cited(self) -> list[int]:
         shown = [*self.cards, *(card for section in self.sections for card in section.cards)]
         return list(dict.fromkeys([*(card.id for card in shown), *self.cites]))

@@ -135,9 +135,7 @@ async def offer_correction(turn: Turn, wanted: int) -> None:
     async with turn.bot.store.transaction() as session:
         item = await evidence.item(session, wanted)
         permissions.check_change(actor, item)
-        text = editing.as_text(item)
-        if len(text) > cards.LONGEST_FORM:
-            raise InputError(f"#{wanted} is too long to correct here. Save it again under its key, or forget it.")
+        text = cards.form(item, editing.as_text(item))
         buttons = (
             Button(label="Save", action="correct", arguments=(wanted,)),
             Button(label="Forget it", action="forget", arguments=(wanted,)),

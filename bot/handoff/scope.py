@@ -80,9 +80,9 @@ async def of_topic(turn: Turn, evidence: Evidence, topic: str | None) -> Scope:
         ]
         previous = next((one for one in earlier if topic or one.place_id in (place.id, ORGANISATION_ID)), None)
         since = previous.said_at if previous else None
-        saved = (await evidence.latest_items(session, replace(filters, since=since), _MOST_ITEMS))[::-1]
-        for kind in kinds.TO_DO:
-            saved += await evidence.open_items(session, kind, filters, _MOST_ITEMS)
+        lists = [await evidence.latest_items(session, replace(filters, since=since), _MOST_ITEMS + 1)]
+        lists += [await evidence.open_items(session, kind, filters, _MOST_ITEMS + 1) for kind in kinds.TO_DO]
+        saved = [*lists[0][:_MOST_ITEMS][::-1], *(item for found in lists[1:] for item in found[:_MOST_ITEMS])]
         source = place if topic in (None, place.topic) else await places.named(session, evidence.audience, topic or "")
         start = since or turn.started_at - _FIRST_SPAN
         lines = await evidence.between(session, source, start, turn.started_at) if source else []
@@ -93,4 +93,5 @@ async def of_topic(turn: Turn, evidence: Evidence, topic: str | None) -> Scope:
         )
     name = f"the topic {topic}" if topic else f"#{place.name}" if place.name else "this chat"
     items = await _with_warnings(turn, evidence, saved, lines)
-    return Scope(name, address, _spoken(lines), items, previous, len(lines) < LONGEST_THREAD, since)
+    whole = len(lines) < LONGEST_THREAD and all(len(found) <= _MOST_ITEMS for found in lists)
+    return Scope(name, address, _spoken(lines), items, previous, whole, since)

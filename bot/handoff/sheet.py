@@ -47,14 +47,13 @@ LONGEST_POINT = 400
 
 class Said(BaseModel, frozen=True):
     author_id: int
-    author: str
     at: datetime
     source: SaidIn
 
     @classmethod
     def of(cls, line: ArchivedMessage) -> "Said":
         source = SaidIn(line.place_id, line.message_id, line.thread_id, line.url)
-        return cls(author_id=line.author_id, author=line.author, at=line.said_at, source=source)
+        return cls(author_id=line.author_id, at=line.said_at, source=source)
 
 
 class Point(BaseModel, frozen=True):
@@ -100,10 +99,10 @@ class Sheet(BaseModel):
     def made_from(self) -> set[Origin]:
         return {origin for points in self.points.values() for point in points for origin in point.made_from}
 
-    def sections(self, *names: str) -> tuple[Section, ...]:
+    def sections(self) -> tuple[Section, ...]:
         return tuple(
             Section(title=TITLES[name], lines=tuple(point.line for point in self.points[name]))
-            for name in names or TITLES
+            for name in TITLES
             if self.points.get(name)
         )
 

@@ -15,7 +15,7 @@ NO_MODEL = (
 )
 # What an answer's instructions and tools add to the recalled text.
 _BESIDE_MEMORY = 1500
-_LARGER = "Give it a larger context. For Ollama, start it with OLLAMA_CONTEXT_LENGTH=16384."
+_LARGER = "Give it a larger context. For Ollama, start it with OLLAMA_CONTEXT_LENGTH=24576."
 _NO_ARGUMENTS = {"type": "object", "properties": {}}
 _TOOL = {
     "type": "function",

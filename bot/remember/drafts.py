@@ -10,7 +10,7 @@ from bot.chat.events import Attachment, Message
 from bot.english import requests
 from bot.settings import BotSettings
 from bot.turn import quoting
-from memory.content import archive, edits, publishing, write
+from memory.content import archive, edits, publishing, traces, write
 from memory.database.session import Reader, Session
 from memory.errors import InputError, NotAllowedError
 from memory.provenance import gaps, origins, tombstones
@@ -67,7 +67,7 @@ async def of_message(
         return []
     # Earlier releases inferred an item from `decision:`, at another address, and that may have been erased since.
     if any(tag.declared for tag in found) and (
-        fate.withheld or await archive.was_read_as_decision(session, place.id, message.id)
+        fate.withheld or await traces.was_read_as_decision(session, place.id, message.id)
     ):
         found = tuple(tag for tag in found if not tag.declared)
     return of_tags(found, place, person, message)

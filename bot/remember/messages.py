@@ -9,7 +9,7 @@ from bot.turn.bot import Bot
 from bot.turn.turn import Turn
 from memory.access import places
 from memory.admin import purges
-from memory.content import archive, erasure
+from memory.content import archive, erasure, traces
 from memory.database.session import Session
 from memory.provenance import tombstones
 from memory.queue import outbox
@@ -95,7 +95,7 @@ async def _was_never_asked(turn: Turn, session: Session) -> bool:
     if (message.edited_at or message.said_at) < turn.started_at - ANSWERED_WITHIN:
         return False
     replied = [await outbox.has(session, place_id, message.id, purpose) for purpose in ("answer", "acted", "command")]
-    return not any(replied) and await archive.role(session, place_id, message.id) != "question"
+    return not any(replied) and await traces.role(session, place_id, message.id) != "question"
 
 
 async def redrawn(turn: Turn, tagged: tags.Tagged, *, shrank: bool) -> None:

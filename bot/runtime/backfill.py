@@ -15,7 +15,7 @@ from bot.settings import BotSettings
 from bot.turn import actors, delivery, quoting
 from bot.turn.bot import Bot
 from memory.access import places
-from memory.content import archive, documents, edits
+from memory.content import archive, documents, edits, traces
 from memory.database.session import Session
 from memory.provenance import tombstones
 from memory.values.records import Person, Place
@@ -88,7 +88,7 @@ async def keep(session: Session, settings: BotSettings, place: Place, said: Sequ
     ids = [message.id for message, _ in said]
     fates, saved_before = (
         await tombstones.on_messages(session, place.id, ids),
-        await archive.tagged(session, place.id, ids),
+        await traces.tagged(session, place.id, ids),
     )
     lines, items = [], 0
     for message, author in said:

@@ -16,7 +16,7 @@ from bot.runtime import backfill
 from bot.turn import actors, jobs, quoting
 from bot.turn.bot import Bot
 from memory.access import places
-from memory.content import archive, documents, edits
+from memory.content import archive, documents, edits, traces
 from memory.database.session import Session
 from memory.provenance import tombstones
 from memory.provenance.tombstones import MessageFate
@@ -101,7 +101,7 @@ async def _read_page(bot: Bot, place: Place, event: CatchUp, read_at: datetime) 
     if page.cursor:
         return event.model_copy(update={"cursor": page.cursor, "threads": tuple(threads), "seen": seen})
     async with bot.store.reading() as session:
-        stored = await archive.stored_between(session, place.id, event.since, event.until)
+        stored = await traces.stored_between(session, place.id, event.since, event.until)
     here = {message_id for message_id, thread_id in stored if thread_id == event.thread_id}
     for message_id in sorted(here.difference(seen)):
         # A listing can be short without saying so, so the platform is asked about each by itself.
@@ -126,7 +126,7 @@ async def _compare(bot: Bot, place: Place, event: CatchUp, page: Changes, read_a
     )
     ids = [*(message.id for message in recent), *(deleted.message_id for deleted in page.deleted)]
     async with bot.store.reading() as session:
-        known, fates = await archive.known(session, place.id, ids), await tombstones.on_messages(session, place.id, ids)
+        known, fates = await traces.known(session, place.id, ids), await tombstones.on_messages(session, place.id, ids)
         partial = await archive.partial(session, place.id, ids)
         had_files = {one.message_id for one in await documents.shared_in(session, place.id, ids)}
     missed: list[events.Event] = [
@@ -169,7 +169,7 @@ async def _missed_edit(
     tagged = tags.of(await quoting.screened(bot, await bot.platforms[place.ref.platform].resolve(message)))
     async with bot.store.reading() as session:
         other_tags = await edits.has_other_tags(session, place.id, message.id, {tag.text for tag in tagged.tags})
-        same_rest = await archive.says(session, place.id, message.id, tagged.whole, tagged.rest)
+        same_rest = await traces.says(session, place.id, message.id, tagged.whole, tagged.rest)
     if same_rest is None:
         was_followed = fate.edited_at is not None and fate.edited_at >= message.edited_at
         should_be_there = bool(tagged.whole) and drafts.is_archived(bot.settings, message) and not fate.withheld

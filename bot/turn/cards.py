@@ -5,6 +5,7 @@ from datetime import tzinfo
 
 from bot.chat.replies import Button, Card
 from memory.content import publishing
+from memory.errors import InputError
 from memory.text.strings import clip, is_fingerprint, one_line
 from memory.values import caveats, kinds
 from memory.values.details import Handoff, Task
@@ -92,3 +93,10 @@ def day(entry: Entry, zone: tzinfo) -> str:
 
 def quote(entry: Entry, zone: tzinfo) -> str:
     return f"“{one_line(entry.text, 300)}” ({entry.author}, {day(entry, zone)})"
+
+
+def form(item: Item, text: str) -> str:
+    """For a box in which to correct it. What a box cut off would be lost on saving."""
+    if len(text) > LONGEST_FORM:
+        raise InputError(f"#{item.id} is too long to correct here. Save it again under its key, or forget it.")
+    return text

@@ -15,7 +15,7 @@ from bot.turn import quoting
 from bot.turn.actors import identify
 from bot.turn.bot import Bot
 from memory.access import people
-from memory.content import archive, conversations
+from memory.content import conversations, traces
 from memory.provenance import gaps, tombstones
 from memory.text import offloading
 from memory.values.audience import Audience
@@ -55,7 +55,7 @@ async def of_thread(bot: Bot, place: Place, thread_id: str, audience: Audience) 
     if fetched is None:
         async with bot.store.reading() as session:
             hears_all = platform.hears_all(place) and bot.settings.archive_days != 0
-            return Transcript(stored, hears_all and await archive.has_seen(session, place.id, thread_id))
+            return Transcript(stored, hears_all and await traces.has_seen(session, place.id, thread_id))
     lines = await _as_archived(bot, place, fetched[-LONGEST_THREAD:], stored)
     lines += [line for line in stored if line.is_answer]
     return Transcript(sorted(lines, key=lambda line: line.said_at), len(fetched) < LONGEST_THREAD)

@@ -10,11 +10,12 @@ from memory.agents import boot, shapes
 from memory.content import curation, read, write
 from memory.database.session import Reader, Session
 from memory.errors import NotFoundError, UnavailableError
+from memory.settings import login_name
 from memory.store import Store
 from memory.text import deadlines, masking, periods, words
 from memory.text.strings import one_line
 from memory.values import caveats, kinds
-from memory.values.audience import Audience
+from memory.values.audience import TERMINAL, Audience
 from memory.values.entries import DocumentPart, Entry, Hit, Item
 from memory.values.filters import Filters
 from memory.values.records import ORGANISATION_ID, Actor, Address, Ref
@@ -23,21 +24,22 @@ from memory.views import listing, lookup, surroundings
 _LINES_READ, _PARTS_READ = 40, 5
 
 
+async def trusted_actor(store: Store, who: Ref | None = None) -> Actor:
+    """For whoever holds the shared key or the store itself. By default, the user who runs this process."""
+    who = who or Ref(TERMINAL, "", login_name())
+    async with store.writing() as session:
+        person = await people.find(session, who)
+        if person is None or not person.is_member:
+            (person,) = await people.record(session, [people.Profile(who, who.id, "member")])
+    return Actor(person, Audience.shared(), "local")
+
+
 class LocalKnowledge:
     def __init__(self, store: Store, actor: Actor) -> None:
         self._store = store
         self.actor = actor
         self.person = actor.person
         self._audience = actor.audience
-
-    @classmethod
-    async def trusted(cls, store: Store, who: Ref) -> "LocalKnowledge":
-        """For whoever holds the shared key or the store itself."""
-        async with store.writing() as session:
-            person = await people.find(session, who)
-            if person is None or not person.is_member:
-                (person,) = await people.record(session, [people.Profile(who, who.id, "member")])
-        return cls(store, Actor(person, Audience.shared(), "local"))
 
     async def put(self, context: shapes.Context) -> shapes.Done:
         async with self._store.transaction() as session:

@@ -13,7 +13,7 @@ from memory.content import erasure
 from memory.database.expressions import NOW, any_of, columns_for, equal, given_records, has_row, param, params
 from memory.database.session import Reader, Session
 from memory.database.statements import Read, Write
-from memory.database.tables import ENTRIES, IS_DOCUMENT, MOMENT, PLACES
+from memory.database.tables import ENTRIES, IS_DOCUMENT, MOMENT, PART_POSITION, PLACES
 from memory.formats.parts import Parsed, Part
 from memory.index import passages, vectors
 from memory.provenance import tombstones
@@ -66,7 +66,7 @@ def _document(
     return Document(place_id, context_key, name, author_id, said_at, message_id, thread_id, url, state, is_read)
 
 
-_FIRST_PARTS = select(*columns_for(_document, ENTRIES)).where(IS_DOCUMENT, _about["position"].as_integer() == 0)
+_FIRST_PARTS = select(*columns_for(_document, ENTRIES)).where(IS_DOCUMENT, PART_POSITION == 0)
 _SHARED_IN = Read(_FIRST_PARTS.where(*equal(ENTRIES, "place_id"), ENTRIES.c.message_id == any_of("ids")), _document)
 _IMPORTED = Read(_FIRST_PARTS.where(ENTRIES.c.message_id.is_(None)), _document)
 _OF_FILE = Read(

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from sqlalchemy import FromClause, and_, func, select, true
 
-from memory.database.expressions import Condition, param
+from memory.database.expressions import Condition, has_word, param
 from memory.database.statements import as_sql
 from memory.database.tables import ENTRIES, PEOPLE
 from memory.values.filters import Filters
@@ -24,14 +24,13 @@ def belongs_to(entries: FromClause, place: str) -> Condition:
 def _matching(entries: FromClause, names: tuple[str, ...]) -> Condition:
     entry, named = entries.c, PEOPLE.alias("named")
     who = func.ltrim(param("f_author"), "@")
-    names_of = func.concat(" ", named.c.name, " \n ", func.array_to_string(named.c.handles, " \n "), " ")
-    holds_word = func.strpos(func.lower(names_of), func.concat(" ", func.lower(who), " "))
+    names_of = func.concat(named.c.name, " \n ", func.array_to_string(named.c.handles, " \n "))
     conditions = {
         "f_context_type": entry.context_type == param("f_context_type"),
         "f_feature_name": func.lower(entry.feature_name) == func.lower(param("f_feature_name")),
         "f_place_id": belongs_to(entries, "f_place_id"),
         "f_author": entry.author_id.in_(
-            select(named.c.id).where((named.c.external_id == who) | ((holds_word > 0) & (who != "")))
+            select(named.c.id).where((named.c.external_id == who) | (has_word(names_of, who) & (who != "")))
         ),
         "f_since": entry.said_at >= param("f_since"),
         "f_until": entry.said_at < param("f_until"),

@@ -7,7 +7,7 @@ from memory.content import rows
 from memory.content.filtering import per_filters
 from memory.database.expressions import any_of, any_of_opaque, param
 from memory.database.session import Reader
-from memory.database.tables import ENTRIES, ORIGINS, VERSIONS
+from memory.database.tables import ENTRIES, ORIGINS, PART_POSITION, VERSIONS
 from memory.errors import NotFoundError
 from memory.values import kinds
 from memory.values.audience import Audience
@@ -96,12 +96,13 @@ async def latest_messages(session: Reader, audience: Audience, filters: Filters,
     return await _LATEST_MESSAGES(filters).all(session, audience, limit=limit, skip=0, **filters.bindings)
 
 
-_POSITION = _entry.document["position"].as_integer()
-_LATEST_DOCUMENTS = per_filters(lambda matches: rows.documents(_POSITION == 0, matches, order=NEWEST_FIRST, paged=True))
+_LATEST_DOCUMENTS = per_filters(
+    lambda matches: rows.documents(PART_POSITION == 0, matches, order=NEWEST_FIRST, paged=True)
+)
 _SHARED_IN = rows.documents(
     _entry.place_id == param("place_id"),
     _entry.message_id == any_of("message_ids"),
-    order=[_POSITION, *NEWEST_FIRST],
+    order=[PART_POSITION, *NEWEST_FIRST],
     paged=True,
 )
 

@@ -83,3 +83,8 @@ def given_records(name: str, *like: Expression) -> FromClause:
     records = func.jsonb_to_recordset(param(name, JSONB))
     typed = (column(str(one.key), one.type) for one in like)
     return records.table_valued(*typed).render_derived("given", with_types=True)
+
+
+def has_word(text: Expression, word: Expression) -> Condition:
+    """Between spaces, in any case."""
+    return func.strpos(func.concat(" ", func.lower(text), " "), func.concat(" ", func.lower(word), " ")) > 0

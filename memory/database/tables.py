@@ -270,6 +270,7 @@ ENTRIES = Table(
     Index("entries_time", "place_id", "said_at"),
 )
 IS_ITEM, IS_DOCUMENT, IS_MESSAGE = (ENTRIES.c.tier == tier for tier in ("item", "document", "message"))
+PART_POSITION = ENTRIES.c.document["position"].as_integer()
 _entry = ENTRIES.c
 ADDRESS = _entry.place_id, _entry.feature_name, _entry.context_type, _entry.context_key
 Index(

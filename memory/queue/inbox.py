@@ -70,7 +70,6 @@ class NewJob:
 @dataclass(frozen=True)
 class Job:
     id: int
-    kind: str
     lease: UUID
     payload: str
     attempts: int
@@ -187,7 +186,7 @@ _CLAIM = handwritten.write(
             AND (lapses <= 1 OR id = (SELECT id FROM inbox WHERE state = 'pending' AND lapses > 1
                                       AND queue = ANY(:queues) ORDER BY queue, id LIMIT 1))
             ORDER BY priority, due_at, id LIMIT :limit FOR UPDATE SKIP LOCKED))
-        RETURNING id, kind, lease, payload, attempts, lapses, clock_timestamp() AS started_at,
+        RETURNING id, lease, payload, attempts, lapses, clock_timestamp() AS started_at,
             CASE WHEN error IS NULL THEN interval '0' ELSE now() - received_at END AS held_up_for""",
     Job,
 )

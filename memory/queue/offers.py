@@ -24,7 +24,6 @@ KEPT_FOR = timedelta(days=7)
 class Offer:
     payload: str
     origins: list[dict[str, Any]]
-    made_at: datetime
 
     @property
     def made_from(self) -> list[Origin]:

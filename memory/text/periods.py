@@ -187,7 +187,8 @@ def parse(value: str, now: datetime) -> Period:
         try:
             moment = datetime.fromisoformat(text.upper())
             moment = (moment if moment.tzinfo else moment.replace(tzinfo=now.tzinfo)).astimezone(UTC)
-            return Period(moment, moment)
+            if 1 < moment.year < 9999:
+                return Period(moment, moment)
         except (ValueError, OverflowError):
             pass
     spaced = re.sub(r"(?<=[a-z])[-_]|[-_](?=[a-z])", " ", text)

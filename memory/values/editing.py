@@ -23,7 +23,11 @@ def _parts(item: Item) -> dict[str, str]:
 def as_text(item: Item, without: Collection[str] = ()) -> str:
     content = item.data.get("content")
     lines = [content] if isinstance(content, str) and content.strip() else []
-    return "\n".join([*lines, *(f"{name}: {value}" for name, value in _parts(item).items() if name not in without)])
+    return "\n".join([*lines, *part_lines(item, without)])
+
+
+def part_lines(item: Item, without: Collection[str] = ()) -> list[str]:
+    return [f"{name}: {value}" for name, value in _parts(item).items() if name.casefold() not in without]
 
 
 def usual_parts(item: Item) -> dict[str, str]:

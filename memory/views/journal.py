@@ -74,8 +74,10 @@ _ACTIVE = Read[int](
     .limit(param("limit"))
 )
 _HERE = belongs_to(ENTRIES, "place_id")
-_SAVED = rows.items(_HERE, _within(ENTRIES.c.said_at), order=[ENTRIES.c.said_at], paged=True)
-_CLOSED = rows.items(_HERE, _IS_TASK, _within(ENTRIES.c.closed_at), order=[ENTRIES.c.closed_at], paged=True)
+_SAVED = rows.items(
+    _HERE, _within(ENTRIES.c.said_at), order=[ENTRIES.c.said_at.desc(), ENTRIES.c.id.desc()], paged=True
+)
+_CLOSED = rows.items(_HERE, _IS_TASK, _within(ENTRIES.c.closed_at), order=[ENTRIES.c.closed_at.desc()], paged=True)
 _ROOTS = rows.messages(ENTRIES.c.place_id == param("place_id"), ENTRIES.c.message_id == any_of("ids"), _IS_SEARCHED)
 
 
@@ -103,6 +105,6 @@ async def _log(session: Reader, audience: Audience, place: Place, period: Period
         lines=said.entries[::-1],
         messages=said.total,
         roots=await _ROOTS.all(session, audience, place_id=place.id, ids=list(earlier)) if earlier else [],
-        saved=await _SAVED.all(session, audience, **values),
-        closed=await _CLOSED.all(session, audience, **values),
+        saved=(await _SAVED.all(session, audience, **values))[::-1],
+        closed=(await _CLOSED.all(session, audience, **values))[::-1],
     )

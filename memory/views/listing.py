@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
-from sqlalchemy import Boolean, Text, and_, func, or_, select
+from sqlalchemy import Boolean, Text, and_, false, func, or_, select
 
 from memory.access.visibility import IS_CURRENT, sees
 from memory.content import read, rows
 from memory.content.filtering import per_filters
-from memory.database.expressions import Condition, Expression, equal, param
+from memory.database.expressions import Condition, Expression, equal, has_word, param
 from memory.database.session import Reader
 from memory.database.statements import Read
-from memory.database.tables import ENTRIES, IS_DOCUMENT, IS_ITEM, IS_MESSAGE, PLACES
+from memory.database.tables import ENTRIES, IS_DOCUMENT, IS_ITEM, IS_MESSAGE, PART_POSITION, PLACES
 from memory.values import kinds
 from memory.values.audience import Audience
 from memory.values.details import Owner
@@ -51,21 +51,20 @@ class Counted(Generic[Listed]):
         return Listing(found, await session.one(self._count, **values, **audience.bindings))
 
 
-def _has_word(name: Expression, word: Expression) -> Condition:
-    return func.strpos(func.concat(" ", func.lower(name), " "), func.concat(" ", func.lower(word), " ")) > 0
-
-
 _owner, _owner_id = rows.data_field("owner"), rows.data_field("owner_id")
 _name, _id, _state = param("owner", Text), param("owner_id", Text), param("state", Text)
+IS_THEIRS = func.coalesce(
+    or_(
+        _owner_id == _id,
+        _id.is_(None) & _name.is_not(None) & has_word(_owner, _name),
+        # An owner who was read from talk has a name, perhaps only the first, and no id.
+        (_owner_id == "") & (_owner != "") & has_word(_name, _owner),
+    ),
+    false(),
+)
 _IS_WANTED = and_(
     (_state == "all") | ENTRIES.c.context_type.not_in(kinds.TO_DO) | ((_state == "done") == rows.IS_CLOSED),
-    or_(
-        _name.is_(None),
-        _owner_id == _id,
-        _id.is_(None) & _has_word(_owner, _name),
-        # An owner who was read from talk has a name, perhaps only the first, and no id.
-        (_owner_id == "") & (_owner != "") & _has_word(_name, _owner),
-    ),
+    _name.is_(None) | IS_THEIRS,
 )
 _ITEMS = per_filters(lambda matches: Counted.items(matches, _IS_WANTED, order=read.NEWEST_FIRST))
 
@@ -117,23 +116,22 @@ async def in_order(
     return await _IN_ORDER(filters).page(session, audience, limit, skip, **filters.bindings)
 
 
-_POSITION = ENTRIES.c.document["position"].as_integer()
 _OF_THE_DOCUMENT = (
     *equal(ENTRIES, "place_id", "context_key"),
     ENTRIES.c.message_id.is_not_distinct_from(param("message_id", Text)),
 )
 _COUNT_DOCUMENTS = per_filters(
-    lambda matches: Read[int](select(func.count()).where(IS_DOCUMENT, _POSITION == 0, matches, IS_CURRENT))
+    lambda matches: Read[int](select(func.count()).where(IS_DOCUMENT, PART_POSITION == 0, matches, IS_CURRENT))
 )
-_PARTS = rows.documents(*_OF_THE_DOCUMENT, order=[_POSITION], paged=True)
+_PARTS = rows.documents(*_OF_THE_DOCUMENT, order=[PART_POSITION], paged=True)
 _COUNT_PARTS = Read[int](select(func.count()).where(IS_DOCUMENT, *_OF_THE_DOCUMENT, IS_CURRENT))
-_POSITION_OF = Read[int](select(_POSITION).where(ENTRIES.c.id == param("entry_id")))
+_POSITION_OF = Read[int](select(PART_POSITION).where(ENTRIES.c.id == param("entry_id")))
 
 
 _IS_LISTED = or_(
     IS_ITEM & param("items", Boolean),
     ENTRIES.c.role.in_(SEARCHED_ROLES) & (ENTRIES.c.text != "") & param("messages", Boolean),
-    IS_DOCUMENT & (_POSITION == 0) & param("documents", Boolean),
+    IS_DOCUMENT & (PART_POSITION == 0) & param("documents", Boolean),
 )
 _EVERYTHING = per_filters(
     lambda matches: Counted(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import Boolean, Text, case, false, func
+from sqlalchemy import Boolean, Text, case
 
 from memory.content import rows
 from memory.content.filtering import per_filters
@@ -15,9 +15,8 @@ from memory.values.audience import Audience
 from memory.values.entries import Item
 from memory.values.filters import Filters
 from memory.values.records import Actor, Person
-from memory.views.listing import Counted, Listing, State
+from memory.views.listing import IS_THEIRS, Counted, Listing, State
 
-_IS_THEIRS = func.coalesce(rows.data_field("owner_id") == param("owner_id", Text), false())
 # A handoff that an agent saved awaits nobody.
 _AWAITS_SOMEONE = (ENTRIES.c.context_type != kinds.HANDOFF) | (VERSIONS.c.method == "inferred")
 _STILL_OPEN = per_filters(
@@ -25,8 +24,8 @@ _STILL_OPEN = per_filters(
         *equal(ENTRIES, "context_type"),
         ~rows.IS_CLOSED,
         _AWAITS_SOMEONE,
-        matches | _IS_THEIRS,
-        order=[_IS_THEIRS.desc(), ENTRIES.c.said_at],
+        matches | IS_THEIRS,
+        order=[IS_THEIRS.desc(), ENTRIES.c.said_at],
         paged=True,
     )
 )
@@ -49,9 +48,13 @@ _TO_DO = Counted.items(
     ENTRIES.c.context_type == any_of("context_types"),
     _AWAITS_SOMEONE,
     (_state == "all") | ((_state == "done") == rows.IS_CLOSED),
-    _IS_THEIRS | ~param("only_theirs", Boolean),
-    order=[rows.IS_CLOSED, _IS_THEIRS.desc(), case((~rows.IS_CLOSED, VERSIONS.c.deadline)), ENTRIES.c.said_at.desc()],
+    IS_THEIRS | ~param("only_theirs", Boolean),
+    order=[rows.IS_CLOSED, IS_THEIRS.desc(), case((~rows.IS_CLOSED, VERSIONS.c.deadline)), ENTRIES.c.said_at.desc()],
 )
+
+
+def _owner(person: Person | None) -> dict[str, str | None]:
+    return {"owner": person.name, "owner_id": person.ref.id} if person else {"owner": None, "owner_id": None}
 
 
 async def listed(
@@ -66,7 +69,7 @@ async def listed(
 ) -> Listing[Item]:
     """The open ones first, their own ahead of others', and then by when they are due."""
     values = {"context_types": list(context_types), "state": state, "only_theirs": only_theirs}
-    return await _TO_DO.page(session, actor.audience, limit, skip, owner_id=actor.person.ref.id, **values)
+    return await _TO_DO.page(session, actor.audience, limit, skip, **_owner(actor.person), **values)
 
 
 async def due_before(session: Reader, audience: Audience, filters: Filters, before: datetime, limit: int) -> list[Item]:
@@ -78,5 +81,5 @@ async def of_kind(
     session: Reader, audience: Audience, context_type: str, filters: Filters, limit: int, *, of: Person | None = None
 ) -> list[Item]:
     """Oldest first. With `of`, that person's come first, and from wherever they are."""
-    values = {"context_type": context_type, "owner_id": of.ref.id if of else None, "limit": limit, "skip": 0}
+    values = {"context_type": context_type, **_owner(of), "limit": limit, "skip": 0}
     return await _STILL_OPEN(filters).all(session, audience, **values, **filters.bindings)

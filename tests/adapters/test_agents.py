@@ -5,6 +5,7 @@ import json
 import os
 import re
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from mcp import Client, StdioServerParameters
 import memory
 from adapters import briefing, knowledge
 from memory.agents import shapes
-from tests.support import teamlore
+from tests.support import spawn, teamlore
 
 PROGRESS = {
     "feature": "billing",
@@ -164,3 +165,28 @@ async def test_a_few_lines_of_python_remember_and_recall(database_url):
         with pytest.raises(memory.TeamloreError, match="no text"):
             await store.remember("key", " ")
     assert (found.id, found.key, found.text) == (first, "staging-db", "The staging database is stg_eu2")
+
+
+async def test_commands_ask_a_server_beside_them_and_open_the_store_once_it_is_gone(seeds, database_url, monkeypatch):
+    await seeds.item(await seeds.place(), "lunch is at noon")
+    await seeds.item(await seeds.place("board", public=False), "lunch with Initech is off")
+    with tempfile.TemporaryDirectory() as home:
+        settings = {"database_url": database_url, "home": home}
+        process = await spawn("serve", "--port", "0", **settings)
+        try:
+            assert b"listening" in await process.stderr.readline()
+            assert Path(home, "sockets").stat().st_mode & 0o077 == 0
+            monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+            beside = await teamlore("recall", "lunch", **settings)
+            booted = await teamlore("boot", **settings)
+            refused = await teamlore("recall", "lunch since:whenever", **settings)
+            elsewhere = await teamlore("boot", home=home, database_url=f"postgresql:///x?host={home}")
+        finally:
+            process.terminate()
+            await process.communicate()
+        alone = await teamlore("recall", "lunch", **settings)
+    assert beside.out == alone.out
+    assert ("lunch is at noon" in beside.out, "Initech" in beside.out) == (True, False)
+    assert ["sqlalchemy" in ran.err for ran in (beside, booted, alone)] == [False, False, True]
+    assert (booted.code, refused.code, elsewhere.code) == (0, 1, 1)
+    assert "as a time" in refused.err

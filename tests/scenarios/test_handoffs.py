@@ -3,8 +3,8 @@ from contextlib import AsyncExitStack
 
 import pytest
 
+from adapters.briefs import BotKnowledge
 from memory.agents import progress
-from memory.agents.local import LocalKnowledge
 from memory.values.records import Ref
 from tests.scenarios.scripts import messages_in, note, prompt_of
 from tests.support import Browser, slack_only, sql, tables_holding
@@ -219,7 +219,7 @@ async def test_a_topics_handoff_is_what_boot_and_snapshot_return_until_a_source_
     await slack.say(ana, dev, "billing export is halfway through")
     handed = await slack.command(ana, dev, "/handoff billing")
     assert ("Initech" in handed.text, "secret" in handed.text) == (True, False)
-    agent = await LocalKnowledge.trusted(slack.server.bot.store, Ref("terminal", "", "agent"))
+    agent = await BotKnowledge.for_operator(slack.server.bot, Ref("terminal", "", "agent"))
     taken = await progress.snapshot(agent, "billing")
     assert (taken.stage, [pointer.context_key for pointer in taken.context_pointers]) == (
         "billing export is halfway through",

@@ -128,3 +128,26 @@ async def test_a_cut_list_of_files_counts_those_that_may_be_seen(slack, serve, m
     for number, place in enumerate((dev, dev, dev, board)):
         await slack.share_file(ana, place, f"notes{number}.md", f"Valve {number} is shut.".encode())
     assert "2 of 3 documents" in (await slack.ask(ana, dev, "list our documents")).text
+
+
+async def test_saving_a_form_that_all_can_see_shows_them_nothing_of_the_private_source(slack, model):
+    ana, bo = slack.user("Ana"), slack.user("Bo")
+    secret, general = slack.channel("secret", ana, private=True), slack.channel("general", ana, bo)
+    await slack.say(ana, secret, f"remember: {STANDUP} --everyone")
+    asked = await slack.ask(bo, general, "when is standup?")
+    offered = await slack.ask(bo, general, "that's wrong, it's 10:00 now", thread=asked.id)
+    assert offered.post.only_for is None
+    done = await slack.click(ana, offered.post, "Save", form="standup is at 10:00 in room 4")
+    assert ("#secret" in done.text, done.post.only_for) == (True, ana)
+    assert "secret" not in offered.post.text
+
+
+async def test_a_correction_of_several_lines_keeps_the_reason(chat, team, model):
+    saved = await chat.say(team.ana, team.dev, f"remember: {STANDUP}")
+    form = (await chat.click(team.ana, (await chat.ask(team.ana, team.dev, "when is standup?")).post, "Wrong")).post
+    await chat.click(team.ana, form, "Save", form=f"{STANDUP}\nwhy: the room is free")
+    asked = await chat.ask(team.ana, team.dev, "when is standup?")
+    model.script = [calls(("correct", {"id": saved.item, "text": "standup is at 10:00\nin room 4"}))]
+    model.reading = asks_for("correct")
+    fixed = await chat.ask(team.ana, team.dev, "nah standup is at 10:00 in room 4", thread=asked.id)
+    assert ("10:00" in fixed.text, "the room is free" in fixed.text) == (True, True)

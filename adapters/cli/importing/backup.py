@@ -3,12 +3,13 @@
 from pathlib import Path
 
 from adapters.cli import progress
-from adapters.cli.importing.reporting import counted, report
+from adapters.cli.importing.reporting import report
 from adapters.files import opening
 from adapters.settings import Settings
 from memory.admin.backup import restore
 from memory.errors import InputError
 from memory.store import Store
+from memory.text.strings import counted
 
 
 async def run(settings: Settings, path: Path, *, dry_run: bool) -> None:

@@ -2,11 +2,12 @@
 
 from adapters import knowledge
 from adapters.cli import progress
-from adapters.cli.importing.reporting import counted, report
+from adapters.cli.importing.reporting import report
 from adapters.files.rows import Rows
 from adapters.settings import Settings
 from memory.errors import InputError
 from memory.store import Store
+from memory.text.strings import counted
 
 _BATCH = 100
 

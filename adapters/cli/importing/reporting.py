@@ -6,10 +6,6 @@ from memory.text.strings import printable
 _MOST_SHOWN = 200
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def _shown(lines: list[str]) -> str:
     more = [f"…and {len(lines) - _MOST_SHOWN:,} more."] if len(lines) > _MOST_SHOWN else []
     return printable("\n".join([*lines[:_MOST_SHOWN], *more]))

@@ -1,6 +1,6 @@
 """The export format: JSON Lines with a header, a line for each record, and a closing count.
 
-Unlike every other read, an export takes no audience. It is the operator's copy of the whole store, and
+An export takes no audience. It is the operator's copy of the whole store, and
 is reached only by someone who can open the database itself.
 """
 

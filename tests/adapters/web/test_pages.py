@@ -301,3 +301,27 @@ async def test_signing_in_on_another_port_signs_nobody_out(ana, new_database):
     ):
         assert "Sign out" in await response.text()
     assert "Ana" in await ana.web.text("/search")
+
+
+@pytest.mark.parametrize("path", ["/brief?topic=board", "/ask?q=is+Initech+late"])
+async def test_who_leaves_a_channel_while_the_model_writes_is_not_shown_it(slack, model, ana, path):
+    board = slack.channel("board", ana.user, ana.bo, private=True)
+    await slack.join(ana.user, board)
+    await ana.saves("remember: Initech is late by a month", channel=board)
+    model.gate.clear()
+    asked = len(model.requests)
+    page = asyncio.create_task(ana.web.text(path))
+    await model.until_asked(asked + 1)
+    await slack.leave(ana.user, board)
+    model.gate.set()
+    assert ("changed just now" in await page, "by a month" in await page) == (True, False)
+
+
+async def test_channels_of_one_name_can_each_be_searched(slack, ana, database_url):
+    other = slack.channel("other", ana.user)
+    await ana.saves("remember: the valve is red")
+    await ana.saves("remember: the valve is blue", channel=other)
+    await sql(database_url, "UPDATE places SET name = 'ops' WHERE name = 'other'")
+    values = re.findall(r'<option value="(\w+)">#ops<', await ana.web.text("/search"))
+    pages = [await ana.web.text(f"/search?in={value}") for value in values]
+    assert sorted(("is red" in page, "is blue" in page) for page in pages) == [(False, True), (True, False)]
