@@ -15,6 +15,7 @@ import httpx2
 import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
+from yarl import URL
 
 from memory.access import people, places
 from memory.content import archive, write
@@ -206,6 +207,12 @@ class Browser:
         (link,) = (await chat.command(user, channel, "/teamlore web")).post.links
         assert (await browser.get(link.removeprefix(browser.url)))[0] == 200
         return browser
+
+    def follow(self, url):
+        """A restarted server gets another port here, where a real one would keep its own."""
+        name, new = (f"teamlore_session_{URL(one).port}" for one in (self.url, url))
+        self.http.cookie_jar.update_cookies([(new, one.value) for one in self.http.cookie_jar if one.key == name])
+        self.url = url
 
     async def get(self, path):
         async with self.http.get(self.url + path) as response:

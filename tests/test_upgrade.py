@@ -39,8 +39,12 @@ async def test_a_data_folder_a_database_and_an_export_made_by_the_release_open_w
 
     async with AsyncExitStack() as browsers:
         released = Installation(release, settings | {"home": home})
+        fake_teams.fake.tells_channel_types = True
+        # The release's app didn't ask for it.
+        fake_teams.fake.permissions.remove("ChannelMember.Read.Group")
         async with released.serve() as server:
             await live(life, server, model, browsers)
+            fake_teams.fake.tells_channel_types = False
             # The jobs are held, so that the store can be compared before they change it.
             await server.reschedule("due_at + interval '1 day'")
             life.export = await released.run("export")
@@ -118,7 +122,7 @@ def holds_every_record(export, released_export):
 async def private_stays_private(team, model):
     path = f"/context/{team.items['private']}"
     keys = (team.keys[team.ana], team.keys[team.bo], Api.KEY)
-    # No key reaches a private channel of Teams.
+    # Without its roster, no key reaches a private channel of Teams.
     sees = [team.chat.platform == "slack", False, False]
     assert [(await team.api.call("GET", path, key))[0] for key in keys] == [200 if one else 404 for one in sees]
     assert [PRIVATE in await team.api.found(PRIVATE, key) for key in keys] == sees

@@ -3,7 +3,6 @@
 import asyncio
 import socket
 from contextlib import closing
-from functools import partial
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Any
@@ -48,4 +47,4 @@ def connect(settings: StoreSettings) -> RemoteKnowledge:
             except HTTPException as error:
                 raise ConnectionError from error
 
-    return RemoteKnowledge(partial(asyncio.to_thread, exchange), "Check the log of `teamlore serve`.")
+    return RemoteKnowledge(lambda *asked: asyncio.to_thread(exchange, *asked), "Check the log of `teamlore serve`.")

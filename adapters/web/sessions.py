@@ -21,18 +21,19 @@ from memory.values.audience import TERMINAL
 from memory.values.records import Actor
 
 Page = Callable[[Visit], Awaitable[web.Response]]
-_LINK = "teamlore_link"
+_LINK, _SESSION = "teamlore_link", "teamlore_session"
 _PATIENCE_SECONDS = 6
 
 
 def _cookie(request: web.Request) -> str:
     """Browsers share cookies between a host's ports, so a demo would sign its visitor out of a server beside it."""
     port = request.host.rpartition(":")[2]
-    return f"teamlore_session_{port}" if port.isascii() and port.isdigit() else "teamlore_session"
+    return f"{_SESSION}_{port}" if port.isascii() and port.isdigit() else _SESSION
 
 
 def _token(request: web.Request) -> str:
-    return request.cookies.get(_cookie(request), "")
+    """The first release's sessions are under the plain name, on any port."""
+    return request.cookies.get(_cookie(request)) or request.cookies.get(_SESSION, "")
 
 
 class Sessions:

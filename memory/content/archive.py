@@ -70,7 +70,7 @@ def _adding(given: FromClause) -> Write[tuple[str, int]]:
         ~gaps.bars(_place_id, line.author_id, line.said_at),
     )
     adding = insert(ENTRIES).from_select(list(new), wanted).on_conflict_do_nothing()
-    return Write(adding.returning(ENTRIES.c.message_id, ENTRIES.c.id))
+    return Write[tuple[str, int]](adding.returning(ENTRIES.c.message_id, ENTRIES.c.id))
 
 
 _ADD_MANY = _adding(given_arrays(*ENTRIES.c[_GIVEN]))

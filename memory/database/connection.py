@@ -139,8 +139,11 @@ class Database:
 
     async def to_be_had(self) -> int:
         """How many connections can be opened now, of as many as it may use."""
-        held = await asyncio.gather(*(self.connect() for _ in range(self._most)), return_exceptions=True)
-        opened = [connection for connection in held if not isinstance(connection, BaseException)]
+        opened: list[Any] = []
+        # One at a time: a pooler counts those that are still connecting, and may refuse them all.
+        with suppress(SetupError, UnavailableError):
+            while len(opened) < self._most:
+                opened.append(await self.connect())
         await asyncio.gather(*(connection.close() for connection in opened))
         return len(opened)
 

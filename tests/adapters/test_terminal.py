@@ -36,12 +36,14 @@ async def test_buttons_commands_and_the_conversation_work_in_the_terminal(databa
 
 async def test_serve_answers_and_stops_cleanly_on_sigterm(database_url, http):
     process = await spawn("serve", "--port", 0, database_url=database_url)
-    url = json.loads(await process.stderr.readline())["message"].split()[4].rstrip(".")
+    while "http://" not in (message := json.loads(await process.stderr.readline())["message"]):
+        pass
+    url = message.split()[4].rstrip(".")
     async with http.get(f"{url}/readyz") as ready:
         assert await ready.json() == {"ok": True, "database": True, "embedder": True}
     process.send_signal(signal.SIGTERM)
     out, err = await process.communicate()
-    assert (out, json.loads(err)["level"], process.returncode) == (b"", "info", 0)
+    assert (out, {json.loads(line)["level"] for line in err.splitlines()}, process.returncode) == (b"", {"info"}, 0)
 
 
 async def test_the_manifest_is_printed():

@@ -71,6 +71,8 @@ class FakeTeams:
         self.files = FileHost(self.outages)
         # A bot is documented to hear only of reactions to its own messages.
         self.tells_all_reactions = False
+        # The documented list has no types. The first release needs them.
+        self.tells_channel_types = False
         # The ids of the teams, chats and private channels that the app was removed from.
         self.uninstalled = set()
         # A token that was given before the secret was revoked works until it runs out.
@@ -252,7 +254,8 @@ class FakeTeams:
     async def channels(self, request):
         self._check_installed(team := request.match_info["team"])
         found = [one for one in self.conversations.values() if one.team == team and not one.deleted]
-        return {"conversations": [{"id": one.id, "name": one.name} for one in found]}
+        extra = ("type",) * self.tells_channel_types
+        return {"conversations": [{name: getattr(one, name) for name in ("id", "name", *extra)} for one in found]}
 
     def _in_graph(self, request, permission):
         channel = self.conversations[request.match_info["id"]]

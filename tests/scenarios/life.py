@@ -103,7 +103,7 @@ class Life(Sharers):
         posted = [len(world.chat.posts) for world in self.worlds]
         self.api.url = await self.server.start()
         for browser in self.browsers.values():
-            browser.url = self.api.url
+            browser.follow(self.api.url)
         await self._until_caught_up()
         for world, before in zip(self.worlds, posted, strict=True):
             self.judge_posts("reply", world, world.chat.posts[before:])

@@ -76,10 +76,10 @@ class Office:
     async def correct(self, user, channel, item, about, text):
         return await self.chat.click(user, await self.form(user, channel, item, about), "Save", form=text)
 
-    async def correct_on_the_web(self, user, item, text):
+    async def correct_on_the_web(self, user, item, text, **parts):
         browser = await self.browser(user)
         version = re.search(r'name="version" value="(\d+)"', await browser.text(f"/items/{item}"))[1]
-        status, page = await browser.post(f"/items/{item}/edit", text=text, version=version)
+        status, page = await browser.post(f"/items/{item}/edit", text=text, version=version, **parts)
         assert status == 200, page
 
     async def item(self, item):

@@ -34,6 +34,7 @@ class LeakError(AssertionError):
 class Readers:
     # What a search is asked for besides items.
     included = ("messages", "documents")
+    statuses = (200, 403, 404, 422)
 
     def __init__(self, seed, slack, teams, model, api, database_url, stack):
         self.chance, self.model, self.api, self.stack = random.Random(seed), model, api, stack
@@ -216,7 +217,7 @@ class Readers:
                 "/brief.md?topic=gateway",
             ):
                 status, text = await self.browsers[person].get(path)
-                assert status in (200, 403, 404, 422)
+                assert status in self.statuses, (path, text)
                 self.judge(way, text, places)
         elif way == "mcp":
             async with self.api.mcp(key) as client:

@@ -135,12 +135,12 @@ async def test_why_and_rejected_are_in_the_form_and_can_be_changed_or_removed(of
 async def test_the_web_form_holds_why_and_rejected_and_a_correction_keeps_an_agents_other_fields(office):
     item = await office.api.put("queue", "we use SQS", "technical_decision", why="cheap", rejected="rabbit", ticket=7)
     page = await (await office.browser(office.cy)).text(f"/items/{item}")
-    content, *lines = re.search(r"<textarea[^>]*>(.*?)</textarea>", page, re.DOTALL)[1].splitlines()
-    assert (content, {"why: cheap", "rejected: rabbit"} - set(lines)) == ("we use SQS", set())
-    # A browser ends lines so.
-    await office.correct_on_the_web(office.cy, item, "\r\n".join([content, *lines]).replace("cheap", "managed"))
+    boxes = dict(re.findall(r'<textarea name="(\w+)"[^>]*>(.*?)</textarea>', page, re.DOTALL))
+    assert boxes == {"text": "we use SQS", "why": "cheap", "rejected": "rabbit"}
+    await office.correct_on_the_web(office.cy, item, **boxes | {"why": "managed"})
     data = (await office.item(item))["context_data"]
-    assert [data.get(name) for name in ("content", "why", "rejected", "ticket")] == [content, "managed", "rabbit", 7]
+    kept = [data.get(name) for name in ("content", "why", "rejected", "ticket")]
+    assert kept == ["we use SQS", "managed", "rabbit", 7]
 
 
 async def test_deleting_the_source_message_erases_the_item_with_its_corrections(any_office, database_url):

@@ -18,6 +18,7 @@ LEAKING = "b21f101"
 @pytest.fixture
 async def released(tmp_path, new_database, model, fake_slack, fake_teams):
     settings = {"context_api_key": Api.KEY, **model.settings, **fake_slack.settings, **fake_teams.settings}
+    fake_teams.fake.tells_channel_types = True
     source = releases.unpack_or_skip(LEAKING, tmp_path / "release")
     return Installation(source, settings | {"database_url": await new_database("template0")})
 
@@ -37,6 +38,8 @@ class LifeOfEdits(Life):
         *["edit"] * 12,
     )
     sharing, included = (), ("messages",)
+    # For the pages that it lacks.
+    statuses = (*Life.statuses, 405)
 
 
 async def test_the_random_life_finds_the_leak_in_the_release(released, fake_slack, fake_teams, model, http):

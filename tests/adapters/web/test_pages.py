@@ -11,7 +11,7 @@ from adapters.settings import Settings
 from adapters.terminal.platform import sign_in_link
 from adapters.web import sessions
 from tests.fakes.model import calls
-from tests.support import Browser, sql
+from tests.support import Browser, eventually, sql
 
 HOSTILE = '<script>alert(1)</script> <img src=x onerror="alert(2)"> [x](javascript:alert(3))'
 
@@ -309,12 +309,17 @@ async def test_who_leaves_a_channel_while_the_model_writes_is_not_shown_it(slack
     await slack.join(ana.user, board)
     await ana.saves("remember: Initech is late by a month", channel=board)
     model.gate.clear()
-    asked = len(model.requests)
-    page = asyncio.create_task(ana.web.text(path))
-    await model.until_asked(asked + 1)
+    model.reading_gate = model.gate
+    page = asyncio.create_task(ana.web.get(path))
+
+    async def is_writing():
+        return "by a month" in str(model.requests + model.readings)
+
+    await eventually(is_writing)
     await slack.leave(ana.user, board)
     model.gate.set()
-    assert ("changed just now" in await page, "by a month" in await page) == (True, False)
+    status, text = await page
+    assert (status, "changed just now" in text, "by a month" in text) == (503, True, False)
 
 
 async def test_channels_of_one_name_can_each_be_searched(slack, ana, database_url):

@@ -103,7 +103,7 @@ async def test_a_member_can_ask_read_and_change_all_of_it(page):
     await expect(page.locator(".asked")).to_be_in_viewport()
     message = page.url
 
-    await page.goto("/search")
+    await page.goto("/search?kind=document")
     await keys.type("valve 17")
     await expect(page.locator("#results .said").first).to_contain_text("valve 17")
     await page.locator("#results .said").first.press("Enter")
