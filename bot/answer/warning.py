@@ -50,7 +50,7 @@ async def consider_later(turn: Turn, text: str) -> None:
     if turn.place.warnings and (len(words.of_text(text)) > 1 if turn.bot.reader else proposals.find(text)):
         async with turn.bot.store.writing() as session:
             if await write.any_exists(session, kinds.FAILURE):
-                await turn.bot.enqueue(session, Proposed(message=turn.message.reduced_to(text)))
+                await turn.bot.enqueue(session, Proposed(message=turn.message.reduced_to(text)), turn.place)
 
 
 async def consider(turn: Turn) -> None:

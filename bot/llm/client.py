@@ -174,8 +174,9 @@ class LanguageModel:
         try:
             with self._explaining():
                 async with asyncio.timeout_at(deadline):
+                    # The SDK passes an extra body on as it is, but would walk the tools' schemas on every call.
                     return await self._client.chat.completions.create(
-                        model=self._name, messages=cast(Any, messages), **options
+                        model=self._name, messages=cast(Any, messages), extra_body=options
                     )
         except PromptTooLongError:
             self.window.ends_by(_estimated(messages, options))

@@ -99,9 +99,9 @@ class Sheet:
             text = "…" + entry.text[start : start + 8 * most]
         allowed = max(min(most, room - 3), _SHORTEST_USEFUL)
         body = prompts.quoted(budget.shorten(text, allowed))
-        if budget.tokens(body) > room:
+        if (cost := budget.tokens(body)) > room:
             return False
-        self.left = room + spare - budget.tokens(body) - 1
+        self.left = room + spare - cost - 1
         self._lines[self._key(entry)] = _Line(entry, body + tail)
         self._paid.update(extras)
         return True
@@ -160,9 +160,9 @@ class Sheet:
                 drawn.append(_GAP)
             when = ""
             if not line.is_answer:
-                when = self._minute(line) if minute != self._minute(line) else ""
-                when = when if day == self._day(line) else f"{self._day(line)} {self._minute(line)}"
-                day, minute = self._day(line), self._minute(line)
+                its_day, its_minute = self._when(line)
+                when = f"{its_day} {its_minute}" if its_day != day else its_minute if its_minute != minute else ""
+                day, minute = its_day, its_minute
             drawn.append(self._label(line, when) + self._lines[self._key(line)].body)
         return drawn
 
@@ -180,7 +180,10 @@ class Sheet:
         """What it may bring with it, unless another line has already."""
         if not isinstance(entry, ArchivedMessage):
             return {}
-        talk, day, minute = self._talk(entry), self._day(entry), self._minute(entry)
+        day, minute = self._when(entry)
+        talk = self._talk(entry)
+        if (talk, day) in self._paid:
+            return {(talk, day, minute): minute}
         heading = self._heading(entry, threaded=entry.thread_id is not None)
         return {talk: heading.removesuffix(day), (talk, day): day, (talk, day, minute): minute}
 
@@ -190,10 +193,8 @@ class Sheet:
     def _day(self, entry: Entry) -> str:
         return self._when(entry)[0]
 
-    def _minute(self, entry: Entry) -> str:
-        return self._when(entry)[1]
-
     def _when(self, entry: Entry) -> tuple[str, str]:
+        """Its day and its minute."""
         if (known := self._times.get(entry.said_at)) is None:
             at = entry.said_at.astimezone(self.zone)
             known = self._times[entry.said_at] = (

@@ -35,6 +35,8 @@ class Worker:
     def __init__(self, bot: Bot) -> None:
         self._bot = bot
         self._running: dict[asyncio.Task[None], tuple[inbox.Job, float]] = {}
+        # Jobs that have succeeded, with their kinds. One statement records all that do between two claims.
+        self._done: list[tuple[inbox.Job, str]] = []
         self._stopping = False
 
     @asynccontextmanager
@@ -67,12 +69,12 @@ class Worker:
         stopped_at = None
         while True:
             self._bot.wake.clear()
-            fresh = sum(time.monotonic() - started < _FRESH_SECONDS for _, started in self._running.values())
-            room = min(_FRESH_JOBS - fresh, _MOST_JOBS - len(self._running))
             # Whatever finished before this claim has left its reply for it to find.
             is_last = self._stopping and not self._running
             try:
-                if room > 0:
+                await self._record_done()
+                fresh = sum(time.monotonic() - started < _FRESH_SECONDS for _, started in self._running.values())
+                if (room := min(_FRESH_JOBS - fresh, _MOST_JOBS - len(self._running))) > 0:
                     async with self._bot.store.queueing() as session:
                         stopped_at = stopped_at or (await places.now(session) if self._stopping else None)
                         jobs = await inbox.claim(session, self._bot.queues, room, stopped_at)
@@ -86,6 +88,15 @@ class Worker:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_POLL_SECONDS):
                     await self._bot.wake.wait()
+
+    async def _record_done(self) -> None:
+        """If that fails, their leases run out and they are run again."""
+        done, self._done = self._done, []
+        if done:
+            async with self._bot.store.queueing() as session:
+                await inbox.finish(session, [job for job, _ in done])
+        for _, kind in done:
+            metrics.JOBS.labels(kind, "done").inc()
 
     def _start(self, job: inbox.Job) -> None:
         task = asyncio.create_task(self._run(job))
@@ -102,7 +113,7 @@ class Worker:
                         await inbox.renew(session, [job for job, _ in self._running.values()])
 
     async def _run(self, job: inbox.Job) -> None:
-        failure, kind = None, "unreadable"
+        kind = "unreadable"
         try:
             kind = (event := events.EVENTS.validate_json(job.payload)).type
             if job.lapses >= _MOST_LAPSES:
@@ -110,16 +121,14 @@ class Worker:
             with metrics.JOB_SECONDS.labels(kind).time():
                 await dispatch.on_event(self._bot, job, event)
         except Exception as error:
-            failure = error
-        # If this can't be recorded, the lease runs out and the job is run again.
-        with suppress(UnavailableError):
-            metrics.JOBS.labels(kind, await self._settle(job, failure)).inc()
+            # If this can't be recorded, the lease runs out and the job is run again.
+            with suppress(UnavailableError):
+                metrics.JOBS.labels(kind, await self._settle(job, error)).inc()
+        else:
+            self._done.append((job, kind))
 
-    async def _settle(self, job: inbox.Job, failure: Exception | None) -> str:
+    async def _settle(self, job: inbox.Job, failure: Exception) -> str:
         async with self._bot.store.queueing() as session:
-            if failure is None:
-                await inbox.finish(session, job)
-                return "done"
             cause = describe(failure)
             if isinstance(failure, CredentialsError):
                 logger.error("Job %s is parked until the platform takes the credentials again. %s", job.id, cause)

@@ -53,9 +53,12 @@ class Bot:
             await self.enqueue(session, event)
         self.wake.set()
 
-    async def enqueue(self, session: Session, event: events.Event, *, held: bool = False) -> None:
+    async def enqueue(
+        self, session: Session, event: events.Event, place: Place | None = None, *, held: bool = False
+    ) -> None:
+        """`place` is the event's, if it is at hand."""
         ref = events.place_of(event)
-        place = await places.ensure(session, ref, _kind(event))
+        place = place or await places.ensure(session, ref, _kind(event))
         if (
             isinstance(event, events.Said)
             and not event.message.to_bot
@@ -68,27 +71,27 @@ class Bot:
         await (inbox.add_held if held else inbox.add)(session, job)
 
     async def read_later(self, session: Session, place: Place, message: events.Message) -> None:
-        await readings.add_due(session, place.id, message.id, message.thread_id, message.said_at)
-        await self.after_rest(session, place)
+        await readings.add_due(session, self._reading(place), message.id, message.thread_id, message.said_at)
 
     async def after_rest(self, session: Session, place: Place, at_least: timedelta = timedelta()) -> None:
         """Has what is due in a place read once it has been quiet. One that never is, is read now and then."""
-        quiet = max(timedelta(seconds=self.settings.quiet_seconds), at_least)
-        await self.schedule(session, place, events.Reread(place=place.ref), quiet, max(quiet, LONGEST_UNREAD))
+        await inbox.after_rest(session, self._reading(place, at_least))
 
     async def schedule(
         self, session: Session, place: Place, event: events.Reread | events.Learn, after: timedelta, at_most: timedelta
     ) -> None:
         """A place has one such job of each type waiting. If there is one already, it is put off instead."""
-        await inbox.after_rest(
-            session,
-            ordering_key=self.schedule_key(place, type(event)),
-            queue=self.platforms[place.ref.platform].queue,
-            payload=event.model_dump_json(),
-            place_id=place.id,
-            after=after,
-            at_most=at_most,
-        )
+        await inbox.after_rest(session, self._rest(place, event, after, at_most))
+
+    def _reading(self, place: Place, at_least: timedelta = timedelta()) -> inbox.Rest:
+        quiet = max(timedelta(seconds=self.settings.quiet_seconds), at_least)
+        return self._rest(place, events.Reread(place=place.ref), quiet, max(quiet, LONGEST_UNREAD))
+
+    def _rest(
+        self, place: Place, event: events.Reread | events.Learn, after: timedelta, at_most: timedelta
+    ) -> inbox.Rest:
+        key, queue = self.schedule_key(place, type(event)), self.platforms[place.ref.platform].queue
+        return inbox.Rest(key, queue, event.model_dump_json(), place.id, after, at_most)
 
     def schedule_key(self, place: Place, kind: type[events.Reread | events.Learn]) -> str:
         return f"{self.platforms[place.ref.platform].queue}/{place.id}/rest/{kind.__name__}"

@@ -51,7 +51,7 @@ async def add(
         session, place.id, message_id, purpose, routing, payload, made_from, made_at, envelope.thread_id, cited
     )
     if reply_id is not None:
-        await bot.enqueue(session, Post(place=place.ref, reply_id=reply_id, thread_id=envelope.thread_id))
+        await bot.enqueue(session, Post(place=place.ref, reply_id=reply_id, thread_id=envelope.thread_id), place)
 
 
 async def deliver(bot: Bot, job: Job, event: Post) -> None:

@@ -2,7 +2,7 @@
 
 from sqlalchemy import FromClause, Integer, Text, and_, func, or_
 
-from memory.database.expressions import Condition, Expression, any_of_opaque, has_row
+from memory.database.expressions import Condition, Expression, any_of_opaque, has_row, has_row_by_index
 from memory.database.tables import ENTRIES, LINKS, ORIGINS, PLACES, VERSIONS
 
 _PLACES, _CIRCLES = any_of_opaque("a_places", Integer), any_of_opaque("a_circles", Text)
@@ -30,7 +30,8 @@ def sees_id(place_id: Expression) -> Condition:
 
 def usable(entries: FromClause, version_id: Expression | None = None) -> Condition:
     """True for an entry whose place, and all that it was made from, the audience may use."""
-    has_barred_origin = has_row(
+    # An answer has hundreds of origins, so the planner expects as many of a message, which mostly has none.
+    has_barred_origin = has_row_by_index(
         _origin.outerjoin(_made_from, _made_from.c.id == _origin.c.item_id),
         _origin.c.entry_id == entries.c.id,
         _origin.c.version_id.is_not_distinct_from(entries.c.version_id if version_id is None else version_id),
@@ -49,7 +50,7 @@ _IS_STILL_THAT_COPY = has_row(
 
 def current(entries: FromClause) -> Condition:
     """True for an entry that is usable, not forgotten, and not replaced by an item that this audience can see."""
-    is_replaced = has_row(
+    is_replaced = has_row_by_index(
         _link.join(_newer, _newer.c.id == _link.c.new_id),
         _link.c.old_version_id == entries.c.version_id,
         _link.c.relation.in_(_HIDING),

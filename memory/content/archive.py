@@ -19,6 +19,7 @@ from memory.database.tables import (
     IS_ITEM,
     IS_MESSAGE,
     PASSAGES,
+    PEOPLE,
     PLACES,
     REACTIONS,
     VERSIONS,
@@ -30,7 +31,7 @@ from memory.text import offloading
 from memory.text.masking import mask
 from memory.text.strings import digest
 from memory.values import kinds
-from memory.values.entries import Role
+from memory.values.entries import SEARCHED_ROLES, Role
 from memory.values.records import Origin, Place
 
 
@@ -53,7 +54,7 @@ _GIVEN = ("message_id", "thread_id", "author_id", "text", "said_at", "role", "ur
 _place_id = param("place_id", Integer)
 
 
-def _adding(given: FromClause) -> Write[tuple[str, int]]:
+def _adding(given: FromClause) -> Write[tuple[str, int, str]]:
     line = given.c
     new = {
         "tier": literal("message"),
@@ -70,7 +71,9 @@ def _adding(given: FromClause) -> Write[tuple[str, int]]:
         ~gaps.bars(_place_id, line.author_id, line.said_at),
     )
     adding = insert(ENTRIES).from_select(list(new), wanted).on_conflict_do_nothing()
-    return Write[tuple[str, int]](adding.returning(ENTRIES.c.message_id, ENTRIES.c.id))
+    added = adding.returning(*ENTRIES.c["message_id", "id", "author_id"]).cte("added")
+    author = select(PEOPLE.c.name).where(PEOPLE.c.id == added.c.author_id).scalar_subquery()
+    return Write[tuple[str, int, str]](select(added.c.message_id, added.c.id, author).order_by(added.c.id))
 
 
 _ADD_MANY = _adding(given_arrays(*ENTRIES.c[_GIVEN]))
@@ -94,12 +97,17 @@ async def add(
     texts = [line.text for line in lines]
     columns["text"] = await offloading.by_size(sum(map(len, texts)), lambda: list(map(mask, texts)))
     adding, given = (_ADD_MANY, columns) if len(lines) > 1 else (_ADD_ONE, {name: columns[name][0] for name in _GIVEN})
-    added = dict(await session.returning(adding, place_id=place.id, topic=place.topic, **given))
-    await passages.add(session, list(added.values()))
-    for line in lines:
-        if line.message_id in added:
-            await quotations.record(session, added[line.message_id], None, line.quotations)
-    return list(added.values())
+    added = await session.returning(adding, place_id=place.id, topic=place.topic, **given)
+    # Of two lines with one id, the first is kept.
+    by_id = {line.message_id: (line, text) for line, text in reversed([*zip(lines, columns["text"], strict=True)])}
+    searched = []
+    for message_id, entry_id, author in added:
+        line, text = by_id[message_id]
+        await quotations.record(session, entry_id, None, line.quotations)
+        if line.role in SEARCHED_ROLES:
+            searched.append(passages.Indexable(entry_id, place.id, text, message_id, False, None, author, None))
+    await passages.add_given(session, searched)
+    return [entry_id for _, entry_id, _ in added]
 
 
 _IS_PARTIAL = *equal(ENTRIES, "place_id"), IS_MESSAGE, ENTRIES.c.message_id == any_of("ids"), ENTRIES.c.is_partial

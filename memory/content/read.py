@@ -81,19 +81,10 @@ async def made_from(session: Reader, audience: Audience, inferred: Item) -> list
 
 
 _LATEST_ITEMS = per_filters(lambda matches: rows.items(matches, order=NEWEST_FIRST, paged=True))
-_LATEST_MESSAGES = per_filters(
-    lambda matches: rows.messages(
-        _entry.role.in_(SEARCHED_ROLES), _entry.text != "", matches, order=NEWEST_FIRST, paged=True
-    )
-)
 
 
 async def latest_items(session: Reader, audience: Audience, filters: Filters, limit: int, skip: int = 0) -> list[Item]:
     return await _LATEST_ITEMS(filters).all(session, audience, limit=limit, skip=skip, **filters.bindings)
-
-
-async def latest_messages(session: Reader, audience: Audience, filters: Filters, limit: int) -> list[ArchivedMessage]:
-    return await _LATEST_MESSAGES(filters).all(session, audience, limit=limit, skip=0, **filters.bindings)
 
 
 _LATEST_DOCUMENTS = per_filters(

@@ -17,6 +17,7 @@ from sqlalchemy import (
     exists,
     func,
     select,
+    true,
 )
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
@@ -27,6 +28,8 @@ Expression = ColumnElement[Any]
 AnySelect = Select[*tuple[Any, ...]]
 # When the transaction began.
 NOW = func.now(type_=MOMENT)
+# True. With it in a statement, the commit doesn't wait for the disk, so a crash may undo the whole transaction.
+WITHOUT_FLUSH = select(func.set_config("synchronous_commit", "off", True)).scalar_subquery() == "off"
 
 
 def param(name: str, type_: Any = None) -> Expression:
@@ -60,6 +63,11 @@ def any_of_opaque(name: str, element: Any) -> Expression:
 def has_row(table: FromClause, *conditions: Condition) -> Condition:
     """EXISTS. Any other table that the conditions name is the enclosing statement's, however far out."""
     return exists().select_from(table).where(*conditions).correlate_except(table)
+
+
+def has_row_by_index(table: FromClause, *conditions: Condition) -> Condition:
+    """`has_row`, looked up for each row. The planner can't make a join of it, which may read the whole table."""
+    return exists(select(true()).select_from(table).where(*conditions).correlate_except(table).offset(0))
 
 
 def count_of(table: FromClause, *conditions: Condition) -> ScalarSelect[int]:

@@ -58,8 +58,8 @@ def session(path: str) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    # Both keep memory for the largest input ever seen.
-    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+    # It would keep a plan of memory for every shape of input.
+    options.enable_mem_pattern = False
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 

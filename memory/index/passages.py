@@ -33,7 +33,7 @@ IS_MISSING = and_(
 )
 
 
-class _Indexable(NamedTuple):
+class Indexable(NamedTuple):
     id: int
     place_id: int
     text: str
@@ -57,7 +57,7 @@ _INDEXABLE = Read(
     .where(PEOPLE.c.id == ENTRIES.c.author_id, PLACES.c.id == ENTRIES.c.place_id)
     .where(ENTRIES.c.id == any_of_opaque("ids", ENTRIES.c.id.type), IS_SEARCHED)
     .order_by(ENTRIES.c.id),
-    _Indexable,
+    Indexable,
 )
 _given = given_records("passages", *PASSAGES.c[1:])
 _added = insert(PASSAGES).from_select(_given.c.keys(), select(_given)).returning(PASSAGES.c.id).cte("added")
@@ -69,7 +69,7 @@ _IF_MISSING = Read[int](select(ENTRIES.c.id).where(ENTRIES.c.id == param("entry_
 _REMOVE = Write[None](delete(PASSAGES).where(*equal(PASSAGES, "entry_id")))
 
 
-def _passages(entry: _Indexable) -> Iterator[dict[str, object]]:
+def _passages(entry: Indexable) -> Iterator[dict[str, object]]:
     labels = words.of_author(entry.author)
     if entry.is_item:
         labels += words.of_text(entry.topic or "")
@@ -85,13 +85,20 @@ def _passages(entry: _Indexable) -> Iterator[dict[str, object]]:
 
 
 async def of_entries(session: Session, entry_ids: list[int]) -> list[dict[str, object]]:
-    entries = await session.all(_INDEXABLE, ids=entry_ids)
+    return await _cut(await session.all(_INDEXABLE, ids=entry_ids))
+
+
+async def _cut(entries: list[Indexable]) -> list[dict[str, object]]:
     size = sum(len(entry.text) for entry in entries)
     return await offloading.by_size(size, lambda: [one for entry in entries for one in _passages(entry)])
 
 
 async def add(session: Session, entry_ids: list[int]) -> None:
-    if passages := await of_entries(session, entry_ids):
+    await add_given(session, await session.all(_INDEXABLE, ids=entry_ids))
+
+
+async def add_given(session: Session, entries: list[Indexable]) -> None:
+    if passages := await _cut(entries):
         session.new_passages += await session.returning(_ADD, passages=passages)
 
 

@@ -16,6 +16,7 @@ from sqlalchemy.dialects.postgresql import insert
 from memory.database import handwritten
 from memory.database.expressions import (
     NOW,
+    WITHOUT_FLUSH,
     Condition,
     Expression,
     any_of,
@@ -65,6 +66,18 @@ class NewJob:
     message_id: str | None = None
     author: str | None = None
     unseen: bool = False
+
+
+@dataclass(frozen=True)
+class Rest:
+    """A job that runs once it stops being asked for. Each time puts it off, but not beyond `at_most` from the first."""
+
+    ordering_key: str
+    queue: str
+    payload: str
+    place_id: int
+    after: timedelta
+    at_most: timedelta
 
 
 @dataclass(frozen=True)
@@ -135,24 +148,15 @@ _resting: dict[str, Expression] = {
     "place_id": param("place_id", Integer),
     "due_at": NOW + interval("after"),
 }
-_AFTER_REST = Write[None](
+# Its parameters are a `Rest`'s fields.
+AFTER_REST = (
     insert(INBOX).from_select(list(_resting), select(*_resting.values()).where(~has_row(_put_off))).add_cte(_put_off)
 )
+_AFTER_REST = Write[None](AFTER_REST)
 
 
-async def after_rest(
-    session: Session,
-    *,
-    ordering_key: str,
-    queue: str,
-    payload: str,
-    place_id: int,
-    after: timedelta,
-    at_most: timedelta,
-) -> None:
-    """Runs a job once this stops being called. Each call puts it off, but not beyond `at_most` from the first."""
-    names = {"ordering_key": ordering_key, "queue": queue, "place_id": place_id}
-    await session.run(_AFTER_REST, **names, payload=payload, after=after, at_most=at_most)
+async def after_rest(session: Session, rest: Rest) -> None:
+    await session.run(_AFTER_REST, **vars(rest))
 
 
 _NEXT = Read[str | None](
@@ -166,7 +170,6 @@ async def pending(session: Reader, ordering_key: str) -> str | None:
 
 
 # A claim or a finish that a crash undoes only runs the job again, so neither waits for the disk.
-_WITHOUT_FLUSH = select(func.set_config("synchronous_commit", "off", True)).scalar_subquery() == "off"
 # Each subquery asks for an order that one index alone can give, so in a queueing session there is just one plan.
 _CLAIM = handwritten.write(
     f"""UPDATE inbox SET lease = gen_random_uuid(), due_at = now() + CAST(:lease AS interval),
@@ -201,11 +204,10 @@ async def claim(session: Session, queues: list[str], limit: int, received_by: da
     return sorted(jobs, key=lambda job: job.id)
 
 
-_RENEW = Write[None](
-    update(INBOX).where(_job.id == any_of("ids"), _job.lease == any_of("leases")).values(due_at=NOW + LEASE)
-)
+_all_held = update(INBOX).where(_job.id == any_of("ids"), _job.lease == any_of("leases"))
+_RENEW = Write[None](_all_held.values(due_at=NOW + LEASE))
+_FINISH = Write[None](_all_held.where(WITHOUT_FLUSH).values(_DONE))
 _held = update(INBOX).where(_job.id == param("job_id"), _job.lease == param("held_by"))
-_FINISH = Write[None](_held.where(_WITHOUT_FLUSH).values(_DONE))
 _POSTPONE = Write[None](
     _held.values(
         lease=None,
@@ -222,8 +224,8 @@ async def renew(session: Session, jobs: list[Job]) -> None:
     await session.run(_RENEW, ids=[job.id for job in jobs], leases=[job.lease for job in jobs])
 
 
-async def finish(session: Session, job: Job) -> None:
-    await session.run(_FINISH, job_id=job.id, held_by=job.lease)
+async def finish(session: Session, jobs: list[Job]) -> None:
+    await session.run(_FINISH, ids=[job.id for job in jobs], leases=[job.lease for job in jobs])
 
 
 async def postpone(session: Session, job: Job, seconds: float, error: str, *, counts: bool) -> None:

@@ -11,6 +11,7 @@ from memory.database.expressions import NOW, any_of, columns_for, equal, given_a
 from memory.database.session import Reader, Session
 from memory.database.statements import Read, Write
 from memory.database.tables import CLOCK, ENTRIES, IS_MESSAGE, ORIGINS, READINGS
+from memory.queue import inbox
 from memory.values import kinds
 from memory.values.entries import SEARCHED_ROLES, ArchivedMessage
 
@@ -31,11 +32,12 @@ class Mark(NamedTuple):
 
 _mark, _KEY = READINGS.c, ["place_id", "message_id"]
 _DUE_NOW = {"state": "due", "marked_at": CLOCK}
-_ADD_DUE = Write[None](
+_due = (
     insert(READINGS)
     .values(**params(*_KEY, "thread_id", "said_at"), state="due")
     .on_conflict_do_update(index_elements=_KEY, set_=_DUE_NOW)
 )
+_ADD_DUE = Write[None](inbox.AFTER_REST.add_cte(_due.cte("due")))
 _WAKE = Write[None](update(READINGS).where(*equal(READINGS, *_KEY), _mark.state == "waiting").values(_DUE_NOW))
 _BEHIND = Write[None](
     update(READINGS)
@@ -52,8 +54,11 @@ _BEHIND = Write[None](
 )
 
 
-async def add_due(session: Session, place_id: int, message_id: str, thread_id: str | None, said_at: datetime) -> None:
-    await session.run(_ADD_DUE, place_id=place_id, message_id=message_id, thread_id=thread_id, said_at=said_at)
+async def add_due(
+    session: Session, reading: inbox.Rest, message_id: str, thread_id: str | None, said_at: datetime
+) -> None:
+    """Also queues or puts off the `reading` of its place."""
+    await session.run(_ADD_DUE, **vars(reading), message_id=message_id, thread_id=thread_id, said_at=said_at)
 
 
 async def wake(session: Session, place_id: int, message_id: str) -> bool:

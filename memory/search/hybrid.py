@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from pgvector import HalfVector
@@ -27,7 +27,29 @@ _SEEDS, _WIDE_SEEDS = 12, 30
 _Ranked = list[tuple[float, ranking.Scored]]
 
 
-async def search(
+@dataclass(frozen=True)
+class Ranking:
+    """What a search has found, before its text is read."""
+
+    audience: Audience
+    filters: Filters
+    limit: int
+    asked: query.Query
+    exact: list[Hit]
+    rest: _Ranked
+
+    @property
+    def message_ids(self) -> list[int]:
+        return [one.candidate.entry_id for _, one in self.rest[: self.limit] if one.candidate.is_message]
+
+    async def hits(self, session: Reader) -> list[Hit]:
+        """An exact key first, then relevant items, then documents and messages. Empty if nothing matches faintly."""
+        hits = self.exact + await _load(session, self.audience, self.asked, self.rest, self.limit - len(self.exact))
+        hits = await relations.newer_first(session, self.audience, hits, self.filters)
+        return recency.expired_last(hits)[: self.limit]
+
+
+async def rank(
     database: Database,
     vectors: Vectors,
     audience: Audience,
@@ -37,14 +59,11 @@ async def search(
     now: datetime,
     *,
     widely: bool = False,
-) -> list[Hit]:
-    """An exact key first, then relevant items, then documents and messages. Empty if nothing matches even faintly.
-
-    `widely` is for a reader who can judge relevance: it gives the best that there are, however faint.
-    """
+) -> Ranking | None:
+    """None if there is no text. `widely` is for a reader who can judge relevance, and keeps faint matches."""
     text = mask(storable(text).strip()[: 4 * query.LONGEST])[: query.LONGEST]
     if not text:
-        return []
+        return None
     embedding = asyncio.ensure_future(vectors.of_query(text))
     try:
         # Lets it reach its thread before anything else is done.
@@ -58,12 +77,11 @@ async def search(
                 finder = await _with_vectors(finder, vectors, vector)
             legibility = embedders.legibility(vectors.embedder.name, asked.subject or text)
             ranked = await _rank(finder, by_words, legibility, widely=widely)
-            known = {hit.entry.id for hit in exact}
-            rest = _varied([pair for pair in ranked if pair[1].candidate.entry_id not in known], limit)
-            hits = exact + await _load(session, audience, asked, rest, limit - len(exact))
-            return recency.expired_last(await relations.newer_first(session, audience, hits, filters))[:limit]
     finally:
         embedding.cancel()
+    known = {hit.entry.id for hit in exact}
+    rest = _varied([pair for pair in ranked if pair[1].candidate.entry_id not in known], limit)
+    return Ranking(audience, filters, limit, asked, exact, rest)
 
 
 def _varied(ranked: _Ranked, limit: int) -> _Ranked:
@@ -99,7 +117,6 @@ async def _named(session: Reader, audience: Audience, text: str, filters: Filter
 
 
 async def _rank(finder: Finder, by_words: set[int], legibility: float, *, widely: bool) -> _Ranked:
-
     def matched(candidates: list[Candidate]) -> ranking.Matches:
         return [(ranking.match(one, finder.query, legibility), one) for one in candidates]
 

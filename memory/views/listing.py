@@ -77,8 +77,9 @@ async def items(
     return await _ITEMS(filters).page(session, audience, limit, skip, **values)
 
 
+_IS_SAID = ENTRIES.c.role.in_(SEARCHED_ROLES) & (ENTRIES.c.text != "")
 # With the places named, the index by place and time can be used.
-_IS_TALK = ENTRIES.c.place_id.in_(select(PLACES.c.id).where(sees(PLACES))), ENTRIES.c.role.in_(SEARCHED_ROLES)
+_IS_TALK = ENTRIES.c.place_id.in_(select(PLACES.c.id).where(sees(PLACES))), _IS_SAID
 _MESSAGES = per_filters(lambda matches: rows.messages(*_IS_TALK, matches, order=read.NEWEST_FIRST, paged=True))
 _COUNT_MESSAGES = per_filters(
     lambda matches: Read[int](
@@ -130,7 +131,7 @@ _POSITION_OF = Read[int](select(PART_POSITION).where(ENTRIES.c.id == param("entr
 
 _IS_LISTED = or_(
     IS_ITEM & param("items", Boolean),
-    ENTRIES.c.role.in_(SEARCHED_ROLES) & (ENTRIES.c.text != "") & param("messages", Boolean),
+    _IS_SAID & param("messages", Boolean),
     IS_DOCUMENT & (PART_POSITION == 0) & param("documents", Boolean),
 )
 _EVERYTHING = per_filters(

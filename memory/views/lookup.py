@@ -8,6 +8,7 @@ from memory.store import Store
 from memory.values.audience import Audience
 from memory.values.entries import Entry, Hit
 from memory.values.filters import Filters
+from memory.views import listing
 
 
 async def search(
@@ -20,7 +21,11 @@ async def search(
     now: datetime | None = None,
 ) -> list[Hit]:
     """`now` is when and in which time zone the question is asked."""
-    return await hybrid.search(store.database, store.vectors, audience, text, filters, limit, now or datetime.now(UTC))
+    ranking = await hybrid.rank(store.database, store.vectors, audience, text, filters, limit, now or datetime.now(UTC))
+    if ranking is None:
+        return []
+    async with store.reading() as session:
+        return await ranking.hits(session)
 
 
 async def search_or_latest(
@@ -29,7 +34,7 @@ async def search_or_latest(
     """With no words, the newest items, or the newest messages or documents if that is the kind asked for."""
     if text.strip():
         return await search(store, audience, text, filters, limit=limit, now=now)
-    latest = read.latest_items if filters.wants_items else read.latest_messages
+    latest = read.latest_items if filters.wants_items else listing.latest_messages
     async with store.reading() as session:
         found: list[Entry] = [*await latest(session, audience, filters, limit)]
         if filters.wants_documents and filters.context_type is not None:

@@ -1,8 +1,10 @@
 """Searching for a prompt: more than a person would be shown, and each message with those around it."""
 
+import asyncio
+import heapq
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -16,6 +18,8 @@ from memory.values.entries import ArchivedMessage, Entry, Hit, Item
 from memory.values.filters import Filters
 
 _WITH_NEIGHBOURS = 100
+# For each hit that is asked for, a prompt has room for no more lines than this.
+_LINES_A_HIT = 2
 # The share of a hit's worth that passes to its neighbours, by their offset from it. An answer gets more.
 _PASSED_ON, _TO_AN_ANSWER = {-2: 0.2, -1: 0.4, 1: 0.5, 2: 0.3}, 0.95
 _RANK_OFFSET = 3
@@ -39,13 +43,14 @@ class Found:
     def in_context(self) -> list[Hit]:
         """All but the items, with their neighbours, best first. Where hits cluster, what lies between them rises."""
         hits = {hit.entry.id: hit for hit in self.hits if not isinstance(hit.entry, Item)}
-        worth: dict[int, float] = defaultdict(float)
-        for rank, hit in enumerate(list(hits.values()), _RANK_OFFSET):
-            worth[hit.entry.id] += 1 / rank
-            asks = "?" in hit.entry.text[-40:]
-            for offset, line in self.beside.get(hit.entry.id, {}).items():
-                worth[line.id] += (_TO_AN_ANSWER if asks and offset == 1 else _PASSED_ON[offset]) / rank
-                hits.setdefault(line.id, Hit(line, 0.0, "", close=False))
+        beside = {entry_id: self.beside.get(entry_id, {}) for entry_id in hits}
+        worth = _worth(
+            (one, "?" in hit.entry.text[-40:], {offset: line.id for offset, line in beside[one].items()})
+            for one, hit in hits.items()
+        )
+        for line in (line for lines in beside.values() for line in lines.values()):
+            if line.id not in hits:
+                hits[line.id] = Hit(line, 0.0, "", close=False)
         return sorted(hits.values(), key=lambda hit: -worth[hit.entry.id])
 
     @classmethod
@@ -75,20 +80,45 @@ def without_names(question: str) -> str | None:
 
 
 async def search(store: Store, audience: Audience, text: str, filters: Filters, limit: int, now: datetime) -> Found:
-    hits = await hybrid.search(store.database, store.vectors, audience, text, filters, limit, now, widely=True)
-    lines = {hit.entry.id: hit.entry for hit in hits if isinstance(hit.entry, ArchivedMessage)}
-    if not lines:
-        return Found(hits)
-    async with store.reading() as session:
-        around = await candidates.neighbours(session, list(lines))
-        leading = list(lines)[:_WITH_NEIGHBOURS]
-        wanted = {one for entry_id in leading for one in around.get(entry_id, {}).values()} - lines.keys()
-        loaded = await read.among(session, audience, list(wanted))
-    lines |= {line.id: line for line in loaded if isinstance(line, ArchivedMessage) and not line.superseded}
+    ranking = await hybrid.rank(store.database, store.vectors, audience, text, filters, limit, now, widely=True)
+    if ranking is None:
+        return Found()
+
+    async def load() -> list[Hit]:
+        async with store.reading() as session:
+            return await ranking.hits(session)
+
+    (around, loaded), hits = await asyncio.gather(_surroundings(store, audience, ranking.message_ids, limit), load())
+    found = {hit.entry.id: hit.entry for hit in hits if isinstance(hit.entry, ArchivedMessage)}
+    lines = found | {line.id: line for line in loaded if isinstance(line, ArchivedMessage) and not line.superseded}
     beside = {
         entry_id: {offset: lines[one] for offset, one in around.get(entry_id, {}).items() if one in lines}
-        for entry_id in leading
+        for entry_id in list(found)[:_WITH_NEIGHBOURS]
     }
     rows = [offsets | {0: entry_id} for entry_id, offsets in around.items()]
     before = {entry_id: row[offset - 1] for row in rows for offset, entry_id in row.items() if offset - 1 in row}
     return Found(hits, beside, before)
+
+
+async def _surroundings(
+    store: Store, audience: Audience, ids: list[int], limit: int
+) -> tuple[dict[int, dict[int, int]], list[Entry]]:
+    """These messages' neighbours by their offset, and those of them that a prompt may have room for."""
+    if not ids:
+        return {}, []
+    async with store.reading() as session:
+        around = await candidates.neighbours(session, ids)
+        # Their text is not known yet, so each is taken to ask something.
+        worth = _worth((one, True, around.get(one, {}) if n < _WITH_NEIGHBOURS else {}) for n, one in enumerate(ids))
+        wanted = set(heapq.nlargest(_LINES_A_HIT * limit, worth, key=worth.__getitem__)).difference(ids)
+        return around, await read.among(session, audience, list(wanted))
+
+
+def _worth(ranked: Iterable[tuple[int, bool, Mapping[int, int]]]) -> dict[int, float]:
+    """By id. It is given each hit's id, whether it asks something, and its neighbours' ids by their offset."""
+    worth: dict[int, float] = defaultdict(float)
+    for rank, (entry_id, asks, beside) in enumerate(ranked, _RANK_OFFSET):
+        worth[entry_id] += 1 / rank
+        for offset, neighbour in beside.items():
+            worth[neighbour] += (_TO_AN_ANSWER if asks and offset == 1 else _PASSED_ON[offset]) / rank
+    return worth

@@ -141,8 +141,9 @@ async def test_erasing_an_item_reaches_the_parked_command_that_saved_it(chat, te
     with monkeypatch.context() as patch:
         finish = inbox.finish
 
-        async def park_commands(session, job):
-            await (inbox.park(session, job, "died") if "Initech" in job.payload else finish(session, job))
+        async def park_commands(session, jobs):
+            for job in jobs:
+                await (inbox.park(session, job, "died") if "Initech" in job.payload else finish(session, [job]))
 
         patch.setattr(inbox, "finish", park_commands)
         saved = await chat.command(team.ana, team.ops, "/remember Initech pays late")

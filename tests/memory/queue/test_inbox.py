@@ -24,7 +24,7 @@ async def test_jobs_of_one_key_run_in_order_and_a_parked_one_does_not_block_them
         again = await inbox.claim(session, ["q"], 10)
         assert [(one.payload, one.attempts) for one in again] == [("a2", 1), ("b1", 2)]
         # Its lease ran out, so the first worker's word no longer counts.
-        await inbox.finish(session, first[1])
+        await inbox.finish(session, [first[1]])
         assert await inbox.waiting(session, ["q"]) == 2
 
 
@@ -47,9 +47,7 @@ async def test_a_job_that_is_scheduled_for_later_is_not_waiting_and_is_put_off_n
     hour = timedelta(hours=1)
     async with store.writing() as session:
         for after in (hour, 5 * hour):
-            await inbox.after_rest(
-                session, ordering_key="a", queue="q", payload="", place_id=1, after=after, at_most=2 * hour
-            )
+            await inbox.after_rest(session, inbox.Rest("a", "q", "", place_id=1, after=after, at_most=2 * hour))
         assert await inbox.waiting(session, ["q"]) == 0
     assert await sql(database_url, "SELECT kind, due_at - received_at FROM inbox") == [("rest", 2 * hour)]
 
