@@ -29,7 +29,7 @@ docs: .venv/.installed
 
 bench: .venv/.developing
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]' </dev/null
-	$(BIN)/python -m benchmarks.recall --data $(DATA) $(OPTIONS)
+	$(BIN)/python -m benchmarks --data $(DATA) $(OPTIONS)
 
 install: .venv/.installed
 

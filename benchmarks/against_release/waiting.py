@@ -14,7 +14,7 @@ from benchmarks.recall.corpus import Corpus, as_export
 from benchmarks.recall.scale import with_channels
 from benchmarks.workspace import Workspace, workspace
 
-_REPLIES, _COMMANDS = 40, 6
+_REPLIES, _COMMANDS = 100, 8
 # For what a reply leaves to do afterwards, which would count against the other side.
 _REST_SECONDS = 0.05
 

@@ -25,6 +25,8 @@ from tests.fakes.http import on_loopback
 _CLIENTS = 10
 _ITEMS = 8000
 _LOOKUPS = 600
+# On an expression index, some of the queries take ten seconds.
+_SLOW_LOOKUPS = 120
 
 
 async def _embedder_rate(corpus: Corpus) -> int:
@@ -104,6 +106,6 @@ async def items(bench: Bench, data: Path, _: bool) -> Table:
         table: Table = {"Teamlore": await _together(queries, lambda query: served.search(http, query))}
         table["Teamlore"]["resident MB"] = resident_mb(served.process.pid)
     dsn = await systems.text_table(bench, [(str(number), "", text) for number, text in enumerate(texts)])
-    table["ts_rank_cd"] = await _ts_rank_over_http(dsn, queries, stored=False)
+    table["ts_rank_cd"] = await _ts_rank_over_http(dsn, queries[:_SLOW_LOOKUPS], stored=False)
     table["ts_rank_cd on a stored column"] = await _ts_rank_over_http(dsn, queries, stored=True)
     return table

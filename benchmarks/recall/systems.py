@@ -128,7 +128,7 @@ async def ts_rank(bench: Bench, corpus: Corpus) -> Run:
         return await timed(corpus.questions, search)
 
 
-def _environment(peer: str) -> Path:
+def environment(peer: str) -> Path:
     """The peer's own Python, installed on first use."""
     folder, wanted = platformdirs.user_cache_path("teamlore") / "peers" / peer, _PEERS / f"{peer}.txt"
     if not (done := folder / "installed.txt").exists() or done.read_text() != wanted.read_text():
@@ -139,7 +139,7 @@ def _environment(peer: str) -> Path:
 
 
 async def peer(bench: Bench, corpus: Corpus, name: str, **options: object) -> Run:
-    python = await asyncio.to_thread(_environment, name)
+    python = await asyncio.to_thread(environment, name)
     job, result = bench.folder / "job.json", bench.folder / "result.json"
     async with connection(dsn := await bench.database()) as database:
         await database.execute("CREATE EXTENSION vector SCHEMA public")

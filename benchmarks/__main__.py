@@ -1,0 +1,79 @@
+"""`make bench`: every benchmark that needs no language model, one after another. See docs/benchmarks.md."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from benchmarks.measures import machine
+from benchmarks.recall import systems
+
+_OF_RECALL = ("updates", "growth", "locomo", "facts", "messages", "items")
+# Each is a module's name and its arguments.
+_OTHERS = {
+    "release": "against_release --data {data}",
+    "prompts": "conversing --data {data} --parts locomo meetings --folder {output}/prompts",
+    "rules": "continuity --data {data} decisions warnings conflicts minutes chat --lines 10000",
+    "cost": "continuity --data {data} cost --lines 3000 --skip 100000",
+    "size": "size",
+    "documents": "documents --data {data}",
+    "workspace": "large_workspace",
+    "faults": "faults",
+    "overload": "load --data {data} --overload --rates 60 --step-seconds 8 --seconds 24",
+    "linearity": "linearity",
+}
+_FOLDERS = {"release": ("chat",), "prompts": ("locomo", "meetings"), "rules": ("team", "minutes", "chat")}
+_FOLDERS |= {"cost": ("team", "chat"), "documents": ("chat",), "overload": ("chat",)}
+_FOLDERS |= dict.fromkeys(_OF_RECALL, ("locomo", "team", "updates", "chat"))
+
+
+def _arguments(part: str, options: argparse.Namespace) -> list[str]:
+    if part in _OF_RECALL:
+        words = f"recall --data {{data}} --output {{output}} --parts {part}".split()
+        words += ["--no-peers"] * options.no_peers + ["--million"] * options.million
+    else:
+        words = _OTHERS[part].split()
+    words = [word.format(data=options.data, output=options.output) for word in words]
+    if part == "cost" and not options.no_peers:
+        words += ["--mem0", str(systems.environment("mem0"))]
+    return words
+
+
+def _run(part: str, options: argparse.Namespace) -> bool:
+    module, *arguments = _arguments(part, options)
+    # A developer's own model would be measured in place of the rules.
+    environment = {name: value for name, value in os.environ.items() if "OPENAI_" not in name}
+    # A store that an earlier run left there would be used again.
+    shutil.rmtree(options.output / part, ignore_errors=True)
+    print(f"\n# {part}", flush=True)
+    started = time.monotonic()
+    with (report := options.output / f"{part}.txt").open("w") as output:
+        command = [sys.executable, "-m", f"benchmarks.{module}", *arguments]
+        failed = subprocess.run(command, env=environment, stdout=output, check=False).returncode
+    print(f"{report.read_text()}\n({(time.monotonic() - started) / 60:.1f} minutes)", flush=True)
+    return not failed
+
+
+def main() -> None:
+    parts = [*_OF_RECALL, *_OTHERS]
+    parser = argparse.ArgumentParser(prog="make bench OPTIONS=", description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="the folder that docs/benchmarks.md describes")
+    parser.add_argument("--parts", nargs="+", default=parts, choices=parts)
+    parser.add_argument("--no-peers", action="store_true", help="leave out mem0 and Hindsight")
+    parser.add_argument("--million", action="store_true", help="go on to 1,000,000 messages")
+    parser.add_argument("--output", type=Path, default=Path("build/bench"), help="for the figures and the chart")
+    options = parser.parse_args()
+    for name in (name for part in options.parts for name in _FOLDERS.get(part, ())):
+        if not (options.data / name).is_dir():
+            parser.error(f"{options.data} has no {name}/. docs/benchmarks.md says what the folder must hold.")
+    options.output.mkdir(parents=True, exist_ok=True)
+    print(machine())
+    if failed := [part for part in options.parts if not _run(part, options)]:
+        sys.exit(f"These parts failed: {', '.join(failed)}.")
+
+
+if __name__ == "__main__":
+    main()
