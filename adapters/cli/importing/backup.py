@@ -33,6 +33,6 @@ async def run(settings: Settings, path: Path, *, dry_run: bool) -> None:
     documents = f"{counted(restoring.documents, 'document')}, " if restoring.documents else ""
     what = (
         f"{counts['entry'] - restoring.parts:,} items and messages, {documents}"
-        f"{counts['version']:,} versions and {counts['mark']:,} tombstones"
+        f"{counted(counts['version'], 'version')} and {counted(counts['mark'], 'tombstone')}"
     )
     report([f"Would restore {what}. Nothing was stored." if dry_run else f"Restored {what}."], [])
