@@ -15,8 +15,9 @@ run: .venv/.installed
 setup serve: .venv/.installed
 	@$(BIN)/teamlore $@
 
+# More workers than cores, since many tests wait out a retry or a lease.
 test: .venv/.developing
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 3 --dist worksteal
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 5 --dist worksteal
 
 lint: .venv/.developing
 	$(BIN)/ruff check .

@@ -31,6 +31,11 @@ _CACHE = Settings.load(os.environ).cache
 _names = (f"test_{number}" for number in itertools.count())
 
 
+def pytest_collection_modifyitems(items):
+    """The longest test goes first, or the other workers would end long before it."""
+    items.sort(key=lambda item: item.path.name != "test_upgrade.py")
+
+
 @pytest.fixture(autouse=True)
 def _isolated(monkeypatch, tmp_path):
     """No test reads the developer's settings or touches their data."""
@@ -188,7 +193,8 @@ async def serve(database_url, warm_models, tls, monkeypatch, model, fake_slack, 
 
         async def start(*chats, **overrides):
             await stack.aclose()
-            values = {"database_url": database_url, **model.settings}
+            # The fewest allowed, since each starts a backend whose caches are cold.
+            values = {"database_url": database_url, "database_connections": 5, **model.settings}
             for chat in chats:
                 values |= chat.settings
             running = await stack.enter_async_context(server.run(Settings(**values | overrides), "127.0.0.1", 0))
