@@ -60,7 +60,7 @@ def _run(part: str, options: argparse.Namespace) -> bool:
 def main() -> None:
     parts = [*_OF_RECALL, *_OTHERS]
     parser = argparse.ArgumentParser(prog="make bench OPTIONS=", description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the folder that docs/benchmarks.md describes")
+    parser.add_argument("--data", type=Path, required=True, help="the folder that docs/benchmark-data.md describes")
     parser.add_argument("--parts", nargs="+", default=parts, choices=parts)
     parser.add_argument("--no-peers", action="store_true", help="leave out mem0 and Hindsight")
     parser.add_argument("--million", action="store_true", help="go on to 1,000,000 messages")
@@ -68,7 +68,7 @@ def main() -> None:
     options = parser.parse_args()
     for name in (name for part in options.parts for name in _FOLDERS.get(part, ())):
         if not (options.data / name).is_dir():
-            parser.error(f"{options.data} has no {name}/. docs/benchmarks.md says what the folder must hold.")
+            parser.error(f"{options.data} has no {name}/. docs/benchmark-data.md says what the folder must hold.")
     options.output.mkdir(parents=True, exist_ok=True)
     print(machine())
     if failed := [part for part in options.parts if not _run(part, options)]:

@@ -41,7 +41,7 @@ def main() -> None:
     parser.add_argument("--no-model", action="store_true", help="play the teams' weeks with no language model")
     options = parser.parse_args()
     if options.data is None and (needing := [part for part in options.parts if part in _NEED_DATA]):
-        parser.error(f"{needing[0]} needs --data. docs/benchmarks.md says what the folder must hold.")
+        parser.error(f"{needing[0]} needs --data. docs/benchmark-data.md says what the folder must hold.")
     # Each request that waits for its answer would be logged as a failure.
     logging.getLogger("bot.answer").setLevel(logging.ERROR)
     asyncio.run(run(options))

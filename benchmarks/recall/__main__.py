@@ -48,7 +48,7 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=Path("build/bench"), help="for the figures and the chart")
     options = parser.parse_args()
     if missing := [name for name in ("locomo", "team", "updates", "chat") if not (options.data / name).is_dir()]:
-        parser.error(f"{options.data} has no {missing[0]}/. docs/benchmarks.md says what the folder must hold.")
+        parser.error(f"{options.data} has no {missing[0]}/. docs/benchmark-data.md says what the folder must hold.")
     asyncio.run(run(options))
 
 
