@@ -3,6 +3,7 @@ import itertools
 import os
 from contextlib import AsyncExitStack
 from types import SimpleNamespace
+from unittest import mock
 
 import aiohttp
 import asyncpg
@@ -11,7 +12,7 @@ import pytest
 
 from adapters import server
 from adapters.settings import Settings
-from memory.database.embedded import EmbeddedServer
+from memory.database.embedded import _OPTIONS, EmbeddedServer
 from memory.index import background
 from memory.index.embedders import LocalEmbedder
 from memory.store import Store
@@ -28,6 +29,8 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 _OURS = ("TEAMLORE_", "OPENAI_", "SLACK_", "TEAMS_", "DATABASE_URL", "CONTEXT_API_KEY")
 _CACHE = Settings.load(os.environ).cache
+# Each test clones a small database and starts new backends, which these make cheaper.
+_CHEAPER = {"shared_buffers": "32MB", "wal_level": "minimal", "max_wal_senders": "0", "full_page_writes": "off"}
 _names = (f"test_{number}" for number in itertools.count())
 
 
@@ -59,7 +62,8 @@ def postgres(tmp_path_factory):
     embedded = EmbeddedServer(tmp_path_factory.mktemp("pg"), _CACHE)
 
     async def start():
-        await embedded.__aenter__()
+        with mock.patch.dict(_OPTIONS, _CHEAPER):
+            await embedded.__aenter__()
         await _execute(
             embedded.dsn(), "ALTER SYSTEM SET fsync = off", "SELECT pg_reload_conf()", "CREATE DATABASE ready"
         )

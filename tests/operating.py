@@ -7,7 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from adapters.cli import doctor
 from memory.errors import SetupError
-from tests.support import sql
+from tests.support import eventually, sql
 
 
 async def examined(monkeypatch, capsys, level="FAIL", **settings):
@@ -44,9 +44,12 @@ async def until_chores_are_done(database_url):
     """Each one that is due or running now has ended once."""
     unfinished = "SELECT name FROM recurring_jobs WHERE due_at <= now() OR lease IS NOT NULL"
     waiting = set(await sql(database_url, unfinished))
-    async with asyncio.timeout(60):
-        while waiting := waiting & set(await sql(database_url, unfinished)):
-            await asyncio.sleep(0.05)
+
+    async def have_ended():
+        waiting.intersection_update(await sql(database_url, unfinished))
+        return not waiting
+
+    await eventually(have_ended, 60)
 
 
 async def is_catching_up(database_url):
@@ -55,7 +58,9 @@ async def is_catching_up(database_url):
 
 async def until_caught_up(chat, database_url):
     await until_chores_are_done(database_url)
-    async with asyncio.timeout(60):
-        while await is_catching_up(database_url):
-            await asyncio.sleep(0.05)
+
+    async def has_ended():
+        return not await is_catching_up(database_url)
+
+    await eventually(has_ended, 60)
     await chat.settle()

@@ -124,9 +124,11 @@ async def dump(database_url):
 
 
 async def eventually(condition, seconds=30):
+    """It looks less and less often, since a look into the database starts a backend."""
+    pause = 0.02
     async with asyncio.timeout(seconds):
         while not (result := await value if asyncio.iscoroutine(value := condition()) else value):
-            await asyncio.sleep(0.02)
+            await asyncio.sleep(pause := min(pause * 1.5, 0.3))
     return result
 
 

@@ -62,6 +62,8 @@ class Worker:
             async with self._bot.store.reading() as session:
                 if not await inbox.waiting(session, self._bot.queues):
                     break
+            if self._running:
+                await asyncio.wait(self._running, timeout=_POLL_SECONDS)
             await asyncio.sleep(0.01)
         await self._bot.store.vectors.settle()
 

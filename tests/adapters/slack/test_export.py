@@ -151,12 +151,13 @@ async def test_a_preview_keeps_its_words_only_where_every_member_may_see_their_s
     assert [(name, text[-10:]) for name, text in linking if "said in" in text] == [("staff", "said in C1")]
 
 
-async def test_for_a_connected_workspace_slack_decides_what_is_public(export, load, slack):
-    ana = slack.user("Ana")
+async def test_for_a_connected_workspace_slack_decides_what_is_public(export, load, serve, fake_slack):
+    ana = (slack := fake_slack).user("Ana")
     was_public = slack.channel("général", private=True, bot=False)
     now_public = slack.channel("board", bot=False)
     assert (was_public, now_public) == ("C1", "C2")
     await load(export())
+    await serve(slack)
     dev = slack.channel("dev", ana)
     assert "Use pytest" not in (await slack.command(ana, dev, "/recall pytest")).text
     assert "we are buying" in (await slack.command(ana, dev, "/recall Initech")).text
