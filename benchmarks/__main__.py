@@ -2,9 +2,9 @@
 
 import argparse
 import os
-import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -15,7 +15,7 @@ _OF_RECALL = ("updates", "growth", "locomo", "facts", "messages", "items")
 # Each is a module's name and its arguments.
 _OTHERS = {
     "release": "against_release --data {data}",
-    "prompts": "conversing --data {data} --parts locomo meetings --folder {output}/prompts",
+    "prompts": "conversing --data {data} --parts locomo meetings --folder {scratch}",
     "rules": "continuity --data {data} decisions warnings conflicts minutes chat --lines 10000",
     "cost": "continuity --data {data} cost --lines 3000 --skip 100000",
     "size": "size",
@@ -30,27 +30,26 @@ _FOLDERS |= {"cost": ("team", "chat"), "documents": ("chat",), "overload": ("cha
 _FOLDERS |= dict.fromkeys(_OF_RECALL, ("locomo", "team", "updates", "chat"))
 
 
-def _arguments(part: str, options: argparse.Namespace) -> list[str]:
+def _arguments(part: str, options: argparse.Namespace, scratch: str) -> list[str]:
     if part in _OF_RECALL:
         words = f"recall --data {{data}} --output {{output}} --parts {part}".split()
         words += ["--no-peers"] * options.no_peers + ["--million"] * options.million
     else:
         words = _OTHERS[part].split()
-    words = [word.format(data=options.data, output=options.output) for word in words]
+    words = [word.format(data=options.data, output=options.output, scratch=scratch) for word in words]
     if part == "cost" and not options.no_peers:
         words += ["--mem0", str(systems.environment("mem0"))]
     return words
 
 
 def _run(part: str, options: argparse.Namespace) -> bool:
-    module, *arguments = _arguments(part, options)
     # A developer's own model would be measured in place of the rules.
     environment = {name: value for name, value in os.environ.items() if "OPENAI_" not in name}
-    # A store that an earlier run left there would be used again.
-    shutil.rmtree(options.output / part, ignore_errors=True)
     print(f"\n# {part}", flush=True)
     started = time.monotonic()
-    with (report := options.output / f"{part}.txt").open("w") as output:
+    report = options.output / f"{part}.txt"
+    with report.open("w") as output, tempfile.TemporaryDirectory(prefix="teamlore-bench-") as scratch:
+        module, *arguments = _arguments(part, options, scratch)
         command = [sys.executable, "-m", f"benchmarks.{module}", *arguments]
         failed = subprocess.run(command, env=environment, stdout=output, check=False).returncode
     print(f"{report.read_text()}\n({(time.monotonic() - started) / 60:.1f} minutes)", flush=True)
