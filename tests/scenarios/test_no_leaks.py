@@ -50,7 +50,7 @@ async def life(serve, fake_slack, fake_teams, model, http, database_url, monkeyp
         yield lambda seed: Life(seed, *chats, model, api, database_url, stack, server=stoppable)
 
 
-@pytest.mark.parametrize("seed", range(1, 1 + int(os.environ.get("LEAK_SEEDS", 1))))
+@pytest.mark.parametrize("seed", range(1, 1 + int(os.environ.get("LEAK_SEEDS", 2))))
 async def test_nothing_reaches_anyone_who_may_not_see_it(life, seed, database_url, caplog):
     caplog.set_level("INFO")
     await (lived := life(seed)).live(rounds=4)
