@@ -47,10 +47,14 @@ class Verdict(BaseModel):
 async def consider_later(turn: Turn, text: str) -> None:
     """In a job of its own, so that no answer waits for it."""
     text = clip(text, _LONGEST)
-    if turn.place.warnings and (len(words.of_text(text)) > 1 if turn.bot.reader else proposals.find(text)):
-        async with turn.bot.store.writing() as session:
-            if await write.any_exists(session, kinds.FAILURE):
-                await turn.bot.enqueue(session, Proposed(message=turn.message.reduced_to(text)), turn.place)
+    may_propose = len(words.of_text(text)) > 1 if turn.bot.reader else proposals.find(text)
+    if turn.place.warnings and may_propose and await turn.bot.batches.call(_has_failures, None):
+        await turn.bot.receive(Proposed(message=turn.message.reduced_to(text)), turn.place)
+
+
+async def _has_failures(store: Store, calls: list[None]) -> list[bool]:
+    async with store.reading() as session:
+        return [await write.any_exists(session, kinds.FAILURE)] * len(calls)
 
 
 async def consider(turn: Turn) -> None:

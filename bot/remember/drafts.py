@@ -106,11 +106,14 @@ async def _add(session: Session, written: Written, draft: write.Draft, saved: wr
     written.saved.append(saved)
 
 
-async def line(session: Session, place: Place, message: Message, author_id: int, tagged: tags.Tagged) -> archive.Line:
+def unquoting_line(message: Message, author_id: int, tagged: tags.Tagged) -> archive.Line:
     said = message.id, message.thread_id, author_id, tagged.whole, message.said_at, message.role
-    return archive.Line(
-        *said, message.url, message.edited_at, await quoting.sources(session, place, message.attachments)
-    )
+    return archive.Line(*said, message.url, message.edited_at)
+
+
+async def line(session: Session, place: Place, message: Message, author_id: int, tagged: tags.Tagged) -> archive.Line:
+    quotations = await quoting.sources(session, place, message.attachments)
+    return replace(unquoting_line(message, author_id, tagged), quotations=quotations)
 
 
 class Words(NamedTuple):

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from bot.chat import events, tags
-from bot.remember import drafts, files
+from bot.remember import drafts, files, plain_chat
 from bot.remember.confirmation import Confirmation
 from bot.turn.bot import Bot
 from bot.turn.turn import Turn
@@ -20,6 +20,8 @@ ANSWERED_WITHIN = timedelta(hours=1)
 
 async def said(turn: Turn, tagged: tags.Tagged, *, late: bool) -> bool:
     """Saves its tags and archives the rest. False if the message has been deleted meanwhile."""
+    if await plain_chat.keep(turn, tagged):
+        return True
     bot, message, place = turn.bot, turn.message, turn.place
     wanted = drafts.of_tags(tagged.tags, place, turn.person, message)
     confirmation = await Confirmation.prepare(turn, wanted)
@@ -33,8 +35,7 @@ async def said(turn: Turn, tagged: tags.Tagged, *, late: bool) -> bool:
         )
         written.faults += [fault for fault in tagged.faults if message.to_bot or fault != tags.USAGE]
         if drafts.is_archived(bot.settings, message):
-            line = await drafts.line(session, place, message, turn.person.id, tagged)
-            await archive.add(session, place, [line], None if wanted else {message.id: fate})
+            await archive.add(session, place, [await drafts.line(session, place, message, turn.person.id, tagged)])
         if message.files:
             await files.follow(bot, session, place, message, turn.person.id, late=late)
         if tagged.rest and not (message.to_bot or message.from_bot):

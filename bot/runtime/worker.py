@@ -19,7 +19,7 @@ from memory.queue import inbox
 _POLL_SECONDS = 0.25
 # Few jobs start at once, which leaves the database free for acknowledgements. A job that is
 # still running after a moment is waiting on a model or a platform, and no longer counts.
-_FRESH_JOBS = 8
+_FRESH_JOBS = 32
 _FRESH_SECONDS = 0.2
 _MOST_JOBS = 200
 _TRIES_FOR_A_FAULT = 3

@@ -8,12 +8,12 @@ from bot.turn import audiences
 from bot.turn.bot import Bot
 from memory.access import people, places
 from memory.errors import UnavailableError
+from memory.store import Store
 from memory.values.records import Actor, Person, Place, Ref
 
 
 async def locate(bot: Bot, ref: Ref, name: str | None = None) -> Place:
-    async with bot.store.writing() as session:
-        place = await places.ensure(session, ref)
+    place = await bot.place(ref)
     try:
         place = await bot.platforms[ref.platform].place(place)
     except RateLimitedError:
@@ -31,10 +31,14 @@ async def _look_up(bot: Bot, ref: Ref, place: Place) -> Person:
     return replace(person, admin=person.admin or bot.settings.is_listed_admin(person))
 
 
+async def _find_people(store: Store, refs: list[Ref]) -> list[Person | None]:
+    async with store.reading() as session:
+        return list(map((await people.find_all(session, refs)).get, refs))
+
+
 async def identify(bot: Bot, place: Place, message: Message, *, needs_status: bool) -> Person:
     """The author. Their membership status is looked up afresh only when it will be acted on."""
-    async with bot.store.reading() as session:
-        known = await people.find(session, message.author)
+    known = await bot.batches.call(_find_people, message.author)
     if not message.from_bot and (needs_status or known is None or known.name == known.ref.id):
         try:
             return await _look_up(bot, message.author, place)

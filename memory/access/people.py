@@ -8,7 +8,7 @@ from sqlalchemy import BigInteger, Integer, Text, case, func, or_, select, updat
 from sqlalchemy.dialects.postgresql import ARRAY, insert
 
 from memory.access.listeners import is_kept
-from memory.access.places import REF_PARAMS, TRUSTED_FOR, is_fresh, is_ref
+from memory.access.places import REF_PARAMS, TRUSTED_FOR, is_among_refs, is_fresh, is_ref, ref_arrays
 from memory.database.expressions import (
     Condition,
     Expression,
@@ -71,6 +71,7 @@ _SELECT = select(*_COLUMNS)
 # An id from a button can be any size.
 _GET = Read(_SELECT.where(PEOPLE.c.id == param("person_id", BigInteger)), _person)
 _FIND = Read(_SELECT.where(*is_ref(PEOPLE)), _person)
+_FIND_ALL = Read(_SELECT.where(is_among_refs(PEOPLE)), _person)
 _handles = func.unnest(PEOPLE.c.handles).table_valued("handle").render_derived("known")
 _CALLED = Read(
     _SELECT.where(
@@ -111,6 +112,10 @@ async def any_called(session: Reader, word: str) -> bool:
 
 async def find(session: Reader, ref: Ref) -> Person | None:
     return await session.first(_FIND, **vars(ref))
+
+
+async def find_all(session: Reader, refs: Iterable[Ref]) -> dict[Ref, Person]:
+    return {person.ref: person for person in await session.all(_FIND_ALL, **ref_arrays(refs))}
 
 
 _NAMES = Read[tuple[str, str]](

@@ -1,14 +1,24 @@
 """Places, and what is recorded about who can see them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Boolean, FromClause, Text, all_, case, cast, func, select, update
+from sqlalchemy import Boolean, FromClause, Text, all_, case, cast, func, select, tuple_, update
 from sqlalchemy.dialects.postgresql import JSONB, insert
 
 from memory.access.visibility import sees, sees_id
-from memory.database.expressions import Condition, Expression, any_of, columns_for, equal, has_row, param, params
+from memory.database.expressions import (
+    Condition,
+    Expression,
+    any_of,
+    columns_for,
+    equal,
+    given_few,
+    has_row,
+    param,
+    params,
+)
 from memory.database.session import Reader, Session
 from memory.database.statements import Read, Write
 from memory.database.tables import CLOCK, FORMER_IDS, PLACES
@@ -25,6 +35,19 @@ REF_PARAMS = {"platform": param("platform"), "tenant": param("tenant"), "externa
 def is_ref(table: FromClause) -> list[Condition]:
     """Their parameters are a `Ref`'s fields."""
     return [table.c[name] == value for name, value in REF_PARAMS.items()]
+
+
+def _ref_of(table: FromClause) -> Expression:
+    return tuple_(*(table.c[name] for name in REF_PARAMS))
+
+
+def is_among_refs(table: FromClause) -> Condition:
+    """Its parameters are `ref_arrays`."""
+    return _ref_of(table).in_(select(given_few(*(table.c[name] for name in REF_PARAMS))))
+
+
+def ref_arrays(refs: Iterable[Ref]) -> dict[str, tuple[str, ...]]:
+    return dict(zip(REF_PARAMS, zip(*{(ref.platform, ref.tenant, ref.id) for ref in refs}, strict=True), strict=True))
 
 
 def is_fresh(checked_at: Expression, changed_at: Expression, within: Expression | timedelta = TRUSTED_FOR) -> Condition:
@@ -81,6 +104,9 @@ _FIND = Read(
     ),
     _place,
 )
+_FIND_ALL = Read(
+    _SELECT.where(is_among_refs(PLACES), ~has_row(FORMER_IDS, _ref_of(FORMER_IDS) == _ref_of(PLACES))), _place
+)
 _ADD = Write(
     insert(PLACES)
     .values(**REF_PARAMS, kind=param("kind"))
@@ -92,6 +118,11 @@ _ADD = Write(
 
 async def find(session: Reader, ref: Ref) -> Place | None:
     return await session.first(_FIND, **vars(ref))
+
+
+async def find_all(session: Reader, refs: Iterable[Ref]) -> dict[Ref, Place]:
+    """Unlike `find`, it finds none by an id that it no longer has."""
+    return {place.ref: place for place in await session.all(_FIND_ALL, **ref_arrays(refs))}
 
 
 async def ensure(session: Session, ref: Ref, kind: PlaceKind = "channel") -> Place:

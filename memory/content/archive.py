@@ -1,16 +1,27 @@
 """Writing the archive: messages of the places that the bot was invited to."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import FromClause, Integer, Text, delete, literal, select, update
+from sqlalchemy import delete, literal, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from memory.content import quotations, traces
 from memory.content.quotations import Quotation
 from memory.content.traces import FROM_THE_MESSAGE, IS_THE_MESSAGE
-from memory.database.expressions import NOW, any_of, equal, given_arrays, has_row, interval, param, params
+from memory.database.expressions import (
+    NOW,
+    any_of,
+    as_arrays,
+    equal,
+    given_few,
+    has_row,
+    has_row_by_index,
+    interval,
+    param,
+    params,
+)
 from memory.database.session import Reader, Session
 from memory.database.statements import Read, Write
 from memory.database.tables import (
@@ -26,7 +37,6 @@ from memory.database.tables import (
 )
 from memory.index import passages
 from memory.provenance import gaps, origins, tombstones
-from memory.provenance.tombstones import MessageFate
 from memory.text import offloading
 from memory.text.masking import mask
 from memory.text.strings import digest
@@ -51,63 +61,55 @@ class Line:
 
 
 _GIVEN = ("message_id", "thread_id", "author_id", "text", "said_at", "role", "url")
-_place_id = param("place_id", Integer)
+_line = given_few(*ENTRIES.c["place_id", "feature_name", *_GIVEN]).c
+_new = {
+    "tier": literal("message"),
+    "source_place_id": _line.place_id,
+    "context_type": literal(kinds.MESSAGE),
+    "context_key": _line.message_id,
+    **dict(_line.items()),
+}
+_wanted = select(*(value.label(name) for name, value in _new.items())).where(
+    # Looked for first, as a conflict would use up an id.
+    ~has_row_by_index(
+        ENTRIES, ENTRIES.c.place_id == _line.place_id, ENTRIES.c.message_id == _line.message_id, IS_MESSAGE
+    ),
+    ~gaps.bars(_line.place_id, _line.author_id, _line.said_at),
+)
+_adding = insert(ENTRIES).from_select(list(_new), _wanted).on_conflict_do_nothing()
+_added = _adding.returning(*ENTRIES.c["place_id", "message_id", "id", "author_id"]).cte("added")
+_author = select(PEOPLE.c.name).where(PEOPLE.c.id == _added.c.author_id).scalar_subquery()
+_ADD = Write[tuple[int, str, int, str]](
+    select(*_added.c["place_id", "message_id", "id"], _author).order_by(_added.c.id)
+)
 
 
-def _adding(given: FromClause) -> Write[tuple[str, int, str]]:
-    line = given.c
-    new = {
-        "tier": literal("message"),
-        "place_id": _place_id,
-        "source_place_id": _place_id,
-        "feature_name": param("topic", Text),
-        "context_type": literal(kinds.MESSAGE),
-        "context_key": line.message_id,
-        **{name: line[name] for name in _GIVEN},
-    }
-    wanted = select(*(value.label(name) for name, value in new.items())).where(
-        # Looked for first, as a conflict would use up an id.
-        ~has_row(ENTRIES, ENTRIES.c.place_id == _place_id, ENTRIES.c.message_id == line.message_id, IS_MESSAGE),
-        ~gaps.bars(_place_id, line.author_id, line.said_at),
-    )
-    adding = insert(ENTRIES).from_select(list(new), wanted).on_conflict_do_nothing()
-    added = adding.returning(*ENTRIES.c["message_id", "id", "author_id"]).cte("added")
-    author = select(PEOPLE.c.name).where(PEOPLE.c.id == added.c.author_id).scalar_subquery()
-    return Write[tuple[str, int, str]](select(added.c.message_id, added.c.id, author).order_by(added.c.id))
-
-
-_ADD_MANY = _adding(given_arrays(*ENTRIES.c[_GIVEN]))
-# PostgreSQL would plan the other anew for each short array, which takes longer than running it.
-_ADD_ONE = _adding(select(*(param(name, ENTRIES.c[name].type).label(name) for name in _GIVEN)).subquery("given"))
-
-
-async def add(
-    session: Session, place: Place, lines: Sequence[Line], fates: Mapping[str, MessageFate] | None = None
-) -> list[int]:
-    """Archives those that are neither here already nor barred by a tombstone or a gap, and returns their ids.
-
-    `fates` are their tombstones, if those were read under the place's lock and none has been left since.
-    """
+async def add(session: Session, place: Place, lines: Sequence[Line]) -> list[int]:
+    """Archives those that are neither here already nor barred by a tombstone or a gap, and returns their ids."""
     await session.lock(place.id)
-    fates = fates or await tombstones.on_messages(session, place.id, [line.message_id for line in lines])
-    lines = [line for line in lines if line.text and not fates[line.message_id].bars(line.edited_at)]
-    if not lines:
+    fates = await tombstones.on_messages(session, place.id, [line.message_id for line in lines])
+    return await add_checked(session, [(place, one) for one in lines if not fates[one.message_id].bars(one.edited_at)])
+
+
+async def add_checked(session: Session, said: Sequence[tuple[Place, Line]]) -> list[int]:
+    """`add`, for lines whose places are locked, and whose tombstones have been looked at since."""
+    if not (said := [(place, line) for place, line in said if line.text]):
         return []
-    columns = {name: [getattr(line, name) for line in lines] for name in _GIVEN}
-    texts = [line.text for line in lines]
+    columns = as_arrays([line for _, line in said], _GIVEN)
+    columns |= {"place_id": [place.id for place, _ in said], "feature_name": [place.topic for place, _ in said]}
+    texts = columns["text"]
     columns["text"] = await offloading.by_size(sum(map(len, texts)), lambda: list(map(mask, texts)))
-    adding, given = (_ADD_MANY, columns) if len(lines) > 1 else (_ADD_ONE, {name: columns[name][0] for name in _GIVEN})
-    added = await session.returning(adding, place_id=place.id, topic=place.topic, **given)
     # Of two lines with one id, the first is kept.
-    by_id = {line.message_id: (line, text) for line, text in reversed([*zip(lines, columns["text"], strict=True)])}
-    searched = []
-    for message_id, entry_id, author in added:
-        line, text = by_id[message_id]
+    masked = reversed([*zip(said, columns["text"], strict=True)])
+    by_id = {(place.id, line.message_id): (line, text) for (place, line), text in masked}
+    added, searched = await session.returning(_ADD, **columns), []
+    for place_id, message_id, entry_id, author in added:
+        line, text = by_id[place_id, message_id]
         await quotations.record(session, entry_id, None, line.quotations)
         if line.role in SEARCHED_ROLES:
-            searched.append(passages.Indexable(entry_id, place.id, text, message_id, False, None, author, None))
+            searched.append(passages.Indexable(entry_id, place_id, text, message_id, False, None, author, None))
     await passages.add_given(session, searched)
-    return [entry_id for _, entry_id, _ in added]
+    return [entry_id for _, _, entry_id, _ in added]
 
 
 _IS_PARTIAL = *equal(ENTRIES, "place_id"), IS_MESSAGE, ENTRIES.c.message_id == any_of("ids"), ENTRIES.c.is_partial

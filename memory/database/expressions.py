@@ -1,7 +1,7 @@
 """Pieces of Core that many statements are built from."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from sqlalchemy import (
@@ -84,6 +84,18 @@ def given_arrays(*like: Expression, numbered: str | None = None) -> FromClause:
     names = [str(one.key) for one in like]
     arrays = func.unnest(*(param(name, ARRAY(one.type)) for name, one in zip(names, like, strict=True)))
     return arrays.table_valued(*names, with_ordinality=numbered).render_derived("given")
+
+
+def given_few(*like: Expression) -> FromClause:
+    """`given_arrays`, out of the planner's sight. For short arrays, planning each time would cost more than running."""
+    names = [str(one.key) for one in like]
+    arrays = (select(param(name, ARRAY(one.type))).scalar_subquery() for name, one in zip(names, like, strict=True))
+    return func.unnest(*arrays).table_valued(*names).render_derived("given")
+
+
+def as_arrays(rows: Sequence[object], names: Iterable[str]) -> dict[str, list[Any]]:
+    """The parameters for `given_arrays` or `given_few`, from these attributes of the rows."""
+    return {name: [getattr(row, name) for row in rows] for name in names}
 
 
 def given_records(name: str, *like: Expression) -> FromClause:

@@ -1,16 +1,19 @@
 """One connection, through which statements run. Code outside `memory` only passes a session along."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Set
 from contextlib import asynccontextmanager
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import Integer, func, select
+from sqlalchemy.dialects.postgresql import ARRAY
 
 from memory.database.expressions import param
 from memory.database.statements import Read, Row, Statement, Write
 
 _PLACE_LOCK = 0x746C
 _LOCK_PLACE = Write[None](select(func.pg_advisory_xact_lock(_PLACE_LOCK, param("place_id"))))
+_wanted = func.unnest(select(param("ids", ARRAY(Integer))).scalar_subquery()).column_valued("id")
+_LOCK_FREE_PLACES = Write[int](select(_wanted).where(func.pg_try_advisory_xact_lock(_PLACE_LOCK, _wanted)))
 
 
 class Reader:
@@ -73,6 +76,10 @@ class Session(Reader):
             await self.run(_LOCK_PLACE, place_id=place_id)
             if self._connection.is_in_transaction():
                 self._locked.add(place_id)
+
+    async def lock_if_free(self, place_ids: Set[int]) -> set[int]:
+        """In a transaction. Returns those that it has locked."""
+        return set(await self.returning(_LOCK_FREE_PLACES, ids=list(place_ids)))
 
 
 def _only_read(statement: Read[Row]) -> Read[Row]:

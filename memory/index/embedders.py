@@ -24,6 +24,8 @@ _MOST_INPUTS = 32
 _LONGEST_INPUT = 256
 # Small batches keep memory flat, and let a question in between two of an import's.
 _TOKENS_PER_BATCH = 512
+# Padding costs as much as text, and another batch costs little, so one holds only texts this near its longest.
+_LIKE_LENGTH = 0.85
 
 
 class RefusedTextError(UnavailableError):
@@ -94,12 +96,13 @@ class LocalEmbedder:
 
     def _embed(self, texts: Sequence[str]) -> Matrix:
         encoded = [self._tokenizer.encode(text).ids for text in texts]
-        # Texts of like length share a batch, so that little time goes on padding.
         waiting = sorted(range(len(texts)), key=lambda position: -len(encoded[position]))
         vectors: dict[int, Matrix] = {}
         while waiting:
-            size = max(_TOKENS_PER_BATCH // len(encoded[waiting[0]]), 1)
-            batch, waiting = waiting[:size], waiting[size:]
+            longest = len(encoded[waiting[0]])
+            fitting = waiting[: max(_TOKENS_PER_BATCH // longest, 1)]
+            batch = [position for position in fitting if len(encoded[position]) >= _LIKE_LENGTH * longest]
+            waiting = waiting[len(batch) :]
             vectors.update(zip(batch, self._run([encoded[position] for position in batch]), strict=True))
         return _normalised(np.stack([vectors[position] for position in range(len(texts))]))
 

@@ -247,36 +247,41 @@ class Vectors:
 
     async def embed_new(self, passage_ids: list[int]) -> None:
         """Writers that come while others are being served share one call, which is what makes a backlog cheap."""
-        if not self._is_usable():
-            return
-        self._next_ids += passage_ids
-        if self._next is None:
-            self._next = self._spawn(self._embed_next())
-            self._calls.add(self._next)
-            self._next.add_done_callback(self._calls.discard)
-        await asyncio.shield(self._next)
+        self._hand_over(passage_ids)
+        if self._next is not None:
+            await asyncio.shield(self._next)
+
+    def _hand_over(self, passage_ids: list[int]) -> None:
+        if passage_ids and self._is_usable():
+            self._next_ids += passage_ids
+            if self._next is None:
+                self._next = self._spawn(self._embed_next())
+                self._calls.add(self._next)
+                self._next.add_done_callback(self._calls.discard)
 
     async def embed_soon(self, passage_ids: list[int]) -> None:
-        """For chat, which is found by its words meanwhile. Only a writer who fills the batch waits for it."""
+        """For chat, which is found by its words meanwhile. The writer waits only if the embedder has fallen behind."""
         if passage_ids and not self._gathered:
-            self._spawn(self._embed_after_a_while(self._gathered))
+            self._spawn(self._hand_over_after_a_while(self._gathered))
         self._gathered += passage_ids
         if len(self._gathered) >= _LARGEST_BATCH:
-            await self._embed_gathered()
+            is_behind = len(self._next_ids) >= _LARGEST_BATCH
+            self._hand_over_gathered()
+            if is_behind and self._next is not None:
+                await asyncio.shield(self._next)
 
-    async def _embed_after_a_while(self, batch: list[int]) -> None:
+    async def _hand_over_after_a_while(self, batch: list[int]) -> None:
         await asyncio.sleep(_GATHERING_SECONDS)
         if batch is self._gathered:
-            await self._embed_gathered()
+            self._hand_over_gathered()
 
-    async def _embed_gathered(self) -> None:
+    def _hand_over_gathered(self) -> None:
         ids, self._gathered = self._gathered, []
-        if ids:
-            await self.embed_new(ids)
+        self._hand_over(ids)
 
     async def settle(self) -> None:
         """Returns when all that was handed over has been embedded, or given up on."""
-        await self._embed_gathered()
+        self._hand_over_gathered()
         if self._calls:
             await asyncio.wait(self._calls)
 

@@ -7,7 +7,7 @@ from typing import Literal
 from sqlalchemy import delete, func, select
 from sqlalchemy.dialects.postgresql import insert
 
-from memory.database.expressions import any_of, equal, has_row, param, params
+from memory.database.expressions import any_of, equal, given_few, has_row, has_row_by_index, param, params
 from memory.database.session import Reader, Session
 from memory.database.statements import Read, Write
 from memory.database.tables import CLOCK, TOMBSTONES
@@ -72,6 +72,10 @@ _ON_MESSAGES = Read[tuple[str, bool, bool, datetime | None]](
     .where(*equal(TOMBSTONES, "place_id"), TOMBSTONES.c.subject == any_of("ids"))
     .group_by(TOMBSTONES.c.subject)
 )
+_asked = given_few(*TOMBSTONES.c["place_id", "subject"])
+_AMONG = Read[tuple[int, str]](
+    select(_asked).where(has_row_by_index(TOMBSTONES, *(TOMBSTONES.c[one.name] == one for one in _asked.c)))
+)
 _ERASED_SINCE = Read[bool](
     select(has_row(TOMBSTONES, *_IS_SUBJECT, _kind == "erased", TOMBSTONES.c.at >= param("said_at")))
 )
@@ -94,6 +98,12 @@ async def on_messages(session: Reader, place_id: int, message_ids: list[str]) ->
 
 async def on_message(session: Reader, place_id: int, message_id: str) -> MessageFate:
     return (await on_messages(session, place_id, [message_id]))[message_id]
+
+
+async def among(session: Reader, messages: list[tuple[int, str]]) -> set[tuple[int, str]]:
+    """Those of these places' messages that have any."""
+    place_ids, message_ids = zip(*messages, strict=True)
+    return set(await session.all(_AMONG, place_id=place_ids, subject=message_ids))
 
 
 async def erased_since(session: Reader, address: Address, said_at: datetime) -> bool:

@@ -4,13 +4,14 @@ Jobs that share an ordering key run in order, and the rest side by side. A worke
 that it keeps renewing, so a dead worker's jobs pass to another within seconds.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
-from sqlalchemy import Integer, Text, and_, cast, delete, func, literal, or_, select, update
+from sqlalchemy import Interval, Text, and_, cast, column, delete, func, literal, or_, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from memory.database import handwritten
@@ -20,13 +21,15 @@ from memory.database.expressions import (
     Condition,
     Expression,
     any_of,
+    any_of_opaque,
+    as_arrays,
     columns_for,
     count_of,
     equal,
+    given_few,
     has_row,
     interval,
     param,
-    params,
 )
 from memory.database.session import Reader, Session
 from memory.database.statements import Read, Write
@@ -106,14 +109,17 @@ IS_PARKED = _HOLDS_TEXT & (_job.state == "parked")
 IS_WAITING = IS_PENDING & or_(_job.due_at <= CLOCK, _job.attempts > 0, _job.error.is_not(None))
 _DONE = {"state": "done", "payload": None, "author": None, "lease": None, "error": None}
 
+_NEW = list(NewJob.__dataclass_fields__)
 _ADD = Write[None](
-    insert(INBOX).values(params(*NewJob.__dataclass_fields__)).on_conflict_do_nothing(index_elements=["identity"])
+    insert(INBOX)
+    .from_select(_NEW, select(given_few(*(_job[name] for name in _NEW))))
+    .on_conflict_do_nothing(index_elements=["identity"])
 )
 
 
-async def add(session: Session, job: NewJob) -> bool:
-    """False if it has been seen before."""
-    return bool(await session.run(_ADD, **vars(job)))
+async def add(session: Session, *jobs: NewJob) -> bool:
+    """False if all have been seen before."""
+    return bool(await session.run(_ADD, **as_arrays(jobs, _NEW)))
 
 
 _HELD_UNTIL = _job.received_at + _LONGEST_HOLD
@@ -133,30 +139,38 @@ async def let_go(session: Session, place_id: int) -> bool:
     return bool(await session.run(_LET_GO, place_id=place_id))
 
 
+_rests = given_few(
+    *_job["ordering_key", "queue", "payload", "place_id"], column("after", Interval), column("at_most", Interval)
+)
+_rest = _rests.c
 _put_off = (
     update(INBOX)
-    .where(*equal(INBOX, "ordering_key"), IS_PENDING, _job.attempts == 0, _job.lease.is_(None))
-    .values(due_at=func.least(NOW + interval("after"), _job.received_at + interval("at_most")))
-    .returning(_job.id)
+    .where(_job.ordering_key == _rest.ordering_key, IS_PENDING, _job.attempts == 0, _job.lease.is_(None))
+    # Or the join may go through all that is pending.
+    .where(_job.ordering_key == any_of_opaque("ordering_key", Text))
+    .values(due_at=func.least(NOW + _rest.after, _job.received_at + _rest.at_most))
+    .returning(_job.ordering_key)
     .cte("put_off")
 )
 _resting: dict[str, Expression] = {
     "identity": cast(func.gen_random_uuid(), Text),
     "kind": literal(REST),
     "priority": literal(Priority.BACKGROUND.value),
-    **{name: param(name, Text) for name in ("queue", "ordering_key", "payload")},
-    "place_id": param("place_id", Integer),
-    "due_at": NOW + interval("after"),
+    **{name: _rest[name] for name in ("queue", "ordering_key", "payload", "place_id")},
+    "due_at": NOW + _rest.after,
 }
-# Its parameters are a `Rest`'s fields.
-AFTER_REST = (
-    insert(INBOX).from_select(list(_resting), select(*_resting.values()).where(~has_row(_put_off))).add_cte(_put_off)
-)
+_first_asked = select(*_resting.values()).where(~has_row(_put_off, _put_off.c.ordering_key == _rest.ordering_key))
+# Its parameters are `rest_arrays`.
+AFTER_REST = insert(INBOX).from_select(list(_resting), _first_asked).add_cte(_put_off)
 _AFTER_REST = Write[None](AFTER_REST)
 
 
+def rest_arrays(rests: Iterable[Rest]) -> dict[str, list[Any]]:
+    return as_arrays([*{rest.ordering_key: rest for rest in rests}.values()], Rest.__dataclass_fields__)
+
+
 async def after_rest(session: Session, rest: Rest) -> None:
-    await session.run(_AFTER_REST, **vars(rest))
+    await session.run(_AFTER_REST, **rest_arrays([rest]))
 
 
 _NEXT = Read[str | None](

@@ -1,13 +1,24 @@
 """Which messages are due to be read for decisions and the like, and which the model has read. It holds no text."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 from sqlalchemy import Integer, case, delete, func, literal, select, tuple_, update
 from sqlalchemy.dialects.postgresql import insert
 
-from memory.database.expressions import NOW, any_of, columns_for, equal, given_arrays, has_row, interval, param, params
+from memory.database.expressions import (
+    NOW,
+    any_of,
+    as_arrays,
+    columns_for,
+    equal,
+    given_arrays,
+    given_few,
+    has_row,
+    interval,
+    param,
+)
 from memory.database.session import Reader, Session
 from memory.database.statements import Read, Write
 from memory.database.tables import CLOCK, ENTRIES, IS_MESSAGE, ORIGINS, READINGS
@@ -21,6 +32,13 @@ State = Literal["due", "waiting", "done"]
 MOST_TIMES = 4
 
 
+class Due(NamedTuple):
+    reading: inbox.Rest
+    message_id: str
+    thread_id: str | None
+    said_at: datetime
+
+
 class Mark(NamedTuple):
     message_id: str
     thread_id: str | None
@@ -32,9 +50,10 @@ class Mark(NamedTuple):
 
 _mark, _KEY = READINGS.c, ["place_id", "message_id"]
 _DUE_NOW = {"state": "due", "marked_at": CLOCK}
+_said = given_few(_mark.place_id.label("said_in"), *_mark["message_id", "thread_id", "said_at"])
 _due = (
     insert(READINGS)
-    .values(**params(*_KEY, "thread_id", "said_at"), state="due")
+    .from_select([*_KEY, "thread_id", "said_at", "state"], select(_said, literal("due")))
     .on_conflict_do_update(index_elements=_KEY, set_=_DUE_NOW)
 )
 _ADD_DUE = Write[None](inbox.AFTER_REST.add_cte(_due.cte("due")))
@@ -54,11 +73,10 @@ _BEHIND = Write[None](
 )
 
 
-async def add_due(
-    session: Session, reading: inbox.Rest, message_id: str, thread_id: str | None, said_at: datetime
-) -> None:
-    """Also queues or puts off the `reading` of its place."""
-    await session.run(_ADD_DUE, **vars(reading), message_id=message_id, thread_id=thread_id, said_at=said_at)
+async def add_due(session: Session, messages: Sequence[Due]) -> None:
+    """Also queues or puts off the reading of their places."""
+    said_in, rests = [one.reading.place_id for one in messages], inbox.rest_arrays(one.reading for one in messages)
+    await session.run(_ADD_DUE, **rests, **as_arrays(messages, ("message_id", "thread_id", "said_at")), said_in=said_in)
 
 
 async def wake(session: Session, place_id: int, message_id: str) -> bool:
