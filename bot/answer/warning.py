@@ -62,6 +62,7 @@ async def consider(turn: Turn) -> None:
     proposed = message.text if bot.reader else proposals.find(message.text)
     if not proposed or place.paused or not place.warnings:
         return
+    await bot.store.vectors.keep_at_hand(proposed)
     evidence = await turn.evidence(private=False, waits=False)
     found = await evidence.search_items(proposed, Filters(kinds.FAILURE), limit=_CANDIDATES, now=turn.now)
     measured = sorted([(await _measure(bot.store, proposed, one), one) for one in found], key=lambda one: -one[0][0])

@@ -30,6 +30,7 @@ from memory.database.tables import EMBEDDING_MODELS, ENTRIES, PASSAGES, UNEMBEDD
 from memory.errors import UnavailableError
 from memory.index import background, glossary, hnsw
 from memory.index.embedders import Embedder, LocalEmbedder, Matrix, RefusedTextError
+from memory.index.recent import Recent
 
 # A save or a question waits no longer than this for a vector.
 PATIENCE_SECONDS = 5
@@ -149,6 +150,7 @@ class Vectors:
     def __init__(self, database: Database, embedder: Embedder) -> None:
         self._database = database
         self.embedder = embedder
+        self._recent = Recent(embedder)
         # None until the embedder has loaded, and for as long as the store uses another model.
         self.model: Model | None = None
         self._background: Matrix | None = None
@@ -190,14 +192,18 @@ class Vectors:
 
     async def of_query(self, query: str) -> Matrix | None:
         """None if there is no vector to be had, in which case search goes by words."""
-        if (found := await self._try([glossary.spell_out(query)])) is None:
+        if (found := await self._try([glossary.spell_out(query)], keep=False)) is None:
             return None
         vector: Matrix = found[0] if self._background is None else found[0] - self._background
         return vector
 
+    async def keep_at_hand(self, text: str) -> None:
+        """For a text that will be both searched for and stored."""
+        await self._try([glossary.spell_out(text)], keep=True)
+
     async def similarities(self, text: str, others: Sequence[str]) -> list[float] | None:
         """The cosine between a text and each of the others."""
-        found = await self._try([text, *others])
+        found = await self._try([text, *others], keep=True)
         return None if found is None else (found[1:] @ found[0]).tolist()
 
     async def probe(self) -> None:
@@ -238,10 +244,10 @@ class Vectors:
             self._is_hanging |= isinstance(error, TimeoutError)
             logger.warning("Going by words alone. %s", str(error) or "The embedder timed out.")
 
-    async def _try(self, texts: Sequence[str]) -> Matrix | None:
+    async def _try(self, texts: Sequence[str], *, keep: bool) -> Matrix | None:
         if self._is_usable():
             async with self._briefly():
-                found = await self.embedder.embed(texts)
+                found = await self._recent.embed(texts, keep=keep)
                 return found if self.model and found.shape[1] == self.model.dimensions else None
         return None
 
@@ -306,7 +312,9 @@ class Vectors:
     async def embed_rows(self, model: Model, rows: Sequence[Passage]) -> bool:
         """False if the store has since left this model. A text that is refused holds up no other."""
         try:
-            found = await self.embedder.embed([glossary.spell_out(row.text) for row in rows]) if rows else None
+            found = (
+                await self._recent.embed([glossary.spell_out(row.text) for row in rows], keep=True) if rows else None
+            )
         except RefusedTextError:
             # If it refuses anything at all, no text is to blame.
             await self.probe()
