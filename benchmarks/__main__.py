@@ -9,25 +9,25 @@ import time
 from pathlib import Path
 
 from benchmarks.measures import machine
-from benchmarks.recall import systems
+from benchmarks.recall import corpus, systems
 
 _OF_RECALL = ("updates", "growth", "locomo", "facts", "messages", "items")
 # Each is a module's name and its arguments.
 _OTHERS = {
+    "overload": "load --data {data} --overload --rates 100 --step-seconds 8 --seconds 24",
+    "faults": "faults",
+    "workspace": "large_workspace",
+    "documents": "documents --data {data}",
+    "linearity": "linearity",
     "release": "against_release --data {data}",
     "prompts": "conversing --data {data} --parts locomo meetings --folder {scratch}",
     "rules": "continuity --data {data} decisions warnings conflicts minutes chat --lines 10000",
     "cost": "continuity --data {data} cost --lines 3000 --skip 100000",
     "size": "size",
-    "documents": "documents --data {data}",
-    "workspace": "large_workspace",
-    "faults": "faults",
-    "overload": "load --data {data} --overload --rates 60 --step-seconds 8 --seconds 24",
-    "linearity": "linearity",
 }
-_FOLDERS = {"release": ("chat",), "prompts": ("locomo", "meetings"), "rules": ("team", "minutes", "chat")}
+_FOLDERS = {"release": ("chat", "team"), "prompts": ("locomo", "meetings"), "rules": ("team", "minutes", "chat")}
 _FOLDERS |= {"cost": ("team", "chat"), "documents": ("chat",), "overload": ("chat",)}
-_FOLDERS |= dict.fromkeys(_OF_RECALL, ("locomo", "team", "updates", "chat"))
+_FOLDERS |= dict.fromkeys(_OF_RECALL, corpus.FOLDERS)
 
 
 def _arguments(part: str, options: argparse.Namespace, scratch: str) -> list[str]:
@@ -57,7 +57,7 @@ def _run(part: str, options: argparse.Namespace) -> bool:
 
 
 def main() -> None:
-    parts = [*_OF_RECALL, *_OTHERS]
+    parts = [*_OTHERS, *_OF_RECALL]
     parser = argparse.ArgumentParser(prog="make bench OPTIONS=", description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder that docs/benchmark-data.md describes")
     parser.add_argument("--parts", nargs="+", default=parts, choices=parts)
@@ -65,9 +65,7 @@ def main() -> None:
     parser.add_argument("--million", action="store_true", help="go on to 1,000,000 messages")
     parser.add_argument("--output", type=Path, default=Path("build/bench"), help="for the figures and the chart")
     options = parser.parse_args()
-    for name in (name for part in options.parts for name in _FOLDERS.get(part, ())):
-        if not (options.data / name).is_dir():
-            parser.error(f"{options.data} has no {name}/. docs/benchmark-data.md says what the folder must hold.")
+    corpus.require(options.data, (name for part in options.parts for name in _FOLDERS.get(part, ())))
     options.output.mkdir(parents=True, exist_ok=True)
     print(machine())
     if failed := [part for part in options.parts if not _run(part, options)]:

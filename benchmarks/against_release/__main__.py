@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks.against_release import events, waiting
 from benchmarks.against_release.turns import PRESENT, RELEASE, Figures
-from benchmarks.measures import machine
+from benchmarks.measures import load, machine
 from benchmarks.product import Bench
 from benchmarks.recall import corpus
 from tests import releases
@@ -28,7 +28,9 @@ async def run(options: argparse.Namespace) -> None:
         if "waiting" in options.parts:
             _show(await waiting.compare(sides, chat))
         if "events" in options.parts:
-            _show(await events.compare(sides, [one.text for one in chat.messages], options.events, options.rounds))
+            texts = [one.text for one in chat.messages]
+            failures = [case["text"] for case in load(options.data / "team" / "failures.jsonl")]
+            _show(await events.compare(sides, texts, failures, options.events, options.rounds))
 
 
 def _positive(text: str) -> int:
@@ -41,7 +43,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks.against_release", description="Compares this checkout's speed with a release's."
     )
-    parser.add_argument("--data", type=Path, required=True, help="a folder with chat/")
+    parser.add_argument("--data", type=Path, required=True, help="a folder with chat/ and team/")
     parser.add_argument("--parts", nargs="+", default=_PARTS, choices=_PARTS)
     parser.add_argument("--release", default=releases.RELEASE, help="a commit in this clone's history")
     parser.add_argument("--rounds", type=_positive, default=2, help="of events. An even number lets each go first")

@@ -7,7 +7,9 @@ import statistics
 import sys
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import AsyncExitStack
+from dataclasses import dataclass
 
 from benchmarks.against_release.turns import PRESENT, Figures, turns, until_done
 from benchmarks.load import LEADS, Load
@@ -18,17 +20,26 @@ from benchmarks.workspace import workspace
 
 _WARM_UP = 200
 _SENDERS = 8
-_MIXES = {"plain chat": {"": 1}, "with tags and questions": LEADS}
+_PLAIN = {"": 1}
 
 
-async def _burst(bench: Bench, texts: list[str], mix: dict[str, int], replicas: int = 1) -> dict[str, float]:
+@dataclass(frozen=True)
+class _Traffic:
+    name: str
+    leads: dict[str, int]
+    # Saved first. Each message is then checked against them.
+    failures: Sequence[str] = ()
+    replicas: int = 1
+
+
+async def _burst(bench: Bench, texts: list[str], traffic: _Traffic) -> dict[str, float]:
     """Until the last is answered and embedded. The store is new, and all of PostgreSQL's time is this run's."""
     dsn = await bench.database()
     postmaster = int((bench.folder / "postgres" / "postmaster.pid").read_text().split()[0])
-    leads = random.Random(SEED).choices(list(mix), list(mix.values()), k=len(texts))
+    leads = random.Random(SEED).choices(list(traffic.leads), list(traffic.leads.values()), k=len(texts))
     async with workspace(bench.folder) as space, AsyncExitStack() as stack:
-        servers = [await stack.enter_async_context(bench.serve(dsn, **space.settings)) for _ in range(replicas)]
-        load, in_turn = Load(space, dsn, iter(texts)), itertools.cycle(servers)
+        servers = [await stack.enter_async_context(bench.serve(dsn, **space.settings)) for _ in range(traffic.replicas)]
+        load, in_turn = Load(space, dsn, iter([*traffic.failures, *texts])), itertools.cycle(servers)
 
         async def get_through(some: list[str]) -> None:
             waiting = iter(some)
@@ -44,6 +55,7 @@ async def _burst(bench: Bench, texts: list[str], mix: dict[str, int], replicas: 
         def spent() -> tuple[float, ...]:
             return time.perf_counter(), sum(cpu_seconds(one.process.pid) for one in servers), cpu_seconds(postmaster)
 
+        await get_through(["remember failure: "] * len(traffic.failures))
         await get_through(leads[:_WARM_UP])
         before = spent()
         await get_through(leads[_WARM_UP:])
@@ -62,14 +74,19 @@ async def _burst(bench: Bench, texts: list[str], mix: dict[str, int], replicas: 
     }
 
 
-async def compare(sides: dict[str, Bench], texts: list[str], count: int, rounds: int) -> Figures:
+async def compare(sides: dict[str, Bench], texts: list[str], failures: list[str], count: int, rounds: int) -> Figures:
     """The median of the rounds, each of which sends the same events."""
     texts = texts[: _WARM_UP + count]
-    runs = [(name, mix, 1, side) for name, mix in _MIXES.items() for side in turns(rounds)]
-    runs += [("with tags and questions, two replicas", LEADS, 2, PRESENT)] * rounds
+    compared = (
+        _Traffic("plain chat", _PLAIN),
+        _Traffic(f"plain chat, with {len(failures)} failures saved", _PLAIN, failures),
+        _Traffic("with tags and questions", LEADS),
+    )
+    runs = [(traffic, side) for traffic in compared for side in turns(rounds)]
+    runs += [(_Traffic("with tags and questions, two replicas", LEADS, replicas=2), PRESENT)] * rounds
     found: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for name, mix, replicas, side in runs:
-        for measure, value in (await _burst(sides[side], texts, mix, replicas)).items():
-            print(f"{side}, {name}. {measure}: {value:.1f}", file=sys.stderr)
-            found[f"{measure}, {name}"][side].append(value)
+    for traffic, side in runs:
+        for measure, value in (await _burst(sides[side], texts, traffic)).items():
+            print(f"{side}, {traffic.name}. {measure}: {value:.1f}", file=sys.stderr)
+            found[f"{measure}, {traffic.name}"][side].append(value)
     return {name: {side: statistics.median(values) for side, values in by.items()} for name, by in found.items()}

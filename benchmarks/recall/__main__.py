@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.measures import machine
 from benchmarks.product import Bench
-from benchmarks.recall import chart, quality, scale, speed
+from benchmarks.recall import chart, corpus, quality, scale, speed
 from benchmarks.recall.quality import Table
 
 _PARTS: dict[str, Callable[[Bench, Path, bool], Awaitable[Table]]] = {
@@ -47,8 +47,7 @@ def main() -> None:
     parser.add_argument("--million", action="store_true", help="go on to 1,000,000 messages")
     parser.add_argument("--output", type=Path, default=Path("build/bench"), help="for the figures and the chart")
     options = parser.parse_args()
-    if missing := [name for name in ("locomo", "team", "updates", "chat") if not (options.data / name).is_dir()]:
-        parser.error(f"{options.data} has no {missing[0]}/. docs/benchmark-data.md says what the folder must hold.")
+    corpus.require(options.data, corpus.FOLDERS)
     asyncio.run(run(options))
 
 

@@ -3,9 +3,10 @@
 import gzip
 import json
 import random
+import sys
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from itertools import islice
@@ -14,9 +15,16 @@ from pathlib import Path
 from benchmarks.measures import load
 
 SEED = 7
+FOLDERS = ("locomo", "team", "updates", "chat")
 SMALL_CHANNEL = "small"
 _CHANNELS = 20
 _START = datetime(2025, 1, 6, tzinfo=UTC)
+
+
+def require(data: Path, folders: Iterable[str]) -> None:
+    for name in folders:
+        if not (data / name).is_dir():
+            sys.exit(f"{data} has no {name}/. docs/benchmark-data.md says what the folder must hold.")
 
 
 @dataclass(frozen=True)
