@@ -17,8 +17,8 @@ from memory.errors import SetupError, TeamloreError, UnavailableError
 from memory.queue import inbox
 
 _POLL_SECONDS = 0.25
-# Few jobs start at once, which leaves the database free for acknowledgements. A job that is
-# still running after a moment is waiting on a model or a platform, and no longer counts.
+# Enough jobs start at once to share their statements, and few enough to leave time for acknowledgements.
+# A job that is still running after a moment is waiting on a model or a platform, and no longer counts.
 _FRESH_JOBS = 32
 _FRESH_SECONDS = 0.2
 _MOST_JOBS = 200

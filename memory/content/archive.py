@@ -19,7 +19,6 @@ from memory.database.expressions import (
     has_row,
     has_row_by_index,
     interval,
-    param,
     params,
 )
 from memory.database.session import Reader, Session
@@ -183,7 +182,7 @@ _IS_OLD = ~IS_ITEM, ENTRIES.c.message_id.is_not(None), ENTRIES.c.said_at < NOW -
 _PLACE_WITH_OLD = Read[int](
     select(PLACES.c.id).where(has_row(ENTRIES, ENTRIES.c.place_id == PLACES.c.id, *_IS_OLD)).limit(1)
 )
-_old = select(ENTRIES.c.id).where(*equal(ENTRIES, "place_id"), *_IS_OLD).limit(param("batch")).correlate(None)
+_old = select(ENTRIES.c.id).where(*equal(ENTRIES, "place_id"), *_IS_OLD).limit(2000).correlate(None)
 _EXPIRE = Write[None](delete(ENTRIES).where(ENTRIES.c.id.in_(_old)))
 
 
@@ -192,11 +191,11 @@ _EXPIRE_REACTIONS = Write[None](
 )
 
 
-async def expire(session: Session, days: int, batch: int = 2000) -> int:
+async def expire(session: Session, days: int) -> int:
     """Deletes one place's batch of messages past their keeping time. Items saved from them stay."""
     age = timedelta(days=days)
     if (place_id := await session.first(_PLACE_WITH_OLD, age=age)) is None:
         return 0
     await session.lock(place_id)
     await session.run(_EXPIRE_REACTIONS, place_id=place_id, age=age)
-    return await session.run(_EXPIRE, place_id=place_id, age=age, batch=batch)
+    return await session.run(_EXPIRE, place_id=place_id, age=age)

@@ -25,6 +25,7 @@ _DEPTH = 40
 # How many of the best messages bring their neighbours along.
 _SEEDS, _WIDE_SEEDS = 12, 30
 _Ranked = list[tuple[float, ranking.Scored]]
+_Beside = dict[int, dict[int, int]]
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class Ranking:
     asked: query.Query
     exact: list[Hit]
     rest: _Ranked
+    # For the best messages, the ids of those around them by offset.
+    beside: _Beside
 
     @property
     def message_ids(self) -> list[int]:
@@ -76,12 +79,12 @@ async def rank(
             if vector is not None:
                 finder = await _with_vectors(finder, vectors, vector)
             legibility = embedders.legibility(vectors.embedder.name, asked.subject or text)
-            ranked = await _rank(finder, by_words, legibility, widely=widely)
+            ranked, beside = await _rank(finder, by_words, legibility, widely=widely)
     finally:
         embedding.cancel()
     known = {hit.entry.id for hit in exact}
     rest = _varied([pair for pair in ranked if pair[1].candidate.entry_id not in known], limit)
-    return Ranking(audience, filters, limit, asked, exact, rest)
+    return Ranking(audience, filters, limit, asked, exact, rest, beside)
 
 
 def _varied(ranked: _Ranked, limit: int) -> _Ranked:
@@ -116,17 +119,17 @@ async def _named(session: Reader, audience: Audience, text: str, filters: Filter
     return [Hit(entry, 1.0, entry.text) for entry in found]
 
 
-async def _rank(finder: Finder, by_words: set[int], legibility: float, *, widely: bool) -> _Ranked:
+async def _rank(finder: Finder, by_words: set[int], legibility: float, *, widely: bool) -> tuple[_Ranked, _Beside]:
     def matched(candidates: list[Candidate]) -> ranking.Matches:
         return [(ranking.match(one, finder.query, legibility), one) for one in candidates]
 
     matches = matched(await finder.with_meaning(by_words))
-    beside: dict[int, dict[int, int]] = {}
+    beside: _Beside = {}
     if seeds := ranking.best_messages(matches, finder.query, _WIDE_SEEDS if widely else _SEEDS):
         beside, neighbours = await finder.around(seeds, {one.entry_id for _, one in matches})
         matches += matched(neighbours)
     scored = ranking.score(matches, finder.query, beside)
-    return ranking.widely(scored, finder.query) if widely else ranking.relevant(scored, finder.query)
+    return (ranking.widely if widely else ranking.relevant)(scored, finder.query), beside
 
 
 async def _load(session: Reader, audience: Audience, asked: query.Query, ranked: _Ranked, limit: int) -> list[Hit]:

@@ -61,17 +61,17 @@ def stems(word: str) -> list[str]:
     script = unicodedata.name(word[0], "").partition(" ")[0]
     if script == "ARABIC":
         article = _ARABIC_ARTICLE.match(word)
-        readings = [word[article.end() :]] if article else _without_prefixes(word, _ARABIC_PREFIX, _SHORTEST)
+        readings = [word[article.end() :]] if article else _without_prefixes(word, _ARABIC_PREFIX)
         return list(dict.fromkeys(_ARABIC_ENDING.sub("", reading) for reading in readings))
     if script == "HEBREW":
-        return list(dict.fromkeys(map(_hebrew_stem, _without_prefixes(word, _HEBREW_PREFIX, _SHORTEST))))
+        return list(dict.fromkeys(map(_hebrew_stem, _without_prefixes(word, _HEBREW_PREFIX))))
     if script in _STEMMERS:
         return [str(_STEMMERS[script].stemWord(_SHORT_I.sub("й", word))) or word]
     return []
 
 
-def _without_prefixes(word: str, prefixes: re.Pattern[str], shortest: int) -> list[str]:
-    found = prefixes.match(word[:-shortest])
+def _without_prefixes(word: str, prefixes: re.Pattern[str]) -> list[str]:
+    found = prefixes.match(word[:-_SHORTEST])
     return [word[cut:] for cut in range(found.end() + 1 if found else 1)]
 
 

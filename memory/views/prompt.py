@@ -88,7 +88,7 @@ async def search(store: Store, audience: Audience, text: str, filters: Filters, 
         async with store.reading() as session:
             return await ranking.hits(session)
 
-    (around, loaded), hits = await asyncio.gather(_surroundings(store, audience, ranking.message_ids, limit), load())
+    (around, loaded), hits = await asyncio.gather(_surroundings(store, ranking), load())
     found = {hit.entry.id: hit.entry for hit in hits if isinstance(hit.entry, ArchivedMessage)}
     lines = found | {line.id: line for line in loaded if isinstance(line, ArchivedMessage) and not line.superseded}
     beside = {
@@ -100,18 +100,17 @@ async def search(store: Store, audience: Audience, text: str, filters: Filters, 
     return Found(hits, beside, before)
 
 
-async def _surroundings(
-    store: Store, audience: Audience, ids: list[int], limit: int
-) -> tuple[dict[int, dict[int, int]], list[Entry]]:
-    """These messages' neighbours by their offset, and those of them that a prompt may have room for."""
-    if not ids:
+async def _surroundings(store: Store, ranking: hybrid.Ranking) -> tuple[dict[int, dict[int, int]], list[Entry]]:
+    """Its messages' neighbours by their offset, and those of them that a prompt may have room for."""
+    if not (ids := ranking.message_ids):
         return {}, []
     async with store.reading() as session:
-        around = await candidates.neighbours(session, ids)
+        around = {one: ranking.beside[one] for one in ids if one in ranking.beside}
+        around |= await candidates.neighbours(session, [one for one in ids if one not in around])
         # Their text is not known yet, so each is taken to ask something.
         worth = _worth((one, True, around.get(one, {}) if n < _WITH_NEIGHBOURS else {}) for n, one in enumerate(ids))
-        wanted = set(heapq.nlargest(_LINES_A_HIT * limit, worth, key=worth.__getitem__)).difference(ids)
-        return around, await read.among(session, audience, list(wanted))
+        wanted = set(heapq.nlargest(_LINES_A_HIT * ranking.limit, worth, key=worth.__getitem__)).difference(ids)
+        return around, await read.among(session, ranking.audience, list(wanted))
 
 
 def _worth(ranked: Iterable[tuple[int, bool, Mapping[int, int]]]) -> dict[int, float]:
