@@ -13,13 +13,15 @@ from benchmarks.recall import corpus, systems
 
 _OF_RECALL = ("updates", "growth", "locomo", "facts", "messages", "items")
 # Each is a module's name and its arguments.
-_OTHERS = {
-    "overload": "load --data {data} --overload --rates 100 --step-seconds 8 --seconds 24",
+_TIMED = {
     "faults": "faults",
+    "overload": "load --data {data} --overload --rates 100 --step-seconds 8 --seconds 24",
     "workspace": "large_workspace",
     "documents": "documents --data {data}",
     "linearity": "linearity",
     "release": "against_release --data {data}",
+}
+_UNTIMED = {
     "prompts": "conversing --data {data} --parts locomo meetings --folder {scratch}",
     "rules": "continuity --data {data} decisions warnings conflicts minutes chat --lines 10000",
     "cost": "continuity --data {data} cost --lines 3000 --skip 100000",
@@ -35,7 +37,7 @@ def _arguments(part: str, options: argparse.Namespace, scratch: str) -> list[str
         words = f"recall --data {{data}} --output {{output}} --parts {part}".split()
         words += ["--no-peers"] * options.no_peers + ["--million"] * options.million
     else:
-        words = _OTHERS[part].split()
+        words = (_TIMED | _UNTIMED)[part].split()
     words = [word.format(data=options.data, output=options.output, scratch=scratch) for word in words]
     if part == "cost" and not options.no_peers:
         words += ["--mem0", str(systems.environment("mem0"))]
@@ -57,7 +59,7 @@ def _run(part: str, options: argparse.Namespace) -> bool:
 
 
 def main() -> None:
-    parts = [*_OTHERS, *_OF_RECALL]
+    parts = [*_TIMED, *_OF_RECALL, *_UNTIMED]
     parser = argparse.ArgumentParser(prog="make bench OPTIONS=", description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder that docs/benchmark-data.md describes")
     parser.add_argument("--parts", nargs="+", default=parts, choices=parts)

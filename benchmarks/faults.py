@@ -114,11 +114,15 @@ class Run:
             await asyncio.sleep(0.2)
 
     async def kill(self) -> "asyncio.Task[None]":
-        """Resuming takes until the replica is back and every job that was running has been taken up again."""
+        """Resuming takes until the replica is back and every job that was running has been taken up again.
+
+        Readings of conversations are left out: they go last, and one on the other replica can run for minutes.
+        """
         victim, killed_at = self.chance.randrange(2), time.monotonic()
         self.replicas[victim].process.kill()
         await self.replicas[victim].process.wait()
-        leases = [row[0] for row in await self.query("SELECT lease FROM inbox WHERE lease IS NOT NULL")]
+        running = await self.query("SELECT lease FROM inbox WHERE lease IS NOT NULL AND kind != 'rest'")
+        leases = [row[0] for row in running]
         self.replicas[victim] = await self.start()
 
         async def watch() -> None:

@@ -2,7 +2,9 @@
 
 import json
 import logging
+from collections.abc import Sequence
 from datetime import UTC, datetime
+from typing import Any
 
 from bot import metrics
 from bot.chat.events import Post
@@ -60,17 +62,12 @@ async def deliver(bot: Bot, job: Job, event: Post) -> None:
         if unsent is None:
             return
         place = await places.get(session, unsent.place_id)
-    platform = bot.platforms[place.ref.platform]
     envelope = Envelope.model_validate(json.loads(unsent.routing) | json.loads(unsent.payload or "{}"))
     if unsent.payload is None or not await _still_allowed(bot, job, place, envelope, unsent):
-        async with bot.store.transaction() as session:
-            await _end(session, unsent, "withheld")
-            if envelope.answers is not None:
-                notice = envelope.model_copy(update={"reply": Reply(text=_CHANGED), "transcript": "", "amends": False})
-                await add(bot, session, place, str(unsent.id), "withheld", notice)
+        await _withhold(bot, place, envelope, unsent)
         return
     try:
-        await _post_parts(bot, platform, place, envelope, unsent)
+        await _post_parts(bot, job, place, envelope, unsent)
     except RefusedError as error:
         logger.warning("A reply in place %s was refused: %s", place.id, error)
         async with bot.store.writing() as session:
@@ -80,6 +77,38 @@ async def deliver(bot: Bot, job: Job, event: Post) -> None:
         if envelope.transcript and bot.settings.archive_days != 0:
             await _keep_answer(session, place, envelope, unsent)
         await _end(session, unsent, "sent")
+
+
+async def _withhold(bot: Bot, place: Place, envelope: Envelope, unsent: outbox.Unsent) -> None:
+    ending = await _earlier_ending(bot.platforms[place.ref.platform], place, envelope, unsent)
+    async with bot.store.transaction() as session:
+        await _end(session, unsent, ending or "withheld")
+        if ending is None and envelope.answers is not None:
+            notice = envelope.model_copy(update={"reply": Reply(text=_CHANGED), "transcript": "", "amends": False})
+            await add(bot, session, place, str(unsent.id), "withheld", notice)
+
+
+async def _earlier_ending(
+    platform: Platform, place: Place, envelope: Envelope, unsent: outbox.Unsent
+) -> outbox.Ending | None:
+    """An earlier try may have posted it all, and then it would be untrue to say that it was held back."""
+    left = (len(await _bodies(platform, envelope, unsent)) if unsent.payload else 1) - unsent.parts_sent
+    if left == 1 and unsent.sending_since is not None:
+        last = _part(envelope, unsent, unsent.parts_sent, {}, unsent.first_post_id)
+        try:
+            left -= bool(await platform.find_post(place, envelope, last, unsent.sending_since))
+        except RefusedError:
+            return "unclear"
+    return "sent" if left <= 0 else None
+
+
+async def _bodies(platform: Platform, envelope: Envelope, unsent: outbox.Unsent) -> Sequence[dict[str, Any]]:
+    return await offloading.by_size(len(unsent.payload or ""), lambda: platform.render(envelope))
+
+
+def _part(envelope: Envelope, unsent: outbox.Unsent, number: int, body: dict[str, Any], first_id: str | None) -> Part:
+    # A long reply at the top level goes on in its own thread.
+    return Part(body, f"{unsent.id}/{number}", envelope.thread_id or (None if envelope.private else first_id))
 
 
 async def _end(session: Session, unsent: outbox.Unsent, ending: outbox.Ending) -> None:
@@ -102,15 +131,12 @@ async def _still_allowed(bot: Bot, job: Job, place: Place, envelope: Envelope, u
         return await origins.intact(session, unsent.made_from, unsent.made_at)
 
 
-async def _post_parts(bot: Bot, platform: Platform, place: Place, envelope: Envelope, unsent: outbox.Unsent) -> None:
-    first_post_id, doubt = unsent.first_post_id, unsent.sending_since
-    bodies = await offloading.by_size(len(unsent.payload or ""), lambda: platform.render(envelope))
-    for number, body in enumerate(bodies):
+async def _post_parts(bot: Bot, job: Job, place: Place, envelope: Envelope, unsent: outbox.Unsent) -> None:
+    platform, first_post_id, doubt = bot.platforms[place.ref.platform], unsent.first_post_id, unsent.sending_since
+    for number, body in enumerate(await _bodies(platform, envelope, unsent)):
         if number < unsent.parts_sent:
             continue
-        # A long reply at the top level goes on in its own thread.
-        thread_id = envelope.thread_id or (None if envelope.private else first_post_id)
-        part = Part(body, f"{unsent.id}/{number}", thread_id)
+        part = _part(envelope, unsent, number, body, first_post_id)
         post_id, unclear = None, False
         if doubt is not None:
             try:
@@ -119,7 +145,7 @@ async def _post_parts(bot: Bot, platform: Platform, place: Place, envelope: Enve
                 unclear = True
         if post_id is None and not unclear:
             async with bot.store.writing() as session:
-                if not await outbox.begin_sending(session, unsent.id, number, doubt):
+                if not await outbox.begin_sending(session, job, unsent.id, number, doubt):
                     raise UnavailableError("Another worker is posting this reply.")
             post_id = await _post(bot, platform, place, envelope, unsent, part)
         async with bot.store.writing() as session:

@@ -13,8 +13,9 @@ from sqlalchemy.dialects.postgresql import JSONB, insert
 from memory.database.expressions import NOW, any_of, columns_for, equal, has_row, interval, param, params
 from memory.database.session import Reader, Session
 from memory.database.statements import Read, Write
-from memory.database.tables import CLOCK, OUTBOX
+from memory.database.tables import CLOCK, INBOX, OUTBOX
 from memory.provenance import origins
+from memory.queue.inbox import Job
 from memory.values.records import Origin
 
 # `withheld`: its audience or its sources changed. `unclear`: a part may or may not have arrived.
@@ -129,7 +130,10 @@ _UPDATE = update(OUTBOX).where(_reply.id == param("reply_id"))
 _EMPTIED = {"routing": None, "payload": None, "origins": null()}
 _BEGIN_SENDING = Write[None](
     _UPDATE.where(
-        _IS_UNSENT, _reply.parts_sent == param("part"), _reply.sending_since.is_not_distinct_from(param("since"))
+        _IS_UNSENT,
+        _reply.parts_sent == param("part"),
+        _reply.sending_since.is_not_distinct_from(param("since")),
+        has_row(INBOX, INBOX.c.id == param("job_id"), *equal(INBOX, "lease")),
     ).values(sending_since=CLOCK)
 )
 _NOT_SENT = Write[None](_UPDATE.values(sending_since=None))
@@ -146,9 +150,10 @@ _END = Write[None](
 )
 
 
-async def begin_sending(session: Session, reply_id: UUID, part: int, since: datetime | None) -> bool:
-    """False if another worker has touched this part since it was read, as one whose lease ran out can."""
-    return bool(await session.run(_BEGIN_SENDING, reply_id=reply_id, part=part, since=since))
+async def begin_sending(session: Session, job: Job, reply_id: UUID, part: int, since: datetime | None) -> bool:
+    """False if another worker has touched this part since it was read, or has taken the job, as after a crash."""
+    held = {"job_id": job.id, "lease": job.lease}
+    return bool(await session.run(_BEGIN_SENDING, **held, reply_id=reply_id, part=part, since=since))
 
 
 async def not_sent(session: Session, reply_id: UUID) -> None:

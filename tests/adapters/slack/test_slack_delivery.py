@@ -1,5 +1,6 @@
 """Receiving and posting, with Slack's quirks and failures."""
 
+import asyncio
 import json
 import time
 
@@ -7,6 +8,7 @@ import pytest
 
 from adapters.settings import Settings
 from adapters.slack import manifest
+from bot.turn import delivery
 from memory.errors import SetupError
 from tests.fakes.slack import APP_TOKEN, MANIFEST
 from tests.support import eventually, sql, tables_holding
@@ -130,6 +132,63 @@ async def test_wrong_credentials_stop_the_start_with_the_cure(fake_slack, serve,
 async def test_a_failed_post_arrives_exactly_once(slack, ana, dev, fault):
     slack.fake.faults["chat.postMessage"] = [fault]
     assert (await slack.say(ana, dev, "remember: once")).post.saved == ["once"]
+
+
+def after_the_next_post(slack, monkeypatch, then):
+    post, waiting = slack.server.bot.platforms["slack"].post, [then]
+
+    async def posting(*arguments):
+        try:
+            return await post(*arguments)
+        finally:
+            if waiting:
+                await waiting.pop()()
+
+    monkeypatch.setattr(slack.server.bot.platforms["slack"], "post", posting)
+
+
+@pytest.mark.parametrize(("fault", "told"), [("drop", "It is 1234."), ("lose", "held my reply back")])
+async def test_a_reply_is_said_to_be_held_back_only_if_it_never_arrived(
+    slack, ana, dev, model, database_url, monkeypatch, fault, told
+):
+    await slack.say(ana, dev, "the gate code is 1234")
+    erasing = "UPDATE people SET erased_at = now() WHERE name = 'Ana'"
+    after_the_next_post(slack, monkeypatch, lambda: sql(database_url, erasing))
+    slack.fake.faults["chat.postMessage"], model.script = [fault], ["It is 1234."]
+    (post,) = (await slack.ask(ana, dev, "what is the gate code?")).posts
+    assert told in post.text
+
+
+async def test_a_worker_whose_claim_was_undone_does_not_post_beside_the_next(
+    slack, ana, dev, model, database_url, monkeypatch
+):
+    platform, bot = slack.server.bot.platforms["slack"], slack.server.bot
+    still_allowed, post, tries = delivery._still_allowed, platform.post, []
+    overtaken = asyncio.Event()
+
+    async def losing_the_claim(*arguments):
+        tries.append(asyncio.current_task())
+        if len(tries) == 1:
+            # As a crash of the database would.
+            await sql(database_url, "UPDATE inbox SET lease = NULL, due_at = now() WHERE kind = 'post'")
+            return True
+        return await still_allowed(*arguments)
+
+    async def slowly(*arguments):
+        if asyncio.current_task() is tries[0]:
+            bot.wake.set()
+            await overtaken.wait()
+        try:
+            return await post(*arguments)
+        finally:
+            overtaken.set()
+
+    monkeypatch.setattr(delivery, "_still_allowed", losing_the_claim)
+    monkeypatch.setattr(platform, "post", slowly)
+    before = len(slack.posts)
+    await slack.ask(ana, dev, "hm?")
+    await asyncio.wait(tries)
+    assert (len(tries), len(slack.posts) - before) == (2, 1)
 
 
 async def test_a_long_answer_arrives_whole_at_one_post_a_second(slack, ana, dev, model):
