@@ -15,9 +15,9 @@ run: .venv/.installed
 setup serve: .venv/.installed
 	@$(BIN)/teamlore $@
 
-# More workers than cores, since many tests wait out a retry or a lease.
+# More workers than cores, since many tests wait out a retry or a lease. OpenBLAS's idle threads would spin.
 test: .venv/.developing
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 5 --dist worksteal
+	PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 4 --maxschedchunk 1
 
 lint: .venv/.developing
 	$(BIN)/ruff check .

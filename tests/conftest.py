@@ -31,12 +31,15 @@ _OURS = ("TEAMLORE_", "OPENAI_", "SLACK_", "TEAMS_", "DATABASE_URL", "CONTEXT_AP
 _CACHE = Settings.load(os.environ).cache
 # Each test clones a small database and starts new backends, which these make cheaper.
 _CHEAPER = {"shared_buffers": "32MB", "wal_level": "minimal", "max_wal_senders": "0", "full_page_writes": "off"}
+_LONGEST = ("test_upgrade", "test_real_memory", "test_faults", "test_released_leak", "test_no_leaks", "test_demo")
+# These open the store with the default embedding model before the test begins.
+_WITH_THE_MODEL = {"store", "chat", "slack", "teams", "api"}
 _names = (f"test_{number}" for number in itertools.count())
 
 
 def pytest_collection_modifyitems(items):
-    """The longest test goes first, or the other workers would end long before it."""
-    items.sort(key=lambda item: item.path.name != "test_upgrade.py")
+    """The longest tests go first, or the other workers would end long before them."""
+    items.sort(key=lambda item: item.path.stem not in _LONGEST)
 
 
 @pytest.fixture(autouse=True)
@@ -58,7 +61,7 @@ async def _execute(dsn, *statements):
 
 @pytest.fixture(scope="session")
 def postgres(tmp_path_factory):
-    """The built-in server, with a migrated template for tests to clone."""
+    """The built-in server, with templates to clone: `ready` is migrated, and `indexed` also has vector indexes."""
     embedded = EmbeddedServer(tmp_path_factory.mktemp("pg"), _CACHE)
 
     async def start():
@@ -68,6 +71,9 @@ def postgres(tmp_path_factory):
             embedded.dsn(), "ALTER SYSTEM SET fsync = off", "SELECT pg_reload_conf()", "CREATE DATABASE ready"
         )
         async with Store.open(Settings(database_url=embedded.dsn("ready")), set_up=True, embed=False):
+            pass
+        await _execute(embedded.dsn(), "CREATE DATABASE indexed TEMPLATE ready")
+        async with Store.open(Settings(database_url=embedded.dsn("indexed"), cache=_CACHE)):
             pass
 
     asyncio.run(start())
@@ -90,8 +96,8 @@ async def new_database(postgres):
 
 
 @pytest.fixture
-async def database_url(new_database):
-    return await new_database()
+async def database_url(new_database, request):
+    return await new_database("ready" if _WITH_THE_MODEL.isdisjoint(request.fixturenames) else "indexed")
 
 
 @pytest.fixture(scope="session")
